@@ -1,0 +1,65 @@
+"""The errors that a user's input can cause. The command line shows them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the caller gave cannot be used. The message names the cause."""
+
+
+class OptionError(InputError):
+    """An unknown game, option or rule, or a value out of range."""
+
+
+class PositionError(InputError):
+    """A position that is malformed or cannot occur."""
+
+
+class IllegalMoveError(InputError):
+    """A move that the rules do not allow now."""
+
+
+class UnknownMoveError(IllegalMoveError):
+    """Something that is no move of the game at all."""
+
+
+class NotResetError(InputError, RuntimeError):
+    """An environment that is used before its first reset."""
+
+    def __init__(self, message: str = "there is no game yet; call reset first") -> None:
+        super().__init__(message)
+
+
+class AgentError(InputError):
+    """An unknown agent, or an observation that an agent cannot act on."""
+
+
+class CheckpointError(AgentError):
+    """A checkpoint that is missing, damaged, too new or made for another game."""
+
+
+class ConfigError(InputError):
+    """A training config that cannot be read."""
+
+
+class RunError(InputError):
+    """A training run that cannot start or go on."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """A feature whose optional dependencies are not installed."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is no `kind`, and offer the nearest known name or else all of them."""
+    names = list(known)
+    nearest = get_close_matches(str(name).lower()[:100], names, n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return f"unknown {kind} {brief(name)}; {hint}"
+
+
+def brief(value: object) -> str:
+    """The `repr` of a user's value, cut to fit in a one-line message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -1,0 +1,102 @@
+"""Checked records for what users write, with pydantic's findings put as one short message."""
+
+import numbers
+import unicodedata
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from vandtia_env.errors import InputError, OptionError, brief, unknown
+
+T = TypeVar("T")
+
+
+def plain_name(name: object) -> str:
+    """A name as it is looked up: lower case, no accents, `_` for `-`."""
+    letters = unicodedata.normalize("NFKD", str(name).strip().lower().replace("-", "_"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"should be a number, not {value}")
+    return value
+
+
+def _any_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Real = Annotated[float, BeforeValidator(_not_a_flag)]
+AnyCase = Annotated[T, BeforeValidator(_any_case)]
+
+
+class Schema(BaseModel):
+    """A frozen record that takes its keys in any letter case and refuses unknown ones."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        named = {}
+        for key, value in data.items():
+            name = plain_name(key)
+            if name not in cls.model_fields:
+                raise ValueError(unknown(cls.key_word(), key, cls.model_fields))
+            if name in named:
+                raise ValueError(f"{name} is given twice")
+            named[name] = value
+        return named
+
+    @classmethod
+    def key_word(cls) -> str:
+        """What messages call a key of this record."""
+        return "key"
+
+    @classmethod
+    def parse(cls, data: object, error: type[InputError], source: object = None) -> Self:
+        """Check `data`, and raise `error`, naming `source`, for its first fault."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as faults:
+            message = _first_fault(faults)
+        raise error(message if source is None else f"{source}: {message}")
+
+
+def _first_fault(faults: ValidationError) -> str:
+    fault = faults.errors()[0]
+    if fault["type"] == "value_error":
+        cause = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        cause = "is required"
+    elif fault["type"] == "model_type":
+        cause = f"should be a table of keys and values, not {brief(fault['input'])}"
+    else:
+        cause = f"{fault['msg'].removeprefix('Input ')}, not {brief(fault['input'])}"
+    place = ".".join(str(part) for part in fault["loc"])
+    return f"{place}: {cause}" if place else cause
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """Check an argument that must be an integer from `low` to `high`."""
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_whole or not low <= (number := int(value)) <= high:  # type: ignore[call-overload]
+        raise OptionError(
+            f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
+        )
+    return number
+
+
+def refuse_newer(data: object, supported: int, error: type[InputError], source: object) -> None:
+    """Look at a stored file's `format_version` first, since a newer one may have unknown keys."""
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > supported:
+        raise error(
+            f"{source}: its format version {brief(version)} is newer than this package reads "
+            f"({supported}); upgrade vandtia_env"
+        )
