@@ -1,0 +1,79 @@
+"""The description of a game. Everything outside a game's own folder is written against this."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError
+from vandtia_env.games import find_game
+from vandtia_env.games.kernels import Kernels
+from vandtia_env.games.layout import Layout
+from vandtia_env.games.options import Options
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Game:
+    name: str
+    title: str
+    version: int
+    """Of the observation and action layouts: the N of `name_vN`."""
+    moves: tuple[str, ...]
+    options: type[Options]
+    state: np.dtype[np.void]
+    layout: Layout
+    rules: ModuleType
+    """Compiled: `deal(game)`, `legal_moves(game, legal)`, `play(game, move)` and
+    `pay(game, rewards)`."""
+    observation: ModuleType
+    """Compiled: `observe(game, seat, out)`."""
+    notation: ModuleType
+    """`read(position, options, game)`, `write(game)` and `hide(position, seat)`."""
+    scripted: Mapping[str, ModuleType]
+    """Built-in players by name, each with a compiled `choose(observation, mask, dice)`."""
+    usable_moves: Callable[[Any], NDArray[np.bool_]]
+    """Which moves can ever be legal under the given options."""
+    info_fields: tuple[str, ...] = ()
+    """Public fields of a seat's state that environments put in its info."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}_v{self.version}"
+
+    @cached_property
+    def kernels(self) -> Kernels:
+        return Kernels(self)
+
+    def table(self, options: Mapping[str, Any]) -> Options:
+        """Check a user's options."""
+        return self.options.parse(options, OptionError, self.title)
+
+    def blank_states(self, options: Options, count: int = 1) -> NDArray[np.void]:
+        """States that hold `options`, and no cards yet."""
+        states = np.zeros(count, self.state)
+        for name, value in options.settings().items():
+            states[name] = value
+        return states
+
+    def illegal_move(self, action: int, mask: NDArray[np.int8], player: str) -> IllegalMoveError:
+        """The error for an action that `mask` does not allow."""
+        legal = ", ".join(f"{self.moves[move]} ({move})" for move in np.flatnonzero(mask))
+        if not 0 <= action < len(self.moves):
+            return UnknownMoveError(
+                f"{player} chose action {action}, but the actions are 0 to {len(self.moves) - 1}; "
+                f"the legal moves are {legal}"
+            )
+        return IllegalMoveError(
+            f"{player} may not make the move {self.moves[action]} ({action}); "
+            f"the legal moves are {legal}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Game {self.id}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_game, (self.id,)

@@ -1,0 +1,182 @@
+"""The compiled entry points, written once and built for each game.
+
+There are two ways in. A *slot* is one game with all its outputs in a single record, which makes
+the cheapest call from Python. `Arrays` hold many games, and a call works on chosen rows of them.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games import referee
+from vandtia_env.games.bits import write_bits
+from vandtia_env.games.chance import STRIDE, next_shuffles, scramble
+from vandtia_env.games.common import MOST_PLAYERS, RUNNING, TRUNCATED, MoveSet, record
+from vandtia_env.games.compiling import Record, inlined, kernel
+
+if TYPE_CHECKING:
+    from vandtia_env.games.game import Game
+
+Rows = NDArray[np.int64]
+Int8s = NDArray[np.int8]
+Slot = NDArray[np.void]
+
+PLAY, DEAL, RESUME, FORFEIT = range(4)
+"""Orders for `drive_slot`. RESUME goes on from a state that Python has filled in."""
+
+DEAL_ONLY, SHOW_ONLY, REDEAL, SKIP_FORCED = 1, 2, 4, 8
+"""Flags for `drive_rows`. In place of a move: deal; just write the outputs. After a move: deal
+a game that has ended; go on while there is a single legal move."""
+
+
+class Arrays(NamedTuple):
+    """Many games, a row each."""
+
+    states: NDArray[np.void]
+    legal: NDArray[np.int64]
+    observation: Int8s
+    action_mask: Int8s
+    player: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    """Added to by each step, until the caller clears it."""
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    # The rest is written only when a game ends.
+    final_observation: Int8s
+    final_player: NDArray[np.int64]
+    winners: NDArray[np.uint8]
+    length: NDArray[np.int32]
+
+
+@inlined
+def _note_ending(observation: ModuleType, arrays: Arrays, row: int) -> None:
+    game = arrays.states[row]
+    arrays.truncated[row] = game.status == TRUNCATED
+    arrays.terminated[row] = game.status != TRUNCATED
+    arrays.winners[row] = game.winners
+    arrays.length[row] = game.moves
+    arrays.final_player[row] = game.turn
+    observation.observe(game, game.turn, arrays.final_observation[row])
+
+
+@inlined
+def _write_full_words(legal: MoveSet, mask: Int8s, words: int) -> None:
+    for word in range(words):
+        write_bits(mask, 64 * word, 64, legal[word], 0)
+
+
+class Kernels:
+    """Each kernel is compiled, or loaded from the cache, when it is first called."""
+
+    def __init__(self, description: "Game") -> None:
+        rules, observation = description.rules, description.observation
+        words = self.words = -(-len(description.moves) // 64)
+        last = words - 1
+        last_width = len(description.moves) - 64 * last
+        compiled = kernel(description.id)
+        self.slot = record(
+            ("game", description.state),
+            ("legal", np.int64, words),
+            ("rewards", np.float64, MOST_PLAYERS),
+            ("observation", np.int8, description.layout.size),
+            ("mask", np.int8, len(description.moves)),
+        )
+
+        @compiled
+        def drive_slot(slots: Slot, order: int, move: int) -> tuple[int, int, bool]:
+            """Carry out an order. Returns the seat on turn, the status, and whether it paid.
+
+            A move that is not legal changes nothing, and returns the seat -1.
+            """
+            slot = slots[0]
+            game, legal = slot.game, slot.legal
+            paid = False
+            if order == PLAY:
+                if not referee.is_legal(legal, move):
+                    return -1, RUNNING, False
+                paid = referee.advance(rules, game, move, slot.rewards)
+            elif order == DEAL:
+                referee.start(rules, game)
+            elif order == RESUME:
+                next_shuffles(game)
+                paid = referee.settle(rules, game, slot.rewards)
+            else:
+                referee.forfeit(game, slot.rewards)
+                paid = True
+            referee.list_moves(rules, game, legal, words)
+            observation.observe(game, game.turn, slot.observation)
+            _write_full_words(legal, slot.mask, last)
+            write_bits(slot.mask, 64 * last, last_width, legal[last], 0)
+            return np.int64(game.turn), np.int64(game.status), paid  # type: ignore[return-value]
+
+        @compiled
+        def drive_rows(arrays: Arrays, rows: Rows, actions: Rows, mode: int) -> None:
+            """Make `actions[k]` in game `rows[k]`. An illegal one forfeits its game."""
+            for k in range(len(rows)):
+                row = rows[k]
+                game, legal, rewards = arrays.states[row], arrays.legal[row], arrays.rewards[row]
+                move, deal = actions[k], mode & DEAL_ONLY != 0
+                while True:
+                    if not mode & (DEAL_ONLY | SHOW_ONLY):
+                        if referee.is_legal(legal, move):
+                            referee.advance(rules, game, move, rewards)
+                        else:
+                            referee.forfeit(game, rewards)
+                        if game.status != RUNNING:
+                            _note_ending(observation, arrays, row)
+                            deal = mode & REDEAL != 0
+                    if deal:
+                        referee.start(rules, game)
+                    referee.list_moves(rules, game, legal, words)
+                    # A new deal always asks, so that one call never ends two games in a row.
+                    if deal or not mode & SKIP_FORCED or referee.legal_count(legal, words) != 1:
+                        break
+                    move = referee.first_legal(legal)
+                mask = arrays.action_mask[row]
+                arrays.player[row] = game.turn
+                observation.observe(game, game.turn, arrays.observation[row])
+                _write_full_words(legal, mask, last)
+                write_bits(mask, 64 * last, last_width, legal[last], 0)
+
+        @compiled
+        def observe(states: NDArray[np.void], rows: Rows, seats: Rows, out: Int8s) -> None:
+            """Write what `seats[k]` sees of game `rows[k]` to `out[k]`."""
+            for k in range(len(rows)):
+                observation.observe(states[rows[k]], seats[k], out[k])
+
+        @compiled
+        def sample(legal: NDArray[np.int64], rows: Rows, key: np.uint64, out: Rows) -> None:
+            """A random legal move for each row, from nothing but `key` and the row's number."""
+            for k in range(len(rows)):
+                randomness = scramble(key + np.uint64(rows[k]) * STRIDE)
+                out[k] = referee.random_legal(legal[rows[k]], words, randomness)
+
+        self.drive_slot = drive_slot
+        self.drive_rows = drive_rows
+        self.observe = observe
+        self.sample = sample
+
+
+@kernel()
+def first_illegal(legal: NDArray[np.int64], rows: Rows, actions: Rows) -> int:
+    """The first k for which `actions[k]` is not legal in game `rows[k]`, or -1."""
+    for k in range(len(rows)):
+        if not referee.is_legal(legal[rows[k]], actions[k]):
+            return k
+    return -1
+
+
+@cache
+def script_kernel(player: ModuleType) -> Callable[[Int8s, Int8s, Record, Rows], None]:
+    """Runs a scripted player's `choose` over a batch of observations."""
+
+    @kernel(player.__name__.replace(".", "_"))
+    def choose_all(observations: Int8s, masks: Int8s, dice: Record, out: Rows) -> None:
+        for k in range(len(out)):
+            out[k] = player.choose(observations[k], masks[k], dice[0])
+
+    return choose_all

@@ -1,0 +1,48 @@
+"""Vändåtta's action table.
+
+| Indices | Moves |
+| 0-47    | `play 2C` to `play AS`: the index is the card's number |
+| 48-63   | `play 8C as C` to `play 8S as S` |
+| 64-67   | `draw`, `pass`, `done`, `lappen` |
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.common import MoveSet
+from vandtia_env.games.compiling import inlined
+from vandtia_env.games.vandatta.cards import EIGHT, EIGHTS, NAMES, SUIT_NAMES, SUITS, suit_of
+from vandtia_env.games.vandatta.options import VandattaOptions
+
+FIRST_EIGHT = SUITS * EIGHT
+MOVES = (
+    *(f"play {card}" for card in NAMES[:FIRST_EIGHT]),
+    *(f"play {card} as {suit}" for card in NAMES[FIRST_EIGHT:] for suit in SUIT_NAMES),
+    *("draw", "pass", "done", "lappen"),
+)
+DRAW, PASS, DONE, LAPPEN = range(len(MOVES) - 4, len(MOVES))
+
+
+def usable_moves(options: VandattaOptions) -> NDArray[np.bool_]:
+    return np.array([name != "lappen" or options.lappen == "manual" for name in MOVES])
+
+
+@inlined
+def eight_move(own_suit: int, named_suit: int) -> int:
+    return FIRST_EIGHT + SUITS * own_suit + named_suit
+
+
+@inlined
+def played(move: int) -> tuple[int, int]:
+    """The card of a `play` move, and the suit that must follow it."""
+    card = move if move < FIRST_EIGHT else FIRST_EIGHT + (move - FIRST_EIGHT) // SUITS
+    return card, suit_of(move)
+
+
+@inlined
+def allow_plays(legal: MoveSet, cards: int) -> None:
+    """Allow playing each card of a set; an eight, as any suit."""
+    plays = cards & ~EIGHTS
+    for suit in range(SUITS):
+        plays |= (cards >> FIRST_EIGHT + suit & 1) * 0b1111 << eight_move(suit, 0)
+    legal[0] |= plays

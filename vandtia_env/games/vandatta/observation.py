@@ -1,0 +1,94 @@
+"""What a seat knows in Vändåtta. Cards, ranks and suits come in the order of `cards.py`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.bits import write_bits
+from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
+from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.layout import Field, Layout
+from vandtia_env.games.vandatta.cards import CARDS, MOST_CARDS, RANKS, SUITS, rank_of, suit_of
+from vandtia_env.games.vandatta.options import MOST_DEALS
+from vandtia_env.games.vandatta.state import MOST_DRAWS, PHASES
+
+SCORE_DIGITS = 3
+
+LAYOUT = Layout(
+    table=[
+        Field("hand", CARDS, 2, "The observer's hand"),
+        Field("pile", CARDS, 2, "The cards in the pile"),
+        Field("gone", CARDS, 2, "Cards out of play; only a position can leave any out"),
+        Field("top_rank", RANKS, 1, "The top card's rank"),
+        Field("top_suit", SUITS, 1, "The top card's own suit"),
+        Field("suit", SUITS, 1, "The suit to follow: on an eight, the named one"),
+        Field("phase", len(PHASES), 1, "`play`, `more`, `lappen`; all 0 once the game is over"),
+        Field("drawn", 1, MOST_DRAWS, "Cards drawn in this turn", steps=2),
+        Field("stock_size", 1, MOST_CARDS, "Cards in the stock", steps=1),
+        Field("pile_size", 1, MOST_CARDS, "Cards in the pile"),
+        Field("seat", 1, MOST_PLAYERS - 1, "The observer's seat; seat 0 starts the first deal"),
+        Field("players", 1, MOST_PLAYERS, "The number of players", steps=4),
+        Field("decks", 1, 2, "The number of decks"),
+        Field("manual_lappen", 1, 1, '1 for `lappen="manual"`'),
+        Field("points_reward", 1, 1, '1 for `reward="points"`'),
+        Field("deals", 1, MOST_DEALS, "The number of deals"),
+        Field("deal", 1, MOST_DEALS - 1, "This deal, counted from 0"),
+    ],
+    seat=[
+        Field("drew_on", SUITS, 1, "1 if it drew or passed in this deal with that suit to follow"),
+        Field("since", SUITS, MOST_CARDS, "The most cards of that suit it can have got since", 1),
+        Field("hand_size", 1, MOST_CARDS, "Cards in hand", steps=4),
+        Field("lappen", 1, 1, "1 from its call of lappen until it draws"),
+        Field("on_turn", 1, 1, "1 if this seat moves next"),
+        Field(
+            "score", SCORE_DIGITS, 127, "Penalty points, in base 128 with the lowest digit first"
+        ),
+    ],
+)
+AT, OF_SEAT = LAYOUT.table, LAYOUT.seat
+FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
+_PHASE_COUNT = len(PHASES)
+_TOP_WIDTH = RANKS + 2 * SUITS
+
+
+@inlined
+def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
+    """Fill all of `out`."""
+    hand = game.seats[observer].hand
+    write_bits(out, AT.hand, CARDS, hand.once, hand.twice)
+    write_bits(out, AT.pile, CARDS, game.pile.once, game.pile.twice)
+    write_bits(out, AT.gone, CARDS, game.gone.once, game.gone.twice)
+    top = 1 << rank_of(game.top) | 1 << RANKS + suit_of(game.top)
+    write_bits(out, AT.top_rank, _TOP_WIDTH, top, 1 << RANKS + SUITS + game.suit)
+    for phase in range(_PHASE_COUNT):
+        out[AT.phase + phase] = (game.phase == phase) & (game.status != FINISHED)
+    out[AT.drawn] = game.drawn
+    out[AT.stock_size] = game.stock_size
+    out[AT.pile_size] = game.pile_size
+    out[AT.seat] = observer
+    out[AT.players] = game.players
+    out[AT.decks] = game.decks
+    out[AT.manual_lappen] = game.manual_lappen
+    out[AT.points_reward] = game.points_reward
+    out[AT.deals] = game.deals
+    out[AT.deal] = game.deal
+
+    for steps in range(MOST_PLAYERS):
+        at = FIRST_SEAT + SEAT_WIDTH * steps
+        if steps < game.players:
+            seat = seat_after(game, observer, steps)
+            on_turn = (seat == game.turn) & (game.status != FINISHED)
+            _write_seat(game.seats[seat], on_turn, out, at)
+        else:
+            write_bits(out, at, SEAT_WIDTH, 0, 0)
+
+
+@inlined
+def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8], at: int) -> None:
+    for suit in range(SUITS):
+        out[at + OF_SEAT.drew_on + suit] = player.drew_on[suit]
+        out[at + OF_SEAT.since + suit] = player.since[suit]
+    out[at + OF_SEAT.hand_size] = player.hand_size
+    out[at + OF_SEAT.lappen] = player.lappen
+    out[at + OF_SEAT.on_turn] = on_turn
+    for digit in range(SCORE_DIGITS):
+        out[at + OF_SEAT.score + digit] = player.score >> 7 * digit & 127

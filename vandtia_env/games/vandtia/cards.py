@@ -1,0 +1,62 @@
+"""Vändtia's cards. Suits have no effect, so a card is its rank.
+
+A *zone* is an unordered heap of cards, such as a hand: one integer that holds the count of each
+rank in four bits. Zones add and subtract as integers, and `zone & ranks(...)` keeps some ranks.
+"""
+
+from vandtia_env.games.compiling import inlined
+
+NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", "X")
+RANKS = len(NAMES)
+TWO, SEVEN, TEN, ACE, JOKER = (NAMES.index(name) for name in ("2", "7", "10", "A", "X"))
+
+COPIES_A_DECK = 4
+JOKERS_A_DECK = 2
+MOST_COPIES = 2 * COPIES_A_DECK
+MOST_CARDS = 2 * (COPIES_A_DECK * JOKER + JOKERS_A_DECK)
+
+
+def ranks(*chosen: int) -> int:
+    """The filter that keeps these ranks of a zone."""
+    return sum(15 << 4 * rank for rank in chosen)
+
+
+def zone_of(cards: list[str]) -> int:
+    return sum(1 << 4 * NAMES.index(card) for card in cards)
+
+
+def cards_in(zone: int) -> list[int]:
+    return [rank for rank in range(RANKS) for _ in range(int(zone) >> 4 * rank & 15)]
+
+
+EVERY_RANK = ranks(*range(RANKS))
+_PLAIN_DECK = zone_of(list(NAMES[:JOKER]) * COPIES_A_DECK)
+_JOKERS = zone_of([NAMES[JOKER]] * JOKERS_A_DECK)
+
+
+@inlined
+def full_decks(decks: int, jokers: bool) -> int:
+    return decks * (_PLAIN_DECK + _JOKERS * jokers)
+
+
+@inlined
+def copies(rank: int, number: int) -> int:
+    """The zone with `number` cards of one rank."""
+    return number << 4 * rank
+
+
+@inlined
+def count(zone: int, rank: int) -> int:
+    return zone >> 4 * rank & 15
+
+
+@inlined
+def size(zone: int) -> int:
+    pairs = (zone & 0x0F0F0F0F0F0F0F0F) + (zone >> 4 & 0x0F0F0F0F0F0F0F0F)
+    return pairs * 0x0101010101010101 >> 56
+
+
+@inlined
+def from_rank(rank: int) -> int:
+    """The filter that keeps `rank` and all above it."""
+    return EVERY_RANK >> 4 * rank << 4 * rank

@@ -1,0 +1,86 @@
+"""Vändtia's action table.
+
+| Indices | Moves |
+| 0-107   | `play Rx1` to `play Rx8`, rank by rank; there are at most four jokers |
+| 108-111 | `chance`, `pickup`, `flip`, `done` |
+| 112-125 | `table R` |
+| 126-237 | `stack R on +0` for every rank, then `+1`, and so on to `+7` |
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.common import MOST_PLAYERS, MoveSet
+from vandtia_env.games.compiling import inlined
+from vandtia_env.games.vandtia.cards import (
+    COPIES_A_DECK,
+    JOKER,
+    JOKERS_A_DECK,
+    MOST_COPIES,
+    NAMES,
+    RANKS,
+    count,
+)
+from vandtia_env.games.vandtia.options import VandtiaOptions
+
+
+def _copies_a_deck(rank: int) -> int:
+    return JOKERS_A_DECK if rank == JOKER else COPIES_A_DECK
+
+
+_PLAYS = [(rank, n + 1) for rank in range(RANKS) for n in range(2 * _copies_a_deck(rank))]
+_STACKS = [(rank, steps) for steps in range(MOST_PLAYERS) for rank in range(RANKS)]
+
+MOVES = (
+    *(f"play {NAMES[rank]}x{number}" for rank, number in _PLAYS),
+    *("chance", "pickup", "flip", "done"),
+    *(f"table {name}" for name in NAMES),
+    *(f"stack {NAMES[rank]} on +{steps}" for rank, steps in _STACKS),
+)
+CHANCE, PICKUP, FLIP, DONE, TABLE = range(len(_PLAYS), len(_PLAYS) + 5)
+STACK = TABLE + RANKS
+
+
+def usable_moves(options: VandtiaOptions) -> NDArray[np.bool_]:
+    dealt = [rank != JOKER or options.jokers for rank in range(RANKS)]
+    decks = options.deck_count
+    return np.array(
+        [dealt[rank] and number <= decks * _copies_a_deck(rank) for rank, number in _PLAYS]
+        + [True, True, True, options.stacking]
+        + [options.swap and dealt[rank] for rank in range(RANKS)]
+        + [options.stacking and dealt[rank] and steps < options.players for rank, steps in _STACKS]
+    )
+
+
+@inlined
+def play_move(rank: int, number: int) -> int:
+    return MOST_COPIES * rank + number - 1
+
+
+@inlined
+def played(move: int) -> tuple[int, int]:
+    """The rank and the number of cards of a `play` move."""
+    return move // MOST_COPIES, move % MOST_COPIES + 1
+
+
+@inlined
+def stack_move(rank: int, steps: int) -> int:
+    return STACK + RANKS * steps + rank
+
+
+@inlined
+def stacked(move: int) -> tuple[int, int]:
+    """The rank of a `stack` move, and how many seats on it goes."""
+    return (move - STACK) % RANKS, (move - STACK) // RANKS
+
+
+@inlined
+def allow_plays(legal: MoveSet, zone: int) -> None:
+    """Allow playing any number of the cards of one rank in `zone`. A rank's moves are one byte."""
+    low = high = 0
+    for rank in range(8):
+        low |= ((1 << count(zone, rank)) - 1) << 8 * rank
+    for rank in range(8, RANKS):
+        high |= ((1 << count(zone, rank)) - 1) << 8 * (rank - 8)
+    legal[0] |= low
+    legal[1] |= high

@@ -1,0 +1,92 @@
+"""What a seat knows in Vändtia. A field of width 14 has a column for each rank: 2 to A, joker."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.bits import write_nibbles
+from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
+from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.layout import Field, Layout
+from vandtia_env.games.vandtia.cards import MOST_CARDS, MOST_COPIES, RANKS, copies, full_decks, size
+from vandtia_env.games.vandtia.options import HOUSE_RULES
+from vandtia_env.games.vandtia.state import PHASES, THREE
+
+LAYOUT = Layout(
+    table=[
+        Field("hand", RANKS, MOST_COPIES, "The observer's hand", steps=1),
+        Field("top", RANKS, 1, "The top card of the pile; all 0 if it is empty"),
+        Field("pile", RANKS, MOST_COPIES, "The cards in the pile"),
+        Field("gone", RANKS, MOST_COPIES, "The cards that are out of the game"),
+        Field("unseen", RANKS, MOST_COPIES, "The cards in play that the observer has not seen"),
+        Field("run", 1, MOST_COPIES, "How many cards of one rank lie together on top", steps=2),
+        Field("pile_size", 1, MOST_CARDS, "Cards in the pile", steps=3),
+        Field("stock_size", 1, MOST_CARDS, "Cards in the stock", steps=3),
+        Field("phase", len(PHASES), 1, "`swap`, `stack`, `play`; all 0 once the game is over"),
+        Field("seat", 1, MOST_PLAYERS - 1, "The observer's seat; seat 0 starts"),
+        Field("players", 1, MOST_PLAYERS, "The number of players", steps=4),
+        Field("decks", 1, 2, "The number of decks"),
+        *(Field(rule, 1, 1, "1 if this house rule is on") for rule in HOUSE_RULES),
+    ],
+    seat=[
+        Field("up", RANKS, MOST_COPIES, "Face-up cards"),
+        Field("hand_size", 1, MOST_CARDS, "Cards in hand", steps=4),
+        Field("down_size", 1, THREE, "Face-down cards", steps=2),
+        Field("known", RANKS, MOST_COPIES, "The part of the hand that everybody has seen"),
+        Field(
+            "place", 1, MOST_PLAYERS - 1, "1 for the first seat out, and so on; 0 if still in", 1
+        ),
+        Field("on_turn", 1, 1, "1 if this seat moves next"),
+    ],
+)
+AT, OF_SEAT = LAYOUT.table, LAYOUT.seat
+FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
+_PHASE_COUNT = len(PHASES)
+
+
+@inlined
+def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
+    """Fill all of `out`. A zone is written 16 bytes wide, so what follows it is written later."""
+    me = game.seats[observer]
+    seen = game.pile + me.hand - me.known
+    for steps in range(MOST_PLAYERS):
+        at = FIRST_SEAT + SEAT_WIDTH * steps
+        if steps < game.players:
+            seat = seat_after(game, observer, steps)
+            player = game.seats[seat]
+            seen += player.up + player.known
+            on_turn = (seat == game.turn) & (game.status != FINISHED)
+            _write_seat(player, on_turn, out, at)
+        else:
+            write_nibbles(out, at, 0)
+            write_nibbles(out, at + SEAT_WIDTH // 2, 0)
+
+    write_nibbles(out, AT.hand, me.hand)
+    write_nibbles(out, AT.top, copies(game.top, game.pile_size > 0))
+    write_nibbles(out, AT.pile, game.pile)
+    write_nibbles(out, AT.gone, full_decks(game.decks, game.jokers) - game.live)
+    write_nibbles(out, AT.unseen, game.live - seen)
+    out[AT.run] = game.run
+    out[AT.pile_size] = game.pile_size
+    out[AT.stock_size] = game.stock_size
+    for phase in range(_PHASE_COUNT):
+        out[AT.phase + phase] = (game.phase == phase) & (game.status != FINISHED)
+    out[AT.seat] = observer
+    out[AT.players] = game.players
+    out[AT.decks] = game.decks
+    out[AT.stacking] = game.stacking
+    out[AT.swap] = game.swap
+    out[AT.jokers] = game.jokers
+    out[AT.sevens_reset] = game.sevens_reset
+    out[AT.no_special_finish] = game.no_special_finish
+    out[AT.free_pickup] = game.free_pickup
+    out[AT.play_to_last] = game.play_to_last
+
+
+@inlined
+def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8], at: int) -> None:
+    write_nibbles(out, at + OF_SEAT.up, player.up)
+    out[at + OF_SEAT.hand_size] = size(player.hand)
+    out[at + OF_SEAT.down_size] = player.down_size
+    write_nibbles(out, at + OF_SEAT.known, player.known)
+    out[at + OF_SEAT.place] = player.place
+    out[at + OF_SEAT.on_turn] = on_turn
