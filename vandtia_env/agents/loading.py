@@ -1,0 +1,73 @@
+"""Finding an agent by name, by path, or as it is."""
+
+import os
+from pathlib import Path
+
+from vandtia_env.agents.base import Actor, Agent, Guest
+from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.scripted import ScriptedAgent
+from vandtia_env.errors import AgentError, brief, unknown
+from vandtia_env.files import shipped
+from vandtia_env.games import find_game
+from vandtia_env.games.game import Game
+from vandtia_env.schema import plain_name
+
+AgentSpec = str | os.PathLike[str] | Actor
+"""A built-in agent's name, a checkpoint file, a run folder, or any object with `act`."""
+
+AGENT_FILE = "agent.safetensors"
+
+
+def builtin_names(game: Game) -> list[str]:
+    return [*game.scripted, "champion"]
+
+
+def load_agent(
+    name_or_path: AgentSpec,
+    *,
+    game: str | Game,
+    seed: int | None = None,
+    temperature: float | None = None,
+) -> Agent:
+    """A built-in agent, or the agent in a checkpoint file or a run folder.
+
+    `temperature` overrides a checkpoint's own: 1 samples from its policy as it was trained, and
+    0 always takes the likeliest move. An object with `act` is made to fit the same interface.
+    """
+    game = find_game(game)
+    if isinstance(name_or_path, str) and (name := plain_name(name_or_path)) in builtin_names(game):
+        if name in game.scripted:
+            _refuse_temperature(temperature, name)
+            return ScriptedAgent(game, name, seed)
+        path = shipped("checkpoints") / f"{game.id}.safetensors"
+    elif isinstance(name_or_path, str | os.PathLike):
+        name = os.fspath(name_or_path)
+        path = _find_file(name, game)
+    else:
+        _refuse_temperature(temperature, "an agent object")
+        return _adopt(name_or_path, game, seed)
+    return Checkpoint.load(path, game).agent(name, seed, temperature)
+
+
+def _find_file(name: str, game: Game) -> Path:
+    path = Path(os.path.expanduser(name))
+    if name and os.path.isdir(path):
+        return path / AGENT_FILE
+    if "\0" in name or not (name and (os.path.exists(path) or path.suffix or len(path.parts) > 1)):
+        raise AgentError(f"{unknown('agent', name, builtin_names(game))} (nor is it a file)")
+    return path
+
+
+def _adopt(actor: object, game: Game, seed: int | None) -> Agent:
+    if isinstance(actor, Agent):
+        if actor.game is not game:
+            raise AgentError(f"{actor.name} plays {actor.game.title}, not {game.title}")
+        return actor if seed is None else actor.reseeded(seed)
+    if not isinstance(actor, Actor) or isinstance(actor, type):
+        raise AgentError(f"an agent is a name, a path or an object with act, not {brief(actor)}")
+    return Guest(game, actor)
+
+
+def _refuse_temperature(temperature: float | None, agent: str) -> None:
+    if temperature is not None:
+        raise AgentError(f"temperature is for checkpoints, not for {agent}")
