@@ -1,0 +1,3 @@
+from vandtia_env.cli.main import main
+
+main()

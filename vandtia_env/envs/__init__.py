@@ -1,0 +1,1 @@
+"""The environments: one game, many games, one seat, and an adapter for each framework."""

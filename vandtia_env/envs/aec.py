@@ -1,0 +1,165 @@
+"""The PettingZoo AEC environment.
+
+It makes the checks of PettingZoo's usual wrappers itself, since the wrappers would cost several
+times as much as the game.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from vandtia_env.envs import rendering
+from vandtia_env.envs.single import SingleGame
+from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief, unknown
+from vandtia_env.games.common import RUNNING, TRUNCATED
+from vandtia_env.games.game import Game
+from vandtia_env.games.positions import Position
+
+Observation = dict[str, NDArray[np.int8]]
+
+
+class CardEnv(AECEnv):  # type: ignore[misc]
+    """One game, in which `player_0`, `player_1`, ... take turns.
+
+    `options` are `players`, `decks`, `max_moves` and the game's rules. An illegal action raises,
+    or with `illegal="forfeit"` loses the game.
+    """
+
+    def __init__(
+        self, game: Game, *, render_mode: str | None = None, illegal: str = "raise", **options: Any
+    ) -> None:
+        super().__init__()
+        self.game = game
+        self.options = game.table(options)
+        self.render_mode = rendering.checked_mode(render_mode)
+        self.metadata = {
+            "name": game.id,
+            "render_modes": rendering.MODES,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(self.options.players)]
+        self.agents: list[str] = []
+        self.observation_spaces = {name: _observation_space(game) for name in self.possible_agents}
+        self.action_spaces = {
+            name: spaces.Discrete(len(game.moves)) for name in self.possible_agents
+        }
+        self.state_space = spaces.Box(
+            0, np.tile(game.layout.high, self.options.players), dtype=np.int8
+        )
+        self._playing = SingleGame(game, self.options, illegal)
+        self._has_rewards = False
+        self._has_stepped = False
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a new game, or start from `options["position"]`. Other keys are ignored."""
+        self._playing.start(seed, (options or {}).get("position"))
+        self.agents = self.possible_agents.copy()
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._skip_agent_selection = None
+        self._publish_results()
+        self.agent_selection = self.possible_agents[self._playing.turn]
+        self._has_stepped = True
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        playing = self._playing
+        if playing.status != RUNNING:
+            self._step_after_end(action)
+            return
+        has_rewards = playing.play(action)
+        self._has_stepped = True
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        if has_rewards or self._has_rewards:
+            self._publish_results()
+        self.agent_selection = self.possible_agents[playing.turn]
+        if self.render_mode == "human":
+            self.render()
+
+    def _publish_results(self) -> None:
+        """Rewards, flags and infos change only when a deal ends, so only then are they rebuilt."""
+        playing, names = self._playing, self.possible_agents
+        self.rewards = dict(zip(names, playing.collect_rewards(), strict=True))
+        self._has_rewards = any(self.rewards.values())
+        self._accumulate_rewards()
+        self.truncations = dict.fromkeys(names, playing.status == TRUNCATED)
+        self.terminations = dict.fromkeys(names, playing.status not in (RUNNING, TRUNCATED))
+        self.infos = {name: playing.info(seat) for seat, name in enumerate(names)}
+
+    def _step_after_end(self, action: Any) -> None:
+        if not self.agents:
+            raise IllegalMoveError("the game is over and every player has left; call reset")
+        if action is not None:
+            raise IllegalMoveError(f"the game is over, so step takes None, not {brief(action)}")
+        self._was_dead_step(None)
+        self._has_stepped = True
+
+    def observe(self, agent: str) -> Observation:
+        observation, mask = self._playing.observe(self._seat(agent))
+        return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> NDArray[np.int8]:
+        """For centralised critics: the observations of all seats, and so every hand, in order."""
+        seats = range(self.options.players)
+        return np.concatenate([self._playing.observe(seat)[0] for seat in seats])
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        playing = self._playing
+        if playing.status != RUNNING:
+            return super().last(observe)
+        if not self.agents:
+            raise NotResetError
+        agent, seen = self.agent_selection, None
+        if observe:
+            seen = {"observation": playing.observation.copy(), "action_mask": playing.mask.copy()}
+        return seen, self._cumulative_rewards[agent], False, False, self.infos[agent]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        if not self._playing.is_started:
+            raise NotResetError
+        self._has_stepped = True
+        return self._turns(max_iter)
+
+    def _turns(self, left: int) -> Iterator[str]:
+        while self.agents and left > 0:
+            if not self._has_stepped:
+                raise RuntimeError("call step or reset in every round of a loop over agent_iter")
+            self._has_stepped = False
+            left -= 1
+            yield self.agent_selection
+
+    def position(self) -> Position:
+        """The whole position, as plain JSON data that `reset` takes."""
+        return self._playing.position()
+
+    def view(self, agent: str) -> Position:
+        """The position, with `?` for every card that this player has not seen."""
+        return self._playing.view(self._seat(agent))
+
+    def render(self) -> Any:
+        return rendering.render(self._playing, self.render_mode)
+
+    def close(self) -> None:
+        pass
+
+    def _seat(self, agent: str) -> int:
+        if agent not in self.possible_agents:
+            raise OptionError(unknown("player", agent, self.possible_agents))
+        return self.possible_agents.index(agent)
+
+
+def _observation_space(game: Game) -> spaces.Dict:
+    return spaces.Dict(
+        observation=spaces.Box(0, game.layout.high, dtype=np.int8),
+        action_mask=spaces.Box(0, 1, (len(game.moves),), np.int8),
+    )
