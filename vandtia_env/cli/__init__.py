@@ -1,0 +1,1 @@
+"""The `vandtia` command: argument parsing and printing only."""

@@ -1,0 +1,71 @@
+"""What goes to standard error while a command works: a progress bar, and word of compiling."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from numba.core import event
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+SECONDS_BETWEEN_LINES = 10
+
+Report = Callable[[float, str], None]
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    has_spoken = False
+
+    def on_start(self, _: object) -> None:
+        if not self.has_spoken:
+            self.has_spoken = True
+            print("Compiling the engine; later runs will find it cached.", file=sys.stderr)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announce_compiling() -> None:
+    """From now on, say so the first time that Numba finds something missing from its cache."""
+    event.register("numba:compile", _CompileNotice())
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Report]:
+    """Gives `report(share_done, remark)`. Where there is no terminal, it prints a line at times."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _lines(label)
+        return
+    remarks = TextColumn("{task.fields[remark]}", markup=False)
+    columns = (TextColumn(label), BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), remarks)
+    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(label, total=1, remark="")
+        yield lambda share, remark: bar.update(task, completed=share, remark=remark)
+
+
+@contextmanager
+def counting_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar for work that reports how many more of `total` things are done."""
+    done = 0
+    with progress_bar(label) as report:
+
+        def advance(more: int) -> None:
+            nonlocal done
+            done += more
+            report(min(1.0, done / total), f"{done:,} games")
+
+        yield advance
+
+
+def _lines(label: str) -> Report:
+    printed_at = time.monotonic()
+
+    def report(share: float, remark: str) -> None:
+        nonlocal printed_at
+        if time.monotonic() - printed_at >= SECONDS_BETWEEN_LINES:
+            printed_at = time.monotonic()
+            print(f"{label} {share:4.0%}  {remark}", file=sys.stderr, flush=True)
+
+    return report

@@ -1,0 +1,1 @@
+"""Training. The learners need the `train` extra."""

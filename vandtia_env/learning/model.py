@@ -1,0 +1,73 @@
+"""The actor-critic network in torch, and its export for playing without torch."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vandtia_env.agents.network import Layer, Network
+from vandtia_env.learning.inputs import Encoding
+
+OUTCOME, COSTS = range(2)
+VALUES = 2
+"""The critic estimates the game's reward and the learner's own costs apart, so that a checkpoint
+can tell how a game is going."""
+
+_UNTRAINED_LOGIT = -10.0
+"""For moves that the training tables never allowed: last choice at any other table."""
+
+Weights = list[tuple[Tensor, Tensor]]
+
+
+class ActorCritic(nn.Module):
+    """Hidden layers shared by the policy and the critic, and one output layer for both."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, encoding: Encoding, hidden: list[int], seed: int) -> None:
+        super().__init__()
+        self.encoding = encoding
+        self.register_buffer("mean", torch.from_numpy(encoding.mean.copy()))
+        self.register_buffer("scale", torch.from_numpy(encoding.scale.copy()))
+        widths = [len(encoding.inputs), *hidden, len(encoding.moves) + VALUES]
+        generator = torch.Generator().manual_seed(seed)
+        self.layers = [nn.Linear(*pair) for pair in pairwise(widths)]
+        for index, layer in enumerate(self.layers):
+            self.add_module(f"layer{index}", layer)
+            gain = 2**0.5 if index < len(hidden) else 0.01
+            nn.init.orthogonal_(layer.weight, gain, generator)
+            nn.init.zeros_(layer.bias)
+
+    def weights(self, dtype: torch.dtype) -> Weights:
+        """Each layer's weight and bias, with the scaling of the inputs folded into the first."""
+        first, *others = self.layers
+        scaled = first.weight * self.scale
+        pairs = [(scaled, first.bias - scaled @ self.mean)]
+        pairs += [(layer.weight, layer.bias) for layer in others]
+        return [(weight.to(dtype), bias.to(dtype)) for weight, bias in pairs]
+
+    def export(self, move_count: int) -> Network:
+        """The same policy, with an output for each of the game's `move_count` moves."""
+        *hidden, last = (
+            Layer(*(part.detach().cpu().numpy().copy() for part in pair))
+            for pair in self.weights(torch.float32)
+        )
+        moves = self.encoding.moves
+        weight = np.zeros((move_count, last.weight.shape[1]), np.float32)
+        bias = np.full(move_count, _UNTRAINED_LOGIT, np.float32)
+        weight[moves], bias[moves] = last.weight[: len(moves)], last.bias[: len(moves)]
+        outcome = [len(moves) + OUTCOME]
+        value = Layer(last.weight[outcome], last.bias[outcome])
+        return Network(self.encoding.inputs, tuple(hidden), Layer(weight, bias), value)
+
+
+def forward(weights: Weights, inputs: Tensor) -> Tensor:
+    """A row for each row of `inputs`: the logits, then the values, in float32."""
+    *hidden, last = weights
+    signal = inputs.to(last[0].dtype)
+    for layer in hidden:
+        signal = functional.linear(signal, *layer).relu_()
+    return functional.linear(signal, *last).float()

@@ -1,0 +1,127 @@
+"""Playing games with the policy, and keeping what PPO learns from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from vandtia_env.agents.base import Agent
+from vandtia_env.envs.many import ManyGames, Seating
+from vandtia_env.games.chance import fraction
+from vandtia_env.games.compiling import Record, kernel
+from vandtia_env.games.kernels import SKIP_FORCED, Int8s
+from vandtia_env.learning.advantages import Floats, seat_advantages
+from vandtia_env.learning.config import PPOSettings
+from vandtia_env.learning.inputs import Encoding
+from vandtia_env.learning.learner import Metrics
+from vandtia_env.learning.model import COSTS, OUTCOME, VALUES, Weights, forward
+
+TRUNCATION_COST = 1.0
+"""For every seat. With a reward of 0, a losing player would learn to stall."""
+
+
+class Experience(NamedTuple):
+    """A row for each decision."""
+
+    inputs: Tensor
+    allowed: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    advantages: Tensor
+    returns: Tensor
+
+
+class Rollout:
+    """The policy makes one decision in every game at each step. Forced moves are made for it."""
+
+    def __init__(self, games: ManyGames, encoding: Encoding, settings: PPOSettings) -> None:
+        self.games = games
+        self.encoding = encoding
+        self.settings = settings
+        shape = (settings.rollout, len(games.rows))
+        self.inputs = np.zeros((*shape, len(encoding.inputs)), np.int8)
+        self.allowed = np.zeros((*shape, len(encoding.moves)), np.int8)
+        self.players = np.zeros(shape, np.int64)
+        self.actions = np.zeros(shape, np.int64)
+        self.log_probs = np.zeros(shape, np.float32)
+        self.values = np.zeros((VALUES, *shape), np.float32)
+        self.rewards = np.zeros((VALUES, *shape, games.arrays.rewards.shape[1]), np.float32)
+        self.ended = np.zeros(shape, np.bool_)
+        self.truncated = np.zeros(shape, np.bool_)
+        self.lengths = np.zeros(shape, np.int32)
+
+    def play(
+        self, weights: Weights, opponents: Sequence[Agent], seating: Seating, dice: Record
+    ) -> None:
+        """Fill the rollout. Every game must be waiting for the policy, and is left so."""
+        games, arrays, device = self.games, self.games.arrays, weights[0][0].device
+        for t in range(self.settings.rollout):
+            self.encoding.encode(
+                arrays.observation, arrays.action_mask, self.inputs[t], self.allowed[t]
+            )
+            outputs = forward(weights, torch.from_numpy(self.inputs[t]).to(device)).cpu().numpy()
+            _sample(outputs, self.allowed[t], dice, self.actions[t], self.log_probs[t])
+            self.values[:, t] = outputs[:, -VALUES:].T
+            self.players[t] = arrays.player
+
+            games.clear_results()
+            games.step(games.rows, self.encoding.moves[self.actions[t]], SKIP_FORCED)
+            if opponents:
+                games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
+            self.rewards[OUTCOME, t] = arrays.rewards
+            self.ended[t], self.truncated[t] = games.ended(), arrays.truncated
+            self.lengths[t] = arrays.length
+            games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
+
+    def experience(self) -> tuple[Experience, NDArray[np.int64]]:
+        """All decisions, and the rows of those whose advantage is known."""
+        settings, costs = self.settings, self.rewards[COSTS]
+        costs.fill(0)
+        np.put_along_axis(costs, self.players[..., None], -settings.move_cost, axis=-1)
+        costs[self.truncated] -= TRUNCATION_COST
+        advantages = np.empty_like(self.values)
+        for part, (values, rewards) in enumerate(zip(self.values, self.rewards, strict=True)):
+            advantages[part], is_known = seat_advantages(
+                self.players, values, rewards, self.ended, settings.gamma, settings.gae_lambda
+            )
+        columns = (
+            self.inputs,
+            self.allowed.view(np.bool_),
+            self.actions,
+            self.log_probs,
+            advantages.sum(axis=0),
+            np.moveaxis(advantages + self.values, 0, -1).copy(),
+        )
+        rows = (torch.from_numpy(column).flatten(0, 1) for column in columns)
+        return Experience(*rows), np.flatnonzero(is_known)
+
+    def metrics(self) -> Metrics:
+        if not self.ended.any():
+            return {}
+        return {
+            "game_length": float(self.lengths[self.ended].mean()),
+            "truncated_share": float(self.truncated.sum() / self.ended.sum()),
+        }
+
+
+@kernel()
+def _sample(
+    logits: Floats, allowed: Int8s, dice: Record, actions: NDArray[np.int64], log_probs: Floats
+) -> None:
+    """Draw from the softmax over each row's allowed logits, in one pass."""
+    for row in range(len(allowed)):
+        highest, total, chosen = np.float32(-np.inf), np.float32(0), -1
+        for move in range(allowed.shape[1]):
+            if allowed[row, move]:
+                logit = logits[row, move]
+                total *= np.exp(highest - max(highest, logit))
+                highest = max(highest, logit)
+                odds = np.exp(logit - highest)
+                total += odds
+                if fraction(dice[0]) * total < odds or chosen < 0:
+                    chosen = move
+        actions[row] = chosen
+        log_probs[row] = logits[row, chosen] - highest - np.log(total)

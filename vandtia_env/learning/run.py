@@ -1,0 +1,204 @@
+"""A training run: it spends the budget, evaluates, logs and saves, whatever the algorithm."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.loading import load_agent
+from vandtia_env.arena.evaluation import Evaluation
+from vandtia_env.arena.matches import Match, usable_cores
+from vandtia_env.errors import RunError
+from vandtia_env.files import write_atomically
+from vandtia_env.games import find_game
+from vandtia_env.games.chance import Purpose
+from vandtia_env.learning.algorithms import start_learner
+from vandtia_env.learning.board import Board
+from vandtia_env.learning.config import Config
+from vandtia_env.learning.curve import draw_curve
+from vandtia_env.learning.follower import IMPROVE, SNAPSHOT, STOP, Briefing, follow
+from vandtia_env.learning.interrupts import Interrupts
+from vandtia_env.learning.journal import Journal
+from vandtia_env.learning.learner import Metrics, Snapshot
+from vandtia_env.learning.run_folder import RunFolder
+from vandtia_env.learning.team import MOST_WORKERS, Team, assemble
+from vandtia_env.schema import whole_number
+
+SECONDS_BETWEEN_SAVES = 30
+LOG_ROWS = 200
+
+ProgressCallback = Callable[[float, Metrics], object]
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    agent: Path
+    steps: int
+    """The decisions that the run has learned from."""
+    seconds: float
+    evaluation: Evaluation | None
+    """Against `greedy`, on deals used neither to train nor to choose the agent."""
+    signal: int = 0
+    """The signal that stopped the run early, which then has no evaluation."""
+
+
+def train(
+    config: Config,
+    out: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    workers: int = 1,
+    on_progress: ProgressCallback | None = None,
+) -> TrainingResult | None:
+    """Train into the folder `out`. Under `torchrun`, every rank but the first returns None.
+
+    To `resume`, the config must be the run's own, except for its budget, device and threads.
+    `on_progress` gets the spent share of the budget and the latest figures.
+    """
+    folder = RunFolder(Path(out))
+    whole_number("workers", workers, 1, MOST_WORKERS)
+    if int(os.environ.get("RANK", 0)) > 0:
+        with assemble(workers) as team:
+            follow(team)
+        return None
+    with folder.claimed(resume):
+        if resume:
+            _require_same(config, folder)
+        snapshot = folder.read_state() if resume else None
+        with assemble(workers) as team:
+            return _Run(config, folder, team, snapshot).complete(on_progress)
+
+
+def _require_same(config: Config, folder: RunFolder) -> None:
+    given, stored = config.as_data(), folder.read_config().as_data()
+    for key in sorted(given.keys() - {"minutes", "steps", "device", "threads", "format_version"}):
+        if given[key] != stored.get(key):
+            raise RunError(
+                f"{folder.path}: --resume cannot change {key}, which is {stored.get(key)} "
+                f"in this run, to {given[key]}"
+            )
+
+
+class _Run:
+    def __init__(
+        self, config: Config, folder: RunFolder, team: Team, snapshot: Snapshot | None
+    ) -> None:
+        self.config = config
+        self.folder = folder
+        self.team = team
+        self.game = find_game(config.game)
+        self.table = config.tables()[0]
+        self.journal = Journal()
+        team.broadcast(Briefing(config, snapshot))
+        self.learner = start_learner(config, team)
+        if snapshot:
+            with folder.reading_state():
+                self.learner.restore(snapshot)
+                self.journal = Journal.restored(snapshot, config.game)
+
+    def complete(self, on_progress: ProgressCallback | None) -> TrainingResult:
+        folder, journal = self.folder, self.journal
+        with Interrupts() as interrupts, folder.writing():
+            journal.to_keep(self._latest()).save(folder.agent)
+            folder.write_config(self.config)
+            self.board = Board(folder.tensorboard, self.learner.steps)
+            if not journal.rows:
+                self._evaluate()
+                self._log()
+                self._save()
+            signal = self._spend_budget(interrupts, on_progress)
+            self._save()
+            self.team.broadcast((STOP, 1.0))
+            self._draw()
+        games = self.config.evaluation.final_games
+        kept = Checkpoint.load(folder.agent)
+        evaluation = None if signal else self._against_greedy(kept, games, Purpose.EVALUATION)
+        return TrainingResult(folder.agent, self.learner.steps, journal.seconds, evaluation, signal)
+
+    def _spend_budget(self, interrupts: Interrupts, on_progress: ProgressCallback | None) -> int:
+        """Returns the signal that cut it short, or 0."""
+        journal, signal = self.journal, 0
+        latest = {name: value for row in journal.rows for name, value in row.items()}
+        saved_at = time.monotonic()
+        began_at = saved_at - journal.seconds
+        progress = self._progress()
+        while progress < 1 and not signal:
+            self.team.broadcast((IMPROVE, progress))
+            metrics = self.learner.improve(progress)
+            signal = max(self.team.gather(interrupts.signal))
+            if not all(map(math.isfinite, metrics.values())):
+                raise self._diverged()
+            journal.note(metrics)
+            journal.seconds = time.monotonic() - began_at
+
+            before, progress = progress, self._progress()
+            is_judged = _passes_mark(before, progress, self.config.evaluation.times)
+            if is_judged:
+                self._evaluate()
+            if is_judged or _passes_mark(before, progress, LOG_ROWS):
+                latest |= self._log()
+            if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                self._save()
+                saved_at = time.monotonic()
+            if on_progress:
+                on_progress(progress, latest)
+        return signal
+
+    def _progress(self) -> float:
+        if self.config.minutes:
+            return min(1.0, self.journal.seconds / (60 * self.config.minutes))
+        return min(1.0, self.learner.steps / (self.config.steps or 1))
+
+    def _latest(self) -> Checkpoint:
+        network, config = self.learner.network(), self.config
+        if not network.is_finite():
+            raise self._diverged()
+        return Checkpoint(
+            self.game, network, config.network.temperature, self.learner.steps, config.as_data()
+        )
+
+    def _diverged(self) -> RunError:
+        return RunError(
+            f"training diverged to NaN or infinity after {self.learner.steps:,} steps; the last "
+            f"good agent is intact in {self.folder.agent}. Try a lower learning_rate"
+        )
+
+    def _evaluate(self) -> None:
+        latest, games = self._latest(), self.config.evaluation.games
+        self.journal.judge(latest, self._against_greedy(latest, games, Purpose.SELECTION))
+
+    def _against_greedy(self, checkpoint: Checkpoint, games: int, purpose: Purpose) -> Evaluation:
+        agent, greedy = (
+            checkpoint.agent(str(self.folder.agent)),
+            load_agent("greedy", game=self.game),
+        )
+        match = Match(agent, greedy, self.table, self.config.seed, purpose)
+        return Evaluation.of(match, match.play(-(-games // self.table.players), usable_cores()))
+
+    def _log(self) -> Metrics:
+        row = self.journal.add_row(self.learner.steps)
+        self.board.add(self.learner.steps, row)
+        return row
+
+    def _save(self) -> None:
+        agent = self.journal.to_keep(self._latest())
+        self.team.broadcast((SNAPSHOT, 0.0))
+        learner, journal = self.learner.snapshot(), self.journal.snapshot()
+        self.folder.write_state(
+            Snapshot(learner.tensors | journal.tensors, learner.data | journal.data)
+        )
+        agent.save(self.folder.agent)
+        self.folder.write_log(self.journal.rows)
+
+    def _draw(self) -> None:
+        title = f"{self.game.title}, evaluated with {self.table.players} players"
+        picture = draw_curve(self.journal.rows, title, 1 / self.table.players)
+        write_atomically(self.folder.curve, picture)
+
+
+def _passes_mark(before: float, after: float, marks: int) -> bool:
+    """Whether progress has reached another of `marks` even steps."""
+    return int(after * marks) > int(before * marks)

@@ -1,0 +1,21 @@
+"""The tables that a learner trains at."""
+
+import numpy as np
+
+from vandtia_env.games.options import Options
+from vandtia_env.learning.config import Config
+
+
+def training_tables(config: Config, dice: np.random.Generator) -> list[Options]:
+    """A table for each game that runs side by side, spread evenly over the config's mix.
+
+    Each stops at the learner's `move_limit` a deal, if the rules' own limit is not lower.
+    """
+    mix = config.tables()
+    order = np.resize(dice.permutation(len(mix)), config.ppo.games)
+    return [_limited(mix[index], config.ppo.move_limit) for index in order]
+
+
+def _limited(table: Options, move_limit: int) -> Options:
+    limit = min(table.settings()["max_moves"], move_limit * table.deal_count)
+    return table.model_copy(update={"max_moves": limit})
