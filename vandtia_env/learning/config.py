@@ -82,6 +82,7 @@ class PoolSettings(Schema):
 
 
 class EvaluationSettings(Schema):
+    against: str = "greedy"
     times: Whole = Field(default=10, ge=1, le=1_000)
     games: Whole = Field(default=2_000, ge=1, le=10**7)
     final_games: Whole = Field(default=20_000, ge=1, le=10**7)
@@ -173,22 +174,20 @@ def load_config(name_or_path: str | os.PathLike[str]) -> Config:
     data = read_toml(path, ConfigError)
     refuse_newer(data, FORMAT_VERSION, ConfigError, path)
     config = Config.parse(data, ConfigError, path)
-    return config.replace(opponents=_resolved_opponents(config, path))
-
-
-def _resolved_opponents(config: Config, source: Path) -> dict[str, float]:
-    """Names in standard spelling, and files found from the config's folder."""
-    names = [SELF, POOL, *builtin_names(find_game(config.game))]
+    agents = builtin_names(find_game(config.game))
     shares: dict[str, float] = {}
     for opponent, share in config.opponents.items():
-        file = source.parent / os.path.expanduser(opponent.replace("\\", "/"))
-        if plain_name(opponent) in names:
-            key = plain_name(opponent)
-        elif os.path.exists(file) or file.suffix:
-            key = os.path.abspath(file)
-        else:
-            raise ConfigError(
-                f"{source}: {unknown('opponent', opponent, names)} (nor is it a file)"
-            )
+        key = _resolved(opponent, [SELF, POOL, *agents], path)
         shares[key] = shares.get(key, 0.0) + share
-    return shares
+    against = _resolved(config.evaluation.against, agents, path)
+    return config.replace(opponents=shares, evaluation={"against": against})
+
+
+def _resolved(opponent: str, names: list[str], source: Path) -> str:
+    """One of `names` in its standard spelling, or a file found from the config's folder."""
+    if plain_name(opponent).partition(":")[0] in names:
+        return plain_name(opponent)
+    file = source.parent / os.path.expanduser(opponent.replace("\\", "/"))
+    if opponent and "\0" not in opponent and (os.path.exists(file) or file.suffix):
+        return os.path.abspath(file)
+    raise ConfigError(f"{source}: {unknown('opponent', opponent, names)} (nor is it a file)")

@@ -8,7 +8,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from vandtia_env.learning.learner import Metrics
 
 _PANELS = {
-    "win_rate": "Win rate against greedy, with 95% interval",
+    "win_rate": "Win rate, with 95% interval",
     "game_length": "Moves in a training game",
     "truncated_share": "Training games truncated",
     "entropy": "Entropy of the policy",

@@ -27,10 +27,7 @@ class Journal:
 
     def add_row(self, steps: int) -> Metrics:
         """Log the mean of each figure that was noted since the last row."""
-        last = self.rows[-1] if self.rows else {"steps": 0, "seconds": 0.0}
         row: Metrics = {"steps": steps, "seconds": self.seconds}
-        if steps > last["steps"]:
-            row["decisions_per_second"] = (steps - last["steps"]) / (self.seconds - last["seconds"])
         for name in dict.fromkeys(name for metrics in self._pending for name in metrics):
             row[name] = fmean(metrics[name] for metrics in self._pending if name in metrics)
         self._pending.clear()

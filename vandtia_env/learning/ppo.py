@@ -50,8 +50,9 @@ def _loss(
     outputs: Tensor, batch: Experience, settings: PPOSettings
 ) -> tuple[Tensor, dict[str, Tensor]]:
     logits, values = outputs.split([outputs.shape[1] - VALUES, VALUES], dim=1)
-    log_probs = logits.where(batch.allowed, _FORBIDDEN).log_softmax(dim=1)
-    entropy = -(log_probs.exp() * log_probs).sum(dim=1).mean()
+    logits = logits.where(batch.allowed, _FORBIDDEN)
+    log_probs = logits.log_softmax(dim=1)
+    entropy = -(logits.softmax(dim=1) * log_probs).sum(dim=1).mean()
 
     log_ratio = log_probs.gather(1, batch.actions[:, None])[:, 0] - batch.log_probs
     ratio = log_ratio.exp()

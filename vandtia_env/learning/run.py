@@ -15,6 +15,7 @@ from vandtia_env.errors import RunError
 from vandtia_env.files import write_atomically
 from vandtia_env.games import find_game
 from vandtia_env.games.chance import Purpose
+from vandtia_env.games.options import Options
 from vandtia_env.learning.algorithms import start_learner
 from vandtia_env.learning.board import Board
 from vandtia_env.learning.config import Config
@@ -24,6 +25,7 @@ from vandtia_env.learning.interrupts import Interrupts
 from vandtia_env.learning.journal import Journal
 from vandtia_env.learning.learner import Metrics, Snapshot
 from vandtia_env.learning.run_folder import RunFolder
+from vandtia_env.learning.tables import limited
 from vandtia_env.learning.team import MOST_WORKERS, Team, assemble
 from vandtia_env.schema import whole_number
 
@@ -40,7 +42,7 @@ class TrainingResult:
     """The decisions that the run has learned from."""
     seconds: float
     evaluation: Evaluation | None
-    """Against `greedy`, on deals used neither to train nor to choose the agent."""
+    """Against `evaluation.against`, on deals used neither to train nor to choose the agent."""
     signal: int = 0
     """The signal that stopped the run early, which then has no evaluation."""
 
@@ -91,6 +93,7 @@ class _Run:
         self.team = team
         self.game = find_game(config.game)
         self.table = config.tables()[0]
+        self.yardstick = load_agent(config.evaluation.against, game=self.game)
         self.journal = Journal()
         team.broadcast(Briefing(config, snapshot))
         self.learner = start_learner(config, team)
@@ -115,7 +118,7 @@ class _Run:
             self._draw()
         games = self.config.evaluation.final_games
         kept = Checkpoint.load(folder.agent)
-        evaluation = None if signal else self._against_greedy(kept, games, Purpose.EVALUATION)
+        evaluation = None if signal else self._measure(kept, self.table, games, Purpose.EVALUATION)
         return TrainingResult(folder.agent, self.learner.steps, journal.seconds, evaluation, signal)
 
     def _spend_budget(self, interrupts: Interrupts, on_progress: ProgressCallback | None) -> int:
@@ -126,11 +129,8 @@ class _Run:
         began_at = saved_at - journal.seconds
         progress = self._progress()
         while progress < 1 and not signal:
-            self.team.broadcast((IMPROVE, progress))
-            metrics = self.learner.improve(progress)
+            metrics = self._improve(progress)
             signal = max(self.team.gather(interrupts.signal))
-            if not all(map(math.isfinite, metrics.values())):
-                raise self._diverged()
             journal.note(metrics)
             journal.seconds = time.monotonic() - began_at
 
@@ -146,6 +146,15 @@ class _Run:
             if on_progress:
                 on_progress(progress, latest)
         return signal
+
+    def _improve(self, progress: float) -> Metrics:
+        steps, began_at = self.learner.steps, time.perf_counter()
+        self.team.broadcast((IMPROVE, progress))
+        metrics = self.learner.improve(progress)
+        if not all(map(math.isfinite, metrics.values())):
+            raise self._diverged()
+        speed = (self.learner.steps - steps) / (time.perf_counter() - began_at)
+        return {"decisions_per_second": speed} | metrics
 
     def _progress(self) -> float:
         if self.config.minutes:
@@ -167,16 +176,17 @@ class _Run:
         )
 
     def _evaluate(self) -> None:
+        """With the learner's move limit, since a few endless games would take most of the time."""
         latest, games = self._latest(), self.config.evaluation.games
-        self.journal.judge(latest, self._against_greedy(latest, games, Purpose.SELECTION))
+        table = limited(self.table, self.config.ppo.move_limit)
+        self.journal.judge(latest, self._measure(latest, table, games, Purpose.SELECTION))
 
-    def _against_greedy(self, checkpoint: Checkpoint, games: int, purpose: Purpose) -> Evaluation:
-        agent, greedy = (
-            checkpoint.agent(str(self.folder.agent)),
-            load_agent("greedy", game=self.game),
-        )
-        match = Match(agent, greedy, self.table, self.config.seed, purpose)
-        return Evaluation.of(match, match.play(-(-games // self.table.players), usable_cores()))
+    def _measure(
+        self, checkpoint: Checkpoint, table: Options, games: int, purpose: Purpose
+    ) -> Evaluation:
+        agent = checkpoint.agent(str(self.folder.agent))
+        match = Match(agent, self.yardstick, table, self.config.seed, purpose)
+        return Evaluation.of(match, match.play(-(-games // table.players), usable_cores()))
 
     def _log(self) -> Metrics:
         row = self.journal.add_row(self.learner.steps)
@@ -194,7 +204,7 @@ class _Run:
         self.folder.write_log(self.journal.rows)
 
     def _draw(self) -> None:
-        title = f"{self.game.title}, evaluated with {self.table.players} players"
+        title = f"{self.game.title}, {self.table.players} players, against {self.yardstick.name}"
         picture = draw_curve(self.journal.rows, title, 1 / self.table.players)
         write_atomically(self.folder.curve, picture)
 

@@ -13,9 +13,9 @@ def training_tables(config: Config, dice: np.random.Generator) -> list[Options]:
     """
     mix = config.tables()
     order = np.resize(dice.permutation(len(mix)), config.ppo.games)
-    return [_limited(mix[index], config.ppo.move_limit) for index in order]
+    return [limited(mix[index], config.ppo.move_limit) for index in order]
 
 
-def _limited(table: Options, move_limit: int) -> Options:
+def limited(table: Options, move_limit: int) -> Options:
     limit = min(table.settings()["max_moves"], move_limit * table.deal_count)
     return table.model_copy(update={"max_moves": limit})

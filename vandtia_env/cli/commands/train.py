@@ -75,4 +75,4 @@ def command(
 
 def _remark(figures: dict[str, float]) -> str:
     speed, wins = figures.get("decisions_per_second", 0), figures["win_rate"]
-    return f"{speed:,.0f} decisions/s, {wins:.0%} against greedy"
+    return f"{speed:,.0f} decisions/s, wins {wins:.0%}"
