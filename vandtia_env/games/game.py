@@ -33,6 +33,9 @@ class Game:
     """Compiled: `observe(game, seat, out)`."""
     notation: ModuleType
     """`read(position, options, game)`, `write(game)` and `hide(position, seat)`."""
+    imagination: ModuleType
+    """Compiled: `imagine(observation, dice, game)`. For a decoded observation: `options_of(seen)`
+    and `check(seen)`. `imagining.py` puts them together."""
     scripted: Mapping[str, ModuleType]
     """Built-in players by name, each with a compiled `choose(observation, mask, dice)`."""
     usable_moves: Callable[[Any], NDArray[np.bool_]]

@@ -2,7 +2,15 @@
 
 from vandtia_env.games import random_player
 from vandtia_env.games.game import Game
-from vandtia_env.games.vandtia import greedy, moves, notation, observation, rules, state
+from vandtia_env.games.vandtia import (
+    greedy,
+    imagination,
+    moves,
+    notation,
+    observation,
+    rules,
+    state,
+)
 from vandtia_env.games.vandtia.options import VandtiaOptions
 
 GAME = Game(
@@ -16,6 +24,7 @@ GAME = Game(
     rules=rules,
     observation=observation,
     notation=notation,
+    imagination=imagination,
     scripted={"random": random_player, "greedy": greedy},
     usable_moves=moves.usable_moves,
 )

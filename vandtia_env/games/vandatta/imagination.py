@@ -1,0 +1,138 @@
+"""A whole game of Vändåtta that agrees with what the seat on turn sees.
+
+No card of another hand is ever seen, but two things make some hands likelier than others. A call
+of lappen, or the lack of one, tells whether a last card is ordinary. A draw suggests that the
+player lacked the suit to follow, and no more than suggests it, since drawing is always allowed.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.chance import fraction, next_shuffles, next_word, shuffle
+from vandtia_env.games.common import seat_after
+from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.positions import demand
+from vandtia_env.games.reading import marked
+from vandtia_env.games.vandatta.cards import (
+    CARDS,
+    EIGHTS,
+    NAMES,
+    ORDINARY,
+    RANKS,
+    SUITS,
+    add,
+    of_suit,
+)
+from vandtia_env.games.vandatta.observation import (
+    AT,
+    FIRST_SEAT,
+    OF_SEAT,
+    SCORE_DIGITS,
+    SEAT_WIDTH,
+)
+from vandtia_env.games.vandatta.state import PHASES, from_stock, onto_pile
+
+_PHASE_COUNT = len(PHASES)
+_AFTER_A_DRAW = 0.2
+"""The odds of a card that would have fitted when its holder drew, against any other card's."""
+_AGAINST_THE_CALL = 1e-9
+"""Not 0, for a position may have left no card that agrees with the call."""
+
+
+def options_of(seen: dict[str, Any]) -> dict[str, Any]:
+    return {name: seen[name] for name in ("players", "decks", "deals")} | {
+        "lappen": "manual" if seen["manual_lappen"] else "auto",
+        "reward": "points" if seen["points_reward"] else "win",
+    }
+
+
+def check(seen: dict[str, Any]) -> None:
+    """Refuse a decoded observation whose cards do not add up, since `imagine` trusts them."""
+    decks, shown = seen["decks"], np.sum([seen[heap] for heap in ("hand", "pile", "gone")], axis=0)
+    most, name = shown.max(), NAMES[shown.argmax()]
+    demand(most <= decks, f"it has {most} copies of {name}, but the decks hold {decks}")
+    unseen = decks * CARDS - shown.sum()
+    places = seen["stock_size"] + sum(seat["hand_size"] for seat in seen["seats"][1:])
+    demand(unseen == places, f"{unseen} cards are unseen, but {places} are in the stock or hands")
+    for field in ("top_rank", "top_suit", "suit"):
+        demand(sum(seen[field]) == 1, f"{field} should have a single 1")
+    top = SUITS * seen["top_rank"].index(1) + seen["top_suit"].index(1)
+    demand(seen["pile"][top], "the top card is not in the pile")
+
+
+@inlined
+def imagine(observation: NDArray[np.int8], dice: Record, game: Record) -> None:
+    """Fill `game`, a blank state, from an observation that `check` has passed."""
+    game.seed = next_word(dice)
+    next_shuffles(game)
+    game.turn = observation[AT.seat]
+    game.phase = marked(observation, AT.phase, _PHASE_COUNT)
+    game.drawn, game.deal = observation[AT.drawn], observation[AT.deal]
+    for steps in range(game.players):
+        player = game.seats[seat_after(game, game.turn, steps)]
+        _seat_player(observation, FIRST_SEAT + SEAT_WIDTH * steps, player)
+
+    top = SUITS * marked(observation, AT.top_rank, RANKS) + marked(observation, AT.top_suit, SUITS)
+    for card in range(CARDS):
+        held, piled = observation[AT.hand + card], observation[AT.pile + card]
+        for _ in range(held):
+            add(game.seats[game.turn].hand, card)
+        for _ in range(piled - (card == top)):
+            onto_pile(game, card, 0)
+        for _ in range(observation[AT.gone + card]):
+            add(game.gone, card)
+        for _ in range(game.decks - held - piled - observation[AT.gone + card]):
+            game.stock[game.stock_size] = card
+            game.stock_size += 1
+    onto_pile(game, top, marked(observation, AT.suit, SUITS))
+
+    for last_cards in (True, False):  # A last card is dealt while there is most to choose from.
+        for steps in range(1, game.players):
+            player = game.seats[seat_after(game, game.turn, steps)]
+            if (player.hand_size == 1) == last_cards:
+                _deal_hand(game, player, dice)
+    shuffle(dice, game.stock, game.stock_size)
+
+
+@inlined
+def _seat_player(observation: NDArray[np.int8], at: int, player: Record) -> None:
+    for suit in range(SUITS):
+        player.drew_on[suit] = observation[at + OF_SEAT.drew_on + suit]
+        player.since[suit] = observation[at + OF_SEAT.since + suit]
+    player.hand_size = observation[at + OF_SEAT.hand_size]
+    player.lappen = observation[at + OF_SEAT.lappen]
+    for digit in range(SCORE_DIGITS):
+        player.score += observation[at + OF_SEAT.score + digit] << 7 * digit
+
+
+@inlined
+def _deal_hand(game: Record, player: Record, dice: Record) -> None:
+    """Deal from the newest card to the oldest, which has seen most of the player's draws."""
+    ruled_out = 0 if player.hand_size > 1 else ~ORDINARY if player.lappen else ORDINARY
+    for age in range(player.hand_size):
+        doubted = 0
+        for suit in range(SUITS):
+            if player.drew_on[suit] and age >= player.since[suit]:
+                doubted |= of_suit(suit) & ~EIGHTS
+        _bring_to_top(game, doubted, ruled_out, dice)
+        add(player.hand, from_stock(game))
+
+
+@inlined
+def _bring_to_top(game: Record, doubted: int, ruled_out: int, dice: Record) -> None:
+    """Pick a card of the stock by its odds, to be drawn next."""
+    last, total = game.stock_size - 1, 0.0
+    for index in range(last + 1):
+        total += _odds(game.stock[index], doubted, ruled_out)
+    left, picked = total * fraction(dice), 0
+    while picked < last and (left := left - _odds(game.stock[picked], doubted, ruled_out)) >= 0:
+        picked += 1
+    game.stock[last], game.stock[picked] = game.stock[picked], game.stock[last]
+
+
+@inlined
+def _odds(card: int, doubted: int, ruled_out: int) -> float:
+    odds = _AFTER_A_DRAW if doubted >> card & 1 else 1.0
+    return odds * _AGAINST_THE_CALL if ruled_out >> card & 1 else odds

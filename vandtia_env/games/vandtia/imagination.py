@@ -1,0 +1,104 @@
+"""A whole game of Vändtia that agrees with what the seat on turn sees."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.chance import next_shuffles, next_word, shuffle
+from vandtia_env.games.common import seat_after
+from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.positions import demand
+from vandtia_env.games.reading import marked
+from vandtia_env.games.vandtia.cards import NAMES, RANKS, copies, count, full_decks, size
+from vandtia_env.games.vandtia.notation import deck
+from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
+from vandtia_env.games.vandtia.options import HOUSE_RULES
+from vandtia_env.games.vandtia.state import PHASES, clear_pile, from_stock, onto_pile
+
+_PHASE_COUNT = len(PHASES)
+
+
+def options_of(seen: dict[str, Any]) -> dict[str, Any]:
+    rules = {rule: bool(seen[rule]) for rule in HOUSE_RULES}
+    return {"players": seen["players"], "decks": seen["decks"]} | rules
+
+
+def check(seen: dict[str, Any]) -> None:
+    """Refuse a decoded observation whose cards do not add up, since `imagine` trusts them."""
+    seats, others = seen["seats"], seen["seats"][1:]
+    zones = [seen[zone] for zone in ("hand", "pile", "gone", "unseen")]
+    zones += [seat["up"] for seat in seats] + [seat["known"] for seat in others]
+    cards = deck(seen["decks"], seen["jokers"])
+    for name, found in zip(NAMES, map(sum, zip(*zones, strict=True)), strict=True):
+        dealt = cards.count(name)
+        demand(found == dealt, f"it has {found} copies of {name}, but the decks hold {dealt}")
+    in_hands = [seat["hand_size"] - sum(seat["known"]) for seat in others]
+    demand(min(in_hands) >= 0, "a seat has more known cards than its hand_size")
+    places = seen["stock_size"] + sum(in_hands) + sum(seat["down_size"] for seat in seats)
+    unseen = sum(seen["unseen"])
+    demand(unseen == places, f"{unseen} cards are unseen, but {places} lie face down or in hands")
+    on_top = sum(shown * held for shown, held in zip(seen["top"], seen["pile"], strict=True))
+    demand(sum(seen["top"]) <= 1 and seen["run"] <= on_top, "the top cards are not in the pile")
+
+
+@inlined
+def zone_at(observation: NDArray[np.int8], at: int) -> int:
+    """The zone that a field of an observation shows."""
+    zone = 0
+    for rank in range(RANKS):
+        zone += copies(rank, observation[at + rank])
+    return zone
+
+
+@inlined
+def imagine(observation: NDArray[np.int8], dice: Record, game: Record) -> None:
+    """Fill `game`, a blank state, from an observation that `check` has passed."""
+    game.seed = next_word(dice)
+    next_shuffles(game)
+    game.turn = observation[AT.seat]
+    game.phase = marked(observation, AT.phase, _PHASE_COUNT)
+    game.live = full_decks(game.decks, game.jokers) - zone_at(observation, AT.gone)
+    _lay_pile(observation, game)
+
+    for rank in range(RANKS):
+        for _ in range(observation[AT.unseen + rank]):
+            game.stock[game.stock_size] = rank
+            game.stock_size += 1
+    shuffle(dice, game.stock, game.stock_size)
+    for steps in range(game.players):
+        _seat_player(observation, game, steps)
+
+
+@inlined
+def _seat_player(observation: NDArray[np.int8], game: Record, steps: int) -> None:
+    seat, at = seat_after(game, game.turn, steps), FIRST_SEAT + SEAT_WIDTH * steps
+    player = game.seats[seat]
+    player.up = zone_at(observation, at + OF_SEAT.up)
+    player.known = zone_at(observation, at + OF_SEAT.known)
+    if steps == 0:
+        player.hand = zone_at(observation, AT.hand)
+    else:
+        player.hand = player.known
+        for _ in range(observation[at + OF_SEAT.hand_size] - size(player.known)):
+            player.hand += copies(from_stock(game), 1)
+    player.down_size = observation[at + OF_SEAT.down_size]
+    for card in range(player.down_size):
+        player.down[card] = from_stock(game)
+    player.place = observation[at + OF_SEAT.place]
+    game.out_count += player.place > 0
+    game.winners |= (player.place == 1) << seat
+
+
+@inlined
+def _lay_pile(observation: NDArray[np.int8], game: Record) -> None:
+    """Only the run on top has a known order. The rest of its rank goes at the bottom."""
+    top, run = marked(observation, AT.top, RANKS), observation[AT.run]
+    beneath = zone_at(observation, AT.pile) - copies(top, run)
+    clear_pile(game)
+    for step in range(RANKS):
+        rank = (top + step) % RANKS
+        if count(beneath, rank):
+            onto_pile(game, rank, count(beneath, rank))
+    if run:
+        onto_pile(game, top, run)
