@@ -1,7 +1,8 @@
 """How the package uses Numba: two decorators, and a disk cache that cannot go stale.
 
 Compiled code allocates nothing and counts no references, so records and array views are free.
-It checks no bounds either: Python checks every index before it is handed over.
+It checks no bounds either: Python checks every index before it is handed over. Signed
+arithmetic must never overflow, since LLVM optimises as if it could not.
 """
 
 import hashlib

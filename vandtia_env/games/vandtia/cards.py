@@ -4,6 +4,8 @@ A *zone* is an unordered heap of cards, such as a hand: one integer that holds t
 rank in four bits. Zones add and subtract as integers, and `zone & ranks(...)` keeps some ranks.
 """
 
+import numpy as np
+
 from vandtia_env.games.compiling import inlined
 
 NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", "X")
@@ -53,7 +55,8 @@ def count(zone: int, rank: int) -> int:
 @inlined
 def size(zone: int) -> int:
     pairs = (zone & 0x0F0F0F0F0F0F0F0F) + (zone >> 4 & 0x0F0F0F0F0F0F0F0F)
-    return pairs * 0x0101010101010101 >> 56
+    sums = np.uint64(pairs) * np.uint64(0x0101010101010101)  # Unsigned, since it overflows.
+    return np.int64(sums >> np.uint64(56))  # type: ignore[return-value]
 
 
 @inlined
