@@ -4,7 +4,7 @@ It makes the checks of PettingZoo's usual wrappers itself, since the wrappers wo
 times as much as the game.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from vandtia_env.envs import rendering
+from vandtia_env.envs.recording import record_of
+from vandtia_env.envs.records import Record
 from vandtia_env.envs.single import SingleGame
 from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief, unknown
 from vandtia_env.games.common import RUNNING, TRUNCATED
@@ -145,6 +147,10 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     def view(self, agent: str) -> Position:
         """The position, with `?` for every card that this player has not seen."""
         return self._playing.view(self._seat(agent))
+
+    def record(self, agents: Sequence[str] | None = None) -> Record:
+        """The game so far, to save and replay. `agents` names the players, by seat."""
+        return record_of(self._playing, self.possible_agents if agents is None else agents)
 
     def render(self) -> Any:
         return rendering.render(self._playing, self.render_mode)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from vandtia_env.envs import rendering
 from vandtia_env.envs.many import MOST_REDEALS
 from vandtia_env.envs.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.envs.recording import record_of
+from vandtia_env.envs.records import Record
 from vandtia_env.envs.single import SingleGame
 from vandtia_env.errors import OptionError, PositionError
 from vandtia_env.games import find_game
@@ -110,6 +112,14 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     def view(self) -> Position:
         """The position, with `?` for every card that the learner has not seen."""
         return self._playing.view(self.seat)
+
+    def record(self, name: str = "learner") -> Record:
+        """The game so far, to save and replay. `name` is what it calls the learner."""
+        return record_of(self._playing, self._names(name))
+
+    def _names(self, learner: str = "learner") -> list[str]:
+        from_learner = [learner, *(opponent.name for opponent in self.opponents)]
+        return [from_learner[seat - self.seat] for seat in range(self.options.players)]
 
     def render(self) -> Any:
         return rendering.render(self._playing, self.render_mode)

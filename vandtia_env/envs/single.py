@@ -1,7 +1,9 @@
 """One game in progress. The AEC and Gymnasium environments are thin shells around this."""
 
+import copy
 import operator
-from typing import Any
+from array import array
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from vandtia_env.games.positions import Position
 from vandtia_env.schema import whole_number
 
 _FIRST_ROW = np.zeros(1, np.int64)
+_NOT_IN_POSITION = ("seed", "random", "moves", "status")
 
 
 class SingleGame:
@@ -29,6 +32,10 @@ class SingleGame:
         self.is_started = False
         self.turn = 0
         self.status = RUNNING
+        self.opening = b""
+        """The slot as the game began. Records and pictures are worked out from it and `history`."""
+        self.history = array("H")
+        """The moves made since then."""
         self._attach(np.zeros(1, game.kernels.slot))
 
     def _attach(self, slot: NDArray[np.void]) -> None:
@@ -41,7 +48,7 @@ class SingleGame:
         self.mask: NDArray[np.int8] = slot["mask"][0]
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("game", "options", "illegal", "is_started", "turn", "status")
+        kept = ("game", "options", "illegal", "is_started", "turn", "status", "opening", "history")
         return {name: getattr(self, name) for name in kept} | {"slot": self._slot.tobytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -58,11 +65,38 @@ class SingleGame:
             states["seed"] = seeds(seed, 1, Purpose.DEALS)
         if position is not None:
             self.game.notation.read(position, self.options, states.view(np.recarray)[0])
+        self._begin(states, DEAL if position is None else RESUME)
+
+    def deal_from(self, word: int) -> None:
+        """Deal the game that `ManyGames` first deals from this one of its seeds."""
+        states = self.game.blank_states(self.options)
+        states["seed"] = word
+        self._begin(states, DEAL)
+
+    def _begin(self, states: NDArray[np.void], order: int) -> None:
         self._states[:] = states
         self._rewards[:] = 0
         self.is_started = True
-        order = DEAL if position is None else RESUME
         self.turn, self.status, _ = self._drive(self._slot, order, 0)
+        self.opening, self.history = self._slot.tobytes(), array("H")
+
+    def rewound(self) -> Self:
+        """A copy of this game as it began. The same moves bring the same shuffles."""
+        self._require_start()
+        twin = copy.copy(self)
+        twin._attach(np.frombuffer(bytearray(self.opening), self.game.kernels.slot))
+        twin.turn, twin.status = int(twin._states["turn"][0]), int(twin._states["status"][0])
+        twin.history = array("H")
+        return twin
+
+    def rearrange(self, position: Position) -> None:
+        """Go on from `position`, with the move count and the rewards as they are."""
+        states = self.game.blank_states(self.options)
+        self.game.notation.read(position, self.options, states.view(np.recarray)[0])
+        for name in _NOT_IN_POSITION:
+            states[name] = self._states[name]
+        self._states[:] = states
+        self.turn, self.status, _ = self._drive(self._slot, RESUME, 0)
 
     def play(self, action: Any) -> bool:
         """Make a move for the seat on turn. True if there are rewards to collect."""
@@ -73,9 +107,15 @@ class SingleGame:
         turn, status, paid = self._drive(self._slot, PLAY, move if 0 <= move < 2**31 else -1)
         if turn < 0:
             self._object_to(move)
-            turn, status, paid = self._drive(self._slot, FORFEIT, 0)
+            self.forfeit()
+            return True
         self.turn, self.status = turn, status
+        self.history.append(move)
         return paid
+
+    def forfeit(self) -> None:
+        """End the game as lost by the seat on turn."""
+        self.turn, self.status, _ = self._drive(self._slot, FORFEIT, 0)
 
     def _object_to(self, move: int) -> None:
         self._require_start()
@@ -88,6 +128,16 @@ class SingleGame:
         rewards: list[float] = self._rewards.tolist()
         self._rewards[:] = 0
         return rewards
+
+    @property
+    def winners(self) -> list[int]:
+        bits = int(self._states["winners"][0])
+        return [seat for seat in range(self.options.players) if bits >> seat & 1]
+
+    @property
+    def dice(self) -> int:
+        """The state of the game's random numbers, which changes only when cards are shuffled."""
+        return int(self._states["random"][0])
 
     def observe(self, seat: int) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
         """A fresh observation and mask for any seat."""

@@ -1,0 +1,125 @@
+"""Playing a record again, through the engine, which checks every move of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from vandtia_env.envs.recording import result_of
+from vandtia_env.envs.records import Record, RecordError, Result, Shuffle
+from vandtia_env.envs.single import SingleGame
+from vandtia_env.errors import InputError
+from vandtia_env.games import find_game
+from vandtia_env.games.common import RUNNING
+from vandtia_env.games.positions import Position
+from vandtia_env.games.typed_moves import read_move
+
+_REWARD_TOLERANCE = 1e-3
+
+
+class Replay:
+    """A record that has been played through once and found right. `source` names it in errors."""
+
+    def __init__(self, record: Record, source: object = "record") -> None:
+        self.record = record
+        with _blaming(source):
+            self.game = find_game(record.game)
+            if "players" in record.rules:
+                raise RecordError("players belongs beside rules, not in them")
+            self.options = self.game.table(record.rules | {"players": record.players})
+            self.agents = record.agents or [f"player_{seat}" for seat in range(record.players)]
+            if len(self.agents) != record.players:
+                raise RecordError(f"it names {len(self.agents)} agents for {record.players} seats")
+            self._shuffles = {shuffle.after: shuffle for shuffle in record.shuffles}
+            if len(self._shuffles) < len(record.shuffles):
+                raise RecordError("two shuffles are given after one move")
+            if (last := max(self._shuffles, default=0)) > len(record.moves):
+                raise RecordError(f"a shuffle comes after move {last}, which does not exist")
+            self.moves = [self._name(*pair) for pair in enumerate(record.moves, 1)]
+            """Their standard names, however the record spells them."""
+            *_, playing = self._games()
+            self.result = self._checked_result(playing)
+
+    def positions(self) -> Iterator[Position]:
+        """The start, and then the position after each move."""
+        return (playing.position() for playing in self._games())
+
+    def _name(self, number: int, text: str) -> str:
+        with _blaming(f"move {number}"):
+            return self.game.moves[read_move(self.game, text)]
+
+    def _games(self) -> Iterator[SingleGame]:
+        playing = SingleGame(self.game, self.options)
+        with _blaming("start"):
+            playing.start(0, self.record.start)
+        yield playing
+        for number, name in enumerate(self.moves, 1):
+            with _blaming(f"move {number}"):
+                _play(playing, read_move(self.game, name), self._shuffles.get(number))
+            yield playing
+
+    def _checked_result(self, playing: SingleGame) -> Result:
+        stated = self.record.result
+        if stated and stated.ending == "forfeited" and playing.status == RUNNING:
+            playing.forfeit()
+        found = result_of(playing)
+        for key, value in stated.model_dump(exclude_none=True).items() if stated else ():
+            actual = getattr(found, key)
+            is_near = (
+                key == "rewards"
+                and len(value) == len(actual)
+                and np.allclose(value, actual, atol=_REWARD_TOLERANCE)
+            )
+            if value != actual and not is_near:
+                raise RecordError(f"result.{key} is {value}, but the moves give {actual}")
+        return found
+
+
+@contextmanager
+def _blaming(place: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as mistake:
+        raise RecordError(f"{place}: {mistake}") from None
+
+
+def _play(playing: SingleGame, action: int, shuffle: Shuffle | None) -> None:
+    if playing.status != RUNNING:
+        raise RecordError("the game is already over")
+    before, dice = playing.position() if shuffle else {}, playing.dice
+    playing.play(action)
+    if playing.dice != dice and not shuffle:
+        raise RecordError("cards are shuffled here, but shuffles does not say how")
+    if shuffle:
+        if playing.dice == dice:
+            raise RecordError("a shuffle is given, but no cards are shuffled here")
+        playing.rearrange(_as_stated(before, playing.position(), shuffle))
+
+
+def _as_stated(before: Position, after: Position, shuffle: Shuffle) -> Position:
+    """`after`, where the engine's own shuffle led, with the cards where the record has them."""
+    pile, stock = after["pile"].split(), after["stock"].split()
+    hands = [seat["hand"].split() for seat in after["seats"]]
+    cards, stated = pile + stock, shuffle.pile + shuffle.stock
+    if len(shuffle.hands) != len(hands):
+        raise RecordError(f"the shuffle has {len(shuffle.hands)} hands for {len(hands)} seats")
+    for hand, stated_hand in zip(hands, shuffle.hands, strict=True):
+        cards, stated = cards + hand, stated + stated_hand
+    if Counter(cards) != Counter(stated):
+        raise RecordError("the shuffle does not hold exactly the cards that are in play")
+
+    if after.get("deal") != before.get("deal"):
+        is_possible = len(shuffle.pile) == len(pile) and len(set(map(len, shuffle.hands))) == 1
+    else:
+        mixed = Counter(before["pile"].split())
+        is_possible = shuffle.pile == pile and all(
+            len(ours) == len(theirs) and Counter(ours) - Counter(theirs) <= mixed
+            for ours, theirs in zip(hands, shuffle.hands, strict=True)
+        )
+    if not is_possible:
+        raise RecordError("no shuffle can leave the cards as this one has them")
+    seats = [
+        seat | {"hand": hand} for seat, hand in zip(after["seats"], shuffle.hands, strict=True)
+    ]
+    return after | {"pile": shuffle.pile, "stock": shuffle.stock, "seats": seats}
