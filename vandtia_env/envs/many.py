@@ -131,7 +131,10 @@ class ManyGames:
 
     def check(self, rows: Rows, actions: Any, policy: IllegalPolicy) -> tuple[Rows, bool]:
         """A caller's actions, one for each of `rows`, fit for `step`; and whether all are legal."""
-        given = np.asarray(actions)
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # A ragged list.
+            given = np.asarray(actions, object)
         if given.shape != rows.shape or given.dtype.kind not in "iu":
             raise UnknownMoveError(
                 f"step takes {len(rows)} integers, one for each game, not {brief(actions)} "
