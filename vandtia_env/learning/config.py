@@ -44,7 +44,7 @@ Choices = Annotated[list[bool | int | str], BeforeValidator(_listed), Field(min_
 
 
 class NetworkSettings(Schema):
-    hidden: Widths = Field(default=[256, 256], min_length=1)
+    hidden: Widths = Field(default=[128, 128], min_length=1)
     temperature: Real = Field(default=0.5, ge=0, le=100)
 
     @model_validator(mode="after")
@@ -59,7 +59,8 @@ class PPOSettings(Schema):
     rollout: Whole = Field(default=96, ge=16, le=2**16)
     minibatch: Whole = Field(default=4096, ge=2)
     epochs: Whole = Field(default=1, ge=1, le=1_000)
-    learning_rate: Real = Field(default=1e-3, gt=0)
+    learning_rate: Real = Field(default=3e-3, gt=0)
+    muon_rate: Real = Field(default=8e-3, gt=0)
     entropy: Real = Field(default=0.03, ge=0)
     clip: Real = Field(default=0.2, gt=0)
     gamma: Real = Field(default=1.0, ge=0, le=1)

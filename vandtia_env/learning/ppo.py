@@ -8,42 +8,64 @@ from torch import Tensor
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.learner import Metrics
 from vandtia_env.learning.model import VALUES, ActorCritic, forward
+from vandtia_env.learning.muon import Muon
 from vandtia_env.learning.rollout import Experience
 from vandtia_env.learning.team import Team
 
 _FORBIDDEN = -1e9
 
 
-def update(
-    model: ActorCritic,
-    optimiser: torch.optim.Optimizer,
-    experience: Experience,
-    usable: NDArray[np.int64],
-    settings: PPOSettings,
-    dtype: torch.dtype,
-    team: Team,
-    dice: np.random.Generator,
-) -> Metrics:
-    """Learn from the `usable` rows of `experience`. Every worker takes the same number of steps."""
-    device = model.mean.device
-    minibatches = max(1, len(experience.actions) // settings.minibatch)
-    measured = []
-    for _ in range(settings.epochs):
-        for rows in np.array_split(dice.permutation(usable), minibatches):
-            chosen = torch.from_numpy(rows)
-            batch = Experience(
-                *(column.index_select(0, chosen).to(device) for column in experience)
-            )
-            loss, metrics = _loss(forward(model.weights(dtype), batch.inputs), batch, settings)
-            optimiser.zero_grad()
-            loss.backward()
-            team.average_gradients(model)
-            metrics["grad_norm"] = torch.nn.utils.clip_grad_norm_(
-                model.parameters(), settings.max_grad_norm
-            )
+class PPO:
+    """Muon trains the weights of the hidden layers, and Adam all the rest."""
+
+    def __init__(
+        self, model: ActorCritic, settings: PPOSettings, dtype: torch.dtype, team: Team
+    ) -> None:
+        self.model = model
+        self.settings = settings
+        self.dtype = dtype
+        self.team = team
+        *hidden, last = model.layers
+        rest = [last.weight, *(layer.bias for layer in model.layers)]
+        self.optimisers = (
+            Muon([layer.weight for layer in hidden], dtype),
+            torch.optim.Adam(rest, eps=1e-5, fused=True),
+        )
+
+    def update(
+        self,
+        experience: Experience,
+        usable: NDArray[np.int64],
+        progress: float,
+        dice: np.random.Generator,
+    ) -> Metrics:
+        """Learn from the `usable` rows. Every worker takes the same number of steps."""
+        settings, device = self.settings, self.model.mean.device
+        rates = settings.muon_rate, settings.learning_rate
+        for optimiser, rate in zip(self.optimisers, rates, strict=True):
+            optimiser.param_groups[0]["lr"] = rate * (1 - progress)
+        minibatches = max(1, len(experience.actions) // settings.minibatch)
+        measured = []
+        for _ in range(settings.epochs):
+            for rows in np.array_split(dice.permutation(usable), minibatches):
+                chosen = torch.from_numpy(rows)
+                batch = Experience(
+                    *(part.index_select(0, chosen).to(device) for part in experience)
+                )
+                metrics = self._step(batch)
+                measured.append(torch.stack(list(metrics.values())).detach())
+        return dict(zip(metrics, torch.stack(measured).mean(dim=0).tolist(), strict=True))
+
+    def _step(self, batch: Experience) -> dict[str, Tensor]:
+        model, settings = self.model, self.settings
+        loss, metrics = _loss(forward(model.weights(self.dtype), batch.inputs), batch, settings)
+        model.zero_grad()
+        loss.backward()
+        self.team.average_gradients(model)
+        norm = torch.nn.utils.clip_grad_norm_(model.parameters(), settings.max_grad_norm)
+        for optimiser in self.optimisers:
             optimiser.step()
-            measured.append(torch.stack(list(metrics.values())).detach())
-    return dict(zip(metrics, torch.stack(measured).mean(dim=0).tolist(), strict=True))
+        return metrics | {"grad_norm": norm}
 
 
 def _loss(

@@ -13,13 +13,14 @@ from vandtia_env.envs.many import ManyGames, Seating
 from vandtia_env.games import find_game
 from vandtia_env.games.chance import Purpose, derive, new_dice, seeds
 from vandtia_env.games.kernels import SKIP_FORCED
-from vandtia_env.learning import ppo, torch_state
+from vandtia_env.learning import torch_state
 from vandtia_env.learning.config import Config
 from vandtia_env.learning.hardware import fast_dtype, find_device
 from vandtia_env.learning.inputs import Encoding, fit_encoding
 from vandtia_env.learning.learner import Metrics, Snapshot
 from vandtia_env.learning.model import ActorCritic
 from vandtia_env.learning.opponents import Lineup
+from vandtia_env.learning.ppo import PPO
 from vandtia_env.learning.rollout import Rollout
 from vandtia_env.learning.tables import training_tables
 from vandtia_env.learning.team import Team
@@ -44,7 +45,7 @@ class SelfPlay:
     def _build(self, encoding: Encoding) -> None:
         self.model = ActorCritic(encoding, self.config.network.hidden, self.config.seed)
         self.model.to(self.device)
-        self.optimiser = torch.optim.Adam(self.model.parameters(), eps=1e-5, fused=True)
+        self.ppo = PPO(self.model, self.config.ppo, self.dtype, self.team)
         self.rollout = Rollout(self.games, encoding, self.config.ppo)
 
     def _seed(self) -> int:
@@ -62,18 +63,12 @@ class SelfPlay:
 
     def improve(self, progress: float) -> Metrics:
         self.iteration += 1
-        settings, seed = self.config.ppo, self._seed()
+        seed = self._seed()
         with torch.no_grad():
             weights = self.model.weights(self.dtype)
             self.rollout.play(weights, *self._opponents(), new_dice(seed, Purpose.SAMPLING))
         experience, usable = self.rollout.experience()
-
-        for group in self.optimiser.param_groups:
-            group["lr"] = settings.learning_rate * (1 - progress)
-        dice = np.random.default_rng(seed)
-        metrics = ppo.update(
-            self.model, self.optimiser, experience, usable, settings, self.dtype, self.team, dice
-        )
+        metrics = self.ppo.update(experience, usable, progress, np.random.default_rng(seed))
         self.steps += self.team.total(len(usable))
         return self.rollout.metrics() | metrics
 
@@ -82,7 +77,7 @@ class SelfPlay:
 
     def snapshot(self) -> Snapshot:
         tensors, data = self.lineup.snapshot()
-        tensors |= torch_state.pack(self.model, self.optimiser)
+        tensors |= torch_state.pack(self.model, *self.ppo.optimisers)
         tensors |= {"inputs": self.model.encoding.inputs, "moves": self.model.encoding.moves}
         games = self.team.gather(self.games.snapshot())
         return Snapshot(
@@ -95,7 +90,7 @@ class SelfPlay:
         self.steps, self.iteration = data["steps"], data["iteration"]
         stored = (tensors[name] for name in ("inputs", "model.mean", "model.scale", "moves"))
         self._build(Encoding(*stored).checked(self.game))
-        torch_state.unpack(tensors, self.model, self.optimiser)
+        torch_state.unpack(tensors, self.model, *self.ppo.optimisers)
         self.lineup.restore(snapshot)
         if self.team.rank < len(data["games"]):
             self.games.restore(data["games"][self.team.rank])

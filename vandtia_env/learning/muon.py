@@ -1,0 +1,42 @@
+"""The Muon optimiser: momentum, with every direction of a weight matrix's step made equally long.
+
+torch has one, but it computes in bfloat16, which is very slow on a CPU that has to emulate it.
+"""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 5
+
+
+class Muon(torch.optim.Optimizer):
+    """For matrices. At a given `lr`, its steps are about as large as Adam's."""
+
+    def __init__(self, matrices: Iterable[Tensor], dtype: torch.dtype) -> None:
+        super().__init__(matrices, {"lr": 0.0})
+        self.dtype = dtype
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+                direction = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM).to(self.dtype))
+                weight.add_(direction, alpha=-group["lr"] * 0.2 * max(weight.shape) ** 0.5)
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """The matrix with all its singular values brought near to 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(_ITERATIONS):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix
