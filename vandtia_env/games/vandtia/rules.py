@@ -105,7 +105,7 @@ def _legal_in_stacking(game: Record, player: Record, legal: MoveSet) -> None:
 @inlined
 def _legal_in_play(game: Record, player: Record, legal: MoveSet) -> None:
     source = player.hand if player.hand else player.up
-    playable = source & _fitting(game)
+    playable = source & fitting(game)
     if game.no_special_finish and game.stock_size == 0:
         for rank in (TWO, TEN, ACE, JOKER):
             if count(playable, rank) == _cards_held(player) > 0:
@@ -119,7 +119,7 @@ def _legal_in_play(game: Record, player: Record, legal: MoveSet) -> None:
 
 
 @inlined
-def _fitting(game: Record) -> int:
+def fitting(game: Record) -> int:
     """The filter for the ranks that fit on the pile."""
     resets = (game.top == JOKER) | (game.sevens_reset & (game.top == SEVEN))
     high_enough = EVERY_RANK if resets else from_rank(game.top)
@@ -154,7 +154,7 @@ def play(game: Record, move: int) -> None:
         rank, number = from_stock(game) if move == moves.CHANCE else from_down(player), 1
         shown = copies(rank, 1)
         barred = game.no_special_finish and shown & BARRED != 0 and _cards_held(player) == 0
-        if barred or not shown & _fitting(game):
+        if barred or not shown & fitting(game):
             take_openly(player, shown)
             _take_pile(game, player)
             return
