@@ -1,12 +1,13 @@
 """Reinforcement-learning environments for the Swedish card games Vändtia and Vändåtta.
 
-Importing the package registers the Gymnasium ids. The rest is loaded when it is first used.
+Importing the package registers the Gymnasium and PettingZoo ids. The rest is loaded on first use.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+import pettingzoo
 
 from vandtia_env.games import NAMES
 
@@ -14,11 +15,16 @@ if TYPE_CHECKING:
     from vandtia_env import vandatta_v0, vandtia_v0
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.arena.evaluation import evaluate
+    from vandtia_env.games.imagining import imagine
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "evaluate", "load_agent", "vandatta_v0", "vandtia_v0"]
+__all__ = ["__version__", "evaluate", "imagine", "load_agent", "vandatta_v0", "vandtia_v0"]
 
-_HOMES = {"load_agent": "agents.loading", "evaluate": "arena.evaluation"}
+_HOMES = {
+    "load_agent": "agents.loading",
+    "evaluate": "arena.evaluation",
+    "imagine": "games.imagining",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -29,9 +35,18 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-for _game in NAMES:
+def _register(game: str) -> None:
+    name = f"{__name__}/{game.capitalize()}-v0"
     gymnasium.register(
-        f"vandtia_env/{_game.capitalize()}-v0",
-        entry_point="vandtia_env.envs.seat:SeatEnv",
-        kwargs={"game": _game},
+        name,
+        entry_point=f"{__name__}.envs.seat:SeatEnv",
+        vector_entry_point=f"{__name__}.envs.vector:SeatVectorEnv",
+        kwargs={"game": game},
     )
+    if hasattr(pettingzoo, "register"):  # Older versions have no registry.
+        pettingzoo.register("aec", name, f"{__name__}.{game}_v0:env")
+        pettingzoo.register("parallel", name, f"{__name__}.{game}_v0:parallel_env")
+
+
+for _game in NAMES:
+    _register(_game)

@@ -1,0 +1,85 @@
+"""The PettingZoo parallel view, for libraries that take nothing else."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+
+from vandtia_env.envs.aec import CardEnv, Observation
+from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
+from vandtia_env.games.game import Game
+
+Infos = dict[str, dict[str, Any]]
+Flags = dict[str, bool]
+
+
+class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
+    """Everybody may give an action at every step, and only that of the player on turn counts.
+
+    It takes the options of the AEC environment, which is `aec`. A player who waits has the
+    all-zero mask in its observation, as there. The mask in its info allows action 0 alone, so
+    that a masked softmax over it is defined.
+    """
+
+    def __init__(self, game: Game, **options: Any) -> None:
+        self.aec = CardEnv(game, **options)
+        self.metadata = self.aec.metadata
+        self.render_mode = self.aec.render_mode
+        self.possible_agents = self.aec.possible_agents
+        self.observation_spaces = self.aec.observation_spaces
+        self.action_spaces = self.aec.action_spaces
+        self.state_space = self.aec.state_space
+        self.agents: list[str] = []
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], Infos]:
+        self.aec.reset(seed, options)
+        return self._publish()
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Observation], dict[str, float], Flags, Flags, Infos]:
+        aec = self.aec
+        if not aec.agents:
+            raise NotResetError
+        if not self.agents:
+            raise IllegalMoveError("the game is over; call reset")
+        if not isinstance(actions, Mapping) or aec.agent_selection not in actions:
+            raise UnknownMoveError(
+                f"step takes a dict with an action for {aec.agent_selection}, who is on turn, "
+                f"not {brief(actions)}"
+            )
+        aec.step(actions[aec.agent_selection])
+        observations, infos = self._publish()
+        return observations, dict(aec.rewards), dict(aec.terminations), dict(aec.truncations), infos
+
+    def _publish(self) -> tuple[dict[str, Observation], Infos]:
+        observations = {name: self.aec.observe(name) for name in self.possible_agents}
+        infos = {}
+        for name, observation in observations.items():
+            mask = observation["action_mask"].copy()
+            is_on_turn = bool(mask.any())
+            mask[0] |= not is_on_turn
+            infos[name] = self.aec.infos[name] | {"action_mask": mask, "on_turn": is_on_turn}
+        is_running = any(info["on_turn"] for info in infos.values())
+        self.agents = self.possible_agents.copy() if is_running else []
+        return observations, infos
+
+    def state(self) -> NDArray[np.int8]:
+        return self.aec.state()
+
+    def render(self) -> Any:
+        return self.aec.render()
+
+    def close(self) -> None:
+        self.aec.close()
