@@ -1,8 +1,18 @@
 """Optional dependencies: say how to install one that is missing."""
 
+import json
+import os
+import shlex
+import sys
+from importlib import metadata
 from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from vandtia_env.errors import MissingExtraError
+from vandtia_env.files import shipped
+
+_PROJECT = "vandtia_env"
 
 
 def require(extra: str, *modules: str) -> None:
@@ -10,6 +20,44 @@ def require(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
             raise MissingExtraError(
-                f"this needs {module}, which is not installed. Install the '{extra}' extra: "
-                f'pip install "vandtia_env[{extra}]"'
+                f"this needs {module}, which is not installed. Install the '{extra}' extra:\n"
+                f"  {' '.join(map(_quoted, [*_installer(), *_wanted(extra)]))}"
             )
+
+
+def _installer() -> list[str]:
+    """For the Python that is running. An environment that uv made has no pip."""
+    if find_spec("pip"):
+        return [sys.executable, "-m", "pip", "install"]
+    return ["uv", "pip", "install", "--python", sys.executable]
+
+
+def _wanted(extra: str) -> list[str]:
+    """The project is on no index, so name where it came from, or else the extra's own packages."""
+    home = shipped("configs").parent
+    if home != Path(__file__).parent:
+        return ["-e", f"{home}[{extra}]"]
+    installed = metadata.distribution(_PROJECT)
+    if source := _source(installed):
+        return [f"{_PROJECT}[{extra}] @ {source}"]
+    needs = (line.partition(";") for line in installed.requires or [])
+    return [need for need, _, marker in needs if marker.strip(" '\"").endswith(extra)]
+
+
+def _source(installed: metadata.Distribution) -> str | None:
+    """The URL that the installer noted, unless it is a file or folder that has gone since."""
+    noted = json.loads(installed.read_text("direct_url.json") or "{}")
+    url = urlsplit(noted.get("url", "file:"))
+    path = unquote(url.path.removeprefix("/") if os.name == "nt" else url.path)
+    if url.scheme == "file" and not os.path.exists(path):
+        return None
+    source = noted["url"]
+    if vcs := noted.get("vcs_info"):
+        source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
+    return f"{source}#subdirectory={noted['subdirectory']}" if "subdirectory" in noted else source
+
+
+def _quoted(word: str) -> str:
+    if os.name != "nt":
+        return shlex.quote(word)
+    return f'"{word}"' if set(word) & set(" <>[&") else word
