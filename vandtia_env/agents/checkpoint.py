@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from vandtia_env import __version__
+from vandtia_env.agents import sb3_zip
 from vandtia_env.agents.network import Layer, Network, NetworkAgent
 from vandtia_env.errors import CheckpointError, OptionError
 from vandtia_env.files import parse_json, read_bytes, write_atomically
@@ -24,6 +25,7 @@ MOST_WIDTH = 8_192
 MOST_LAYERS = 16
 
 _METADATA_KEY = "vandtia_env"
+Tensors = dict[str, NDArray[Any]]
 Widths = Annotated[
     list[Annotated[Whole, Field(ge=1, le=MOST_WIDTH)]], Field(max_length=MOST_LAYERS)
 ]
@@ -69,9 +71,7 @@ class Checkpoint:
         network = self.network
         layers = {f"hidden.{index}": layer for index, layer in enumerate(network.hidden)}
         layers |= {"policy": network.policy} | ({"value": network.value} if network.value else {})
-        tensors: dict[str, NDArray[Any]] = {
-            "inputs": np.ascontiguousarray(network.inputs, np.int32)
-        }
+        tensors: Tensors = {"inputs": np.ascontiguousarray(network.inputs, np.int32)}
         for name, layer in layers.items():
             for part, values in layer._asdict().items():
                 tensors[f"{name}.{part}"] = np.ascontiguousarray(values, np.float32)
@@ -90,17 +90,13 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: str | Path, game: str | Game | None = None) -> "Checkpoint":
-        """Read and check a file. With `game`, a checkpoint of any other game is refused."""
+        """Read and check a checkpoint or a MaskablePPO `.zip`. With `game`, refuse any other's."""
         return cls.from_bytes(read_bytes(Path(path), CheckpointError, MOST_BYTES), path, game)
 
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> "Checkpoint":
-        try:
-            tensors = safetensors.numpy.load(content)
-        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as fault:
-            cause = "it is cut off, damaged or not a safetensors file"
-            raise CheckpointError(f"{source}: {cause} ({str(fault)[:80]})") from None
-        metadata = _read_metadata(content, source)
+        read = _read_sb3_model if sb3_zip.is_zip(content) else _read_safetensors
+        tensors, metadata = read(content, source)
         made_for = _game_of(metadata, source)
         if game is not None and (wanted := find_game(game)) is not made_for:
             raise CheckpointError(
@@ -115,6 +111,31 @@ class Checkpoint:
             metadata.config,
             metadata.package_version,
         )
+
+
+def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadata]:
+    try:
+        tensors = safetensors.numpy.load(content)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as fault:
+        cause = "it is cut off, damaged or not a safetensors file"
+        raise CheckpointError(f"{source}: {cause} ({str(fault)[:80]})") from None
+    return tensors, _read_metadata(content, source)
+
+
+def _read_sb3_model(content: bytes, source: object) -> tuple[Tensors, _Metadata]:
+    """At temperature 0, it picks what SB3's `predict(deterministic=True)` picks."""
+    policy = sb3_zip.read_policy(content, source, MOST_BYTES)
+    data = {
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        "game": policy.game.name,
+        "layout_version": policy.game.version,
+        "network": {"kind": "mlp", "hidden": policy.hidden, "activation": policy.activation},
+        "temperature": 0,
+        "steps": policy.steps,
+        "config": {},
+    }
+    return policy.tensors, _Metadata.parse(data, CheckpointError, source)
 
 
 def _read_metadata(content: bytes, source: object) -> _Metadata:
@@ -141,9 +162,7 @@ def _game_of(metadata: _Metadata, source: object) -> Game:
     return game
 
 
-def _read_network(
-    tensors: dict[str, NDArray[Any]], shape: _Shape, game: Game, source: object
-) -> Network:
+def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -> Network:
     def take(name: str, dtype: type, *dimensions: int) -> NDArray[Any]:
         tensor = tensors.pop(name, None)
         if tensor is None or tensor.dtype != dtype or tensor.shape != dimensions:
