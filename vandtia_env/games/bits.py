@@ -68,6 +68,21 @@ def write_bits(_: Any, out: Any, at: Any, width: Any, first: Any, second: Any) -
     return types.void(out, types.int64, width, types.int64, types.int64), generate
 
 
+@_primitive
+def write_bytes(_: Any, out: Any, at: Any, width: Any, source: Any) -> Any:
+    """Copy the first bytes of the contiguous array `source`, for a fixed width, to `out[at:]`."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(source)(context, builder, args[3])
+        vector = ir.VectorType(_BYTE, width.literal_value)
+        start = builder.bitcast(array.data, vector.as_pointer())
+        _store(context, builder, signature, args, builder.load(start, align=1, typ=vector))
+
+    return types.void(out, types.int64, width, source), generate
+
+
 def _spread(builder: Any, word: Any) -> Any:
     """The 64 bits of `word` as 64 bytes."""
     octets = builder.bitcast(word, ir.VectorType(_BYTE, 8))

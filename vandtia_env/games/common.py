@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.compiling import Record, index, inlined
 
 MOST_PLAYERS = 8
 
@@ -44,7 +44,7 @@ def state_record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
 def seat_after(game: Record, seat: int, steps: int) -> int:
     """The seat `steps` places on, for at most one round of the table."""
     seat += steps
-    return seat - game.players if seat >= game.players else seat
+    return index(seat - game.players if seat >= game.players else seat)
 
 
 @inlined

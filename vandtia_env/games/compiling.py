@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,6 +29,12 @@ def inlined(function: Function) -> Function:
     """Compile a helper into its callers. Python cannot call it."""
     helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_BARE)(function)
     return cast(Function, helper)
+
+
+@inlined
+def index(number: int) -> int:
+    """Mark an index as not negative, which spares the code that counts from an array's end."""
+    return np.uint32(number)  # type: ignore[return-value]
 
 
 def kernel(variant: str = "", **options: Any) -> Callable[[Function], Function]:

@@ -16,7 +16,7 @@ from vandtia_env.games import referee
 from vandtia_env.games.bits import write_bits
 from vandtia_env.games.chance import STRIDE, next_shuffles, scramble
 from vandtia_env.games.common import MOST_PLAYERS, RUNNING, TRUNCATED, MoveSet, record
-from vandtia_env.games.compiling import Record, inlined, kernel
+from vandtia_env.games.compiling import Record, index, inlined, kernel
 
 if TYPE_CHECKING:
     from vandtia_env.games.game import Game
@@ -52,15 +52,52 @@ class Arrays(NamedTuple):
     length: NDArray[np.int32]
 
 
+# A step goes over a block of games several times. Short loops of one job each keep their
+# addresses in registers, and the block stays in the processor's nearest cache.
+_BLOCK = 16
+
+
 @inlined
-def _note_ending(observation: ModuleType, arrays: Arrays, row: int) -> None:
-    game = arrays.states[row]
-    arrays.truncated[row] = game.status == TRUNCATED
-    arrays.terminated[row] = game.status != TRUNCATED
-    arrays.winners[row] = game.winners
-    arrays.length[row] = game.moves
-    arrays.final_player[row] = game.turn
-    observation.observe(game, game.turn, arrays.final_observation[row])
+def _play_block(
+    rules: ModuleType, arrays: Arrays, block: Rows, moves: Rows, mode: int, words: int
+) -> bool:
+    """True if any game has ended."""
+    has_ended = False
+    for k in range(len(block)):
+        row, move = index(block[index(k)]), moves[index(k)]
+        game, legal, rewards = arrays.states[row], arrays.legal[row], arrays.rewards[row]
+        if referee.is_legal(legal, move):
+            referee.advance(rules, game, move, rewards)
+        else:
+            referee.forfeit(game, rewards)
+        has_ended |= game.status != RUNNING
+    if mode & SKIP_FORCED:
+        for row in block:
+            game, legal, rewards = arrays.states[row], arrays.legal[row], arrays.rewards[row]
+            referee.make_forced_moves(rules, game, legal, words, rewards)
+            has_ended |= game.status != RUNNING
+    return has_ended
+
+
+@inlined
+def _end_block(observation: ModuleType, arrays: Arrays, block: Rows) -> None:
+    for row in block:
+        game = arrays.states[index(row)]
+        if game.status != RUNNING:
+            arrays.truncated[row] = game.status == TRUNCATED
+            arrays.terminated[row] = game.status != TRUNCATED
+            arrays.winners[row] = game.winners
+            arrays.length[row] = game.moves
+            arrays.final_player[row] = game.turn
+            observation.observe(game, game.turn, arrays.final_observation[row])
+
+
+@inlined
+def _deal_block(rules: ModuleType, arrays: Arrays, block: Rows, mode: int) -> None:
+    for row in block:
+        game = arrays.states[index(row)]
+        if mode & DEAL_ONLY or game.status != RUNNING:
+            referee.start(rules, game)
 
 
 @inlined
@@ -116,31 +153,23 @@ class Kernels:
         @compiled
         def drive_rows(arrays: Arrays, rows: Rows, actions: Rows, mode: int) -> None:
             """Make `actions[k]` in game `rows[k]`. An illegal one forfeits its game."""
-            for k in range(len(rows)):
-                row = rows[k]
-                game, legal, rewards = arrays.states[row], arrays.legal[row], arrays.rewards[row]
-                move, deal = actions[k], mode & DEAL_ONLY != 0
-                while True:
-                    if not mode & (DEAL_ONLY | SHOW_ONLY):
-                        if referee.is_legal(legal, move):
-                            referee.advance(rules, game, move, rewards)
-                        else:
-                            referee.forfeit(game, rewards)
-                        if game.status != RUNNING:
-                            _note_ending(observation, arrays, row)
-                            deal = mode & REDEAL != 0
-                    if deal:
-                        referee.start(rules, game)
+            for first in range(0, len(rows), _BLOCK):
+                block, moves = rows[first : first + _BLOCK], actions[first : first + _BLOCK]
+                has_ended = False
+                if not mode & (DEAL_ONLY | SHOW_ONLY):
+                    has_ended = _play_block(rules, arrays, block, moves, mode, words)
+                if has_ended:
+                    _end_block(observation, arrays, block)
+                if mode & DEAL_ONLY or (has_ended and mode & REDEAL):
+                    _deal_block(rules, arrays, block, mode)
+                for row in block:
+                    game, legal = arrays.states[index(row)], arrays.legal[index(row)]
+                    mask = arrays.action_mask[index(row)]
+                    arrays.player[index(row)] = game.turn
                     referee.list_moves(rules, game, legal, words)
-                    # A new deal always asks, so that one call never ends two games in a row.
-                    if deal or not mode & SKIP_FORCED or referee.legal_count(legal, words) != 1:
-                        break
-                    move = referee.first_legal(legal)
-                mask = arrays.action_mask[row]
-                arrays.player[row] = game.turn
-                observation.observe(game, game.turn, arrays.observation[row])
-                _write_full_words(legal, mask, last)
-                write_bits(mask, 64 * last, last_width, legal[last], 0)
+                    observation.observe(game, game.turn, arrays.observation[index(row)])
+                    _write_full_words(legal, mask, last)
+                    write_bits(mask, 64 * last, last_width, legal[last], 0)
 
         @compiled
         def observe(states: NDArray[np.void], rows: Rows, seats: Rows, out: Int8s) -> None:
@@ -153,7 +182,7 @@ class Kernels:
             """A random legal move for each row, from nothing but `key` and the row's number."""
             for k in range(len(rows)):
                 randomness = scramble(key + np.uint64(rows[k]) * STRIDE)
-                out[k] = referee.random_legal(legal[rows[k]], words, randomness)
+                out[k] = referee.random_legal(legal[index(rows[k])], words, randomness)
 
         self.drive_slot = drive_slot
         self.drive_rows = drive_rows
@@ -165,7 +194,7 @@ class Kernels:
 def first_illegal(legal: NDArray[np.int64], rows: Rows, actions: Rows) -> int:
     """The first k for which `actions[k]` is not legal in game `rows[k]`, or -1."""
     for k in range(len(rows)):
-        if not referee.is_legal(legal[rows[k]], actions[k]):
+        if not referee.is_legal(legal[index(rows[k])], actions[k]):
             return k
     return -1
 

@@ -77,6 +77,18 @@ def advance(rules: ModuleType, game: Record, move: int, rewards: Rewards) -> boo
 
 
 @inlined
+def make_forced_moves(
+    rules: ModuleType, game: Record, legal: MoveSet, words: int, rewards: Rewards
+) -> None:
+    """Go on for as long as there is a single legal move."""
+    while True:
+        list_moves(rules, game, legal, words)
+        if legal_count(legal, words) != 1:
+            return
+        advance(rules, game, first_legal(legal), rewards)
+
+
+@inlined
 def settle(rules: ModuleType, game: Record, rewards: Rewards) -> bool:
     if not game.due:
         return False

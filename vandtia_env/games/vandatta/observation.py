@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.bits import write_bits
+from vandtia_env.games.bits import write_bits, write_bytes
 from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
 from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.games.layout import Field, Layout
@@ -46,21 +46,21 @@ LAYOUT = Layout(
 )
 AT, OF_SEAT = LAYOUT.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
-_PHASE_COUNT = len(PHASES)
+_SIZE, _PHASE_COUNT = LAYOUT.size, len(PHASES)
 _TOP_WIDTH = RANKS + 2 * SUITS
 
 
 @inlined
 def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
     """Fill all of `out`."""
+    players, turn, goes_on = game.players, game.turn, game.status != FINISHED
     hand = game.seats[observer].hand
     write_bits(out, AT.hand, CARDS, hand.once, hand.twice)
     write_bits(out, AT.pile, CARDS, game.pile.once, game.pile.twice)
     write_bits(out, AT.gone, CARDS, game.gone.once, game.gone.twice)
     top = 1 << rank_of(game.top) | 1 << RANKS + suit_of(game.top)
     write_bits(out, AT.top_rank, _TOP_WIDTH, top, 1 << RANKS + SUITS + game.suit)
-    for phase in range(_PHASE_COUNT):
-        out[AT.phase + phase] = (game.phase == phase) & (game.status != FINISHED)
+    write_bits(out, AT.phase, _PHASE_COUNT, goes_on << game.phase, 0)
     out[AT.drawn] = game.drawn
     out[AT.stock_size] = game.stock_size
     out[AT.pile_size] = game.pile_size
@@ -72,23 +72,22 @@ def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
     out[AT.deals] = game.deals
     out[AT.deal] = game.deal
 
-    for steps in range(MOST_PLAYERS):
-        at = FIRST_SEAT + SEAT_WIDTH * steps
-        if steps < game.players:
-            seat = seat_after(game, observer, steps)
-            on_turn = (seat == game.turn) & (game.status != FINISHED)
-            _write_seat(game.seats[seat], on_turn, out, at)
-        else:
-            write_bits(out, at, SEAT_WIDTH, 0, 0)
+    for at in range(FIRST_SEAT + 2 * SEAT_WIDTH, _SIZE, SEAT_WIDTH):
+        write_bits(out, at, SEAT_WIDTH, 0, 0)
+    seat = observer
+    for steps in range(players):
+        block = out[FIRST_SEAT + SEAT_WIDTH * steps :]
+        _write_seat(game.seats[seat], goes_on & (seat == turn), block)
+        seat = seat_after(game, seat, 1)
 
 
 @inlined
-def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8], at: int) -> None:
-    for suit in range(SUITS):
-        out[at + OF_SEAT.drew_on + suit] = player.drew_on[suit]
-        out[at + OF_SEAT.since + suit] = player.since[suit]
-    out[at + OF_SEAT.hand_size] = player.hand_size
-    out[at + OF_SEAT.lappen] = player.lappen
-    out[at + OF_SEAT.on_turn] = on_turn
+def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8]) -> None:
+    write_bytes(out, OF_SEAT.drew_on, SUITS, player.drew_on)
+    write_bytes(out, OF_SEAT.since, SUITS, player.since)
+    out[OF_SEAT.hand_size] = player.hand_size
+    out[OF_SEAT.lappen] = player.lappen
+    out[OF_SEAT.on_turn] = on_turn
+    score = player.score
     for digit in range(SCORE_DIGITS):
-        out[at + OF_SEAT.score + digit] = player.score >> 7 * digit & 127
+        out[OF_SEAT.score + digit] = score >> 7 * digit & 127

@@ -19,7 +19,6 @@ from vandtia_env.games.vandtia.cards import (
     MOST_COPIES,
     NAMES,
     RANKS,
-    count,
 )
 from vandtia_env.games.vandtia.options import VandtiaOptions
 
@@ -74,13 +73,13 @@ def stacked(move: int) -> tuple[int, int]:
     return (move - STACK) % RANKS, (move - STACK) // RANKS
 
 
+_UP_TO = [(1 << min(number, MOST_COPIES)) - 1 for number in range(16)]
+_PLAYS_OF_TWO_RANKS = np.array([low | high << 8 for high in _UP_TO for low in _UP_TO])
+"""For a byte of a zone, the bits of its moves. A rank's moves are one byte of a move set."""
+
+
 @inlined
 def allow_plays(legal: MoveSet, zone: int) -> None:
-    """Allow playing any number of the cards of one rank in `zone`. A rank's moves are one byte."""
-    low = high = 0
-    for rank in range(8):
-        low |= ((1 << count(zone, rank)) - 1) << 8 * rank
-    for rank in range(8, RANKS):
-        high |= ((1 << count(zone, rank)) - 1) << 8 * (rank - 8)
-    legal[0] |= low
-    legal[1] |= high
+    """Allow playing any number of the cards of one rank in `zone`."""
+    for pair in range(RANKS // 2):
+        legal[pair // 4] |= _PLAYS_OF_TWO_RANKS[zone >> 8 * pair & 255] << 16 * (pair % 4)

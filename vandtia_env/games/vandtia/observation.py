@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.bits import write_nibbles
+from vandtia_env.games.bits import write_bits, write_nibbles
 from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
 from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.games.layout import Field, Layout
@@ -40,7 +40,7 @@ LAYOUT = Layout(
 )
 AT, OF_SEAT = LAYOUT.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
-_PHASE_COUNT = len(PHASES)
+_SIZE, _PHASE_COUNT = LAYOUT.size, len(PHASES)
 
 
 @inlined
@@ -48,17 +48,15 @@ def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
     """Fill all of `out`. A zone is written 16 bytes wide, so what follows it is written later."""
     me = game.seats[observer]
     seen = game.pile + me.hand - me.known
-    for steps in range(MOST_PLAYERS):
-        at = FIRST_SEAT + SEAT_WIDTH * steps
-        if steps < game.players:
-            seat = seat_after(game, observer, steps)
-            player = game.seats[seat]
-            seen += player.up + player.known
-            on_turn = (seat == game.turn) & (game.status != FINISHED)
-            _write_seat(player, on_turn, out, at)
-        else:
-            write_nibbles(out, at, 0)
-            write_nibbles(out, at + SEAT_WIDTH // 2, 0)
+    players, turn, goes_on = game.players, game.turn, game.status != FINISHED
+    for at in range(FIRST_SEAT + 2 * SEAT_WIDTH, _SIZE, SEAT_WIDTH):
+        write_bits(out, at, SEAT_WIDTH, 0, 0)
+    seat = observer
+    for steps in range(players):
+        player = game.seats[seat]
+        seen += player.up + player.known
+        _write_seat(player, goes_on & (seat == turn), out[FIRST_SEAT + SEAT_WIDTH * steps :])
+        seat = seat_after(game, seat, 1)
 
     write_nibbles(out, AT.hand, me.hand)
     write_nibbles(out, AT.top, copies(game.top, game.pile_size > 0))
@@ -68,8 +66,7 @@ def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
     out[AT.run] = game.run
     out[AT.pile_size] = game.pile_size
     out[AT.stock_size] = game.stock_size
-    for phase in range(_PHASE_COUNT):
-        out[AT.phase + phase] = (game.phase == phase) & (game.status != FINISHED)
+    write_bits(out, AT.phase, _PHASE_COUNT, goes_on << game.phase, 0)
     out[AT.seat] = observer
     out[AT.players] = game.players
     out[AT.decks] = game.decks
@@ -83,10 +80,10 @@ def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
 
 
 @inlined
-def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8], at: int) -> None:
-    write_nibbles(out, at + OF_SEAT.up, player.up)
-    out[at + OF_SEAT.hand_size] = size(player.hand)
-    out[at + OF_SEAT.down_size] = player.down_size
-    write_nibbles(out, at + OF_SEAT.known, player.known)
-    out[at + OF_SEAT.place] = player.place
-    out[at + OF_SEAT.on_turn] = on_turn
+def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8]) -> None:
+    write_nibbles(out, OF_SEAT.up, player.up)
+    out[OF_SEAT.hand_size] = size(player.hand)
+    out[OF_SEAT.down_size] = player.down_size
+    write_nibbles(out, OF_SEAT.known, player.known)
+    out[OF_SEAT.place] = player.place
+    out[OF_SEAT.on_turn] = on_turn
