@@ -78,7 +78,8 @@ class ManyGames:
 
     def ask(self, agent: Agent, rows: Rows) -> Rows:
         """The agent's move in each of `rows`."""
-        return agent.choose(self.arrays.observation[rows], self.arrays.action_mask[rows])
+        arrays = self.arrays
+        return agent.choose(arrays.observation.take(rows, 0), arrays.action_mask.take(rows, 0))
 
     def let_agents_play(
         self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0

@@ -64,7 +64,7 @@ class PPOSettings(Schema):
     entropy: Real = Field(default=0.03, ge=0)
     clip: Real = Field(default=0.2, gt=0)
     gamma: Real = Field(default=1.0, ge=0, le=1)
-    gae_lambda: Real = Field(default=0.8, ge=0, le=1)
+    gae_lambda: Real = Field(default=0.7, ge=0, le=1)
     value_weight: Real = Field(default=0.5, ge=0)
     max_grad_norm: Real = Field(default=0.5, gt=0)
     move_cost: Real = Field(default=0.003, ge=0)

@@ -5,6 +5,7 @@ As in self-play PPO, an iteration's random numbers all follow from the seed and 
 
 import math
 from itertools import count, pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,6 +49,12 @@ class _Trunk(BaseFeaturesExtractor):
         return signal
 
 
+def shared_layers(hidden: list[int]) -> dict[str, Any]:
+    """The `policy_kwargs` for a network of the shape that self-play PPO has."""
+    trunk = {"features_extractor_class": _Trunk, "features_extractor_kwargs": {"hidden": hidden}}
+    return trunk | {"net_arch": []}
+
+
 class SB3Learner:
     """It learns from one seat a game. Against `self`, a copy of the policy has the others."""
 
@@ -84,11 +91,7 @@ class SB3Learner:
             ent_coef=ppo.entropy,
             vf_coef=ppo.value_weight,
             max_grad_norm=ppo.max_grad_norm,
-            policy_kwargs={
-                "features_extractor_class": _Trunk,
-                "features_extractor_kwargs": {"hidden": self.config.network.hidden},
-                "net_arch": [],
-            },
+            policy_kwargs=shared_layers(self.config.network.hidden),
             seed=self._seed() % 2**32,
             device=find_device(self.config.device),
         )

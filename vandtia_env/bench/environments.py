@@ -1,0 +1,96 @@
+"""Uniformly random legal play, in our environments and in their peers.
+
+Every move that is counted comes with its observation and its legal moves. Dealing takes time
+but is not counted.
+"""
+
+import random
+from typing import Any
+
+from vandtia_env.bench.timing import Work
+from vandtia_env.envs.aec import CardEnv
+from vandtia_env.envs.batch import Batch
+from vandtia_env.games.game import Game
+
+PLAYERS = 4
+
+
+def batch(game: Game, size: int, threads: int = 1) -> Work:
+    games = Batch(game, size, seed=0, threads=threads, players=PLAYERS)
+    games.reset()
+    for _ in range(100):  # Past the set-up, which all the games go through together.
+        games.step(games.sample())
+
+    def work() -> int:
+        games.step(games.sample())
+        return size
+
+    return work
+
+
+def aec(game: Game) -> Work:
+    return _aec_loop(CardEnv(game, players=PLAYERS))
+
+
+def tic_tac_toe() -> Work:
+    from pettingzoo.classic.tictactoe.tictactoe import env
+
+    return _aec_loop(env())
+
+
+def _aec_loop(env: Any) -> Work:
+    env.reset(seed=0)
+    fraction = random.Random(0).random
+
+    def work() -> int:
+        env.reset()
+        moves = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                legal = observation["action_mask"].nonzero()[0]
+                env.step(legal[int(fraction() * len(legal))])
+                moves += 1
+        return moves
+
+    return work
+
+
+def crazy_eights() -> Work:
+    import pyspiel
+
+    game, fraction = (
+        pyspiel.load_game("crazy_eights", {"players": PLAYERS}),
+        random.Random(0).random,
+    )
+
+    def work() -> int:
+        state, moves = game.new_initial_state(), 0
+        while (player := state.current_player()) != pyspiel.PlayerId.TERMINAL:
+            if player >= 0:
+                state.observation_tensor(player)
+                moves += 1
+            legal = state.legal_actions()  # With one deck, chance is uniform too.
+            state.apply_action(legal[int(fraction() * len(legal))])
+        return moves
+
+    return work
+
+
+def uno() -> Work:
+    """RLCard's environment seats two players."""
+    import rlcard
+
+    env, fraction = rlcard.make("uno", {"seed": 0}), random.Random(0).random
+
+    def work() -> int:
+        (state, _), moves = env.reset(), 0
+        while not env.is_over():
+            legal = list(state["legal_actions"])
+            state, _ = env.step(legal[int(fraction() * len(legal))])
+            moves += 1
+        return moves
+
+    return work

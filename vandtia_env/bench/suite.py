@@ -1,0 +1,146 @@
+"""The comparisons that `vandtia bench` makes, and their results."""
+
+import platform
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from operator import truediv
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from vandtia_env.arena.matches import usable_cores
+from vandtia_env.bench import environments, footprint
+from vandtia_env.bench.timing import Contender, race
+from vandtia_env.errors import OptionError, unknown
+from vandtia_env.games.game import Game
+from vandtia_env.schema import plain_name, whole_number
+
+PARTS = ("batch", "threads", "aec", "vecenv", "act", "ppo", "workers", "footprint")
+_PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "rlcard")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    game: str
+    part: str
+    ours: str
+    peer: str
+    rate: float | None = None
+    """A second: the median over the rounds."""
+    peer_rate: float | None = None
+    ratio: float | None = None
+    """The median of the rounds' ratios, which `ratio_range` holds all of."""
+    ratio_range: tuple[float, float] | None = None
+    missing: tuple[str, ...] = ()
+    """The modules that would have to be installed for what is None."""
+
+
+@dataclass
+class Report:
+    machine: dict[str, Any]
+    rounds: int
+    comparisons: list[Comparison] = field(default_factory=list)
+    footprints: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 20 else 1 if ratio >= 3 else 2}f}×"
+
+
+def benchmark(
+    games: Sequence[Game],
+    parts: Sequence[str] = PARTS,
+    rounds: int = 5,
+    seconds: float = 0.3,
+    on_progress: Callable[[float, str], object] = lambda share, remark: None,
+) -> Report:
+    """Each contender works for at least `seconds` in each round."""
+    report = Report(_machine(), whole_number("rounds", rounds, 1, 1_000))
+    for part in parts:
+        if plain_name(part) not in PARTS:
+            raise OptionError(unknown("part", part, PARTS))
+    if not 0 <= seconds <= 600:
+        raise OptionError(f"seconds must be from 0 to 600, not {seconds}")
+    jobs = [(game, part) for part in dict.fromkeys(map(plain_name, parts)) for game in games]
+    for done, (game, part) in enumerate(jobs):
+        on_progress(done / len(jobs), f"{game.title}: {part}")
+        if part == "footprint":
+            report.footprints[game.name] = footprint.measure(game, rounds)
+            continue
+        with ExitStack() as stack:
+            for ours, peer in _pairs(game, part, stack):
+                report.comparisons.append(_compare(game, part, ours, peer, rounds, seconds))
+    return report
+
+
+def _pairs(game: Game, part: str, stack: ExitStack) -> Iterator[tuple[Contender, Contender]]:
+    def batch(size: int, threads: int = 1) -> Contender:
+        name = f"batch of {size:,}" + f", {threads} threads" * (threads > 1)
+        return Contender(name, partial(environments.batch, game, size, threads))
+
+    def with_torch(name: str, function: str, *arguments: object) -> Contender:
+        def prepare() -> Any:
+            return getattr(import_module("vandtia_env.bench.learners"), function)(game, *arguments)
+
+        return Contender(name, prepare, ("torch", "sb3_contrib"))
+
+    if part == "batch":
+        yield (
+            batch(1_024),
+            Contender("OpenSpiel Crazy Eights", environments.crazy_eights, ("pyspiel",)),
+        )
+        yield batch(1_024), Contender("RLCard UNO", environments.uno, ("rlcard",))
+        yield batch(65_536), batch(1_024)
+    elif part == "threads":
+        for size in (16_384, 65_536):
+            yield batch(size, threads=2), batch(size)
+    elif part == "aec":
+        peer = Contender("PettingZoo tic-tac-toe", environments.tic_tac_toe, ("pygame",))
+        yield Contender("AEC loop", partial(environments.aec, game)), peer
+    elif part == "vecenv":
+        ours = with_torch("CardVecEnv of 1,024", "native_vec_env", 1_024)
+        yield ours, with_torch("DummyVecEnv of 64", "dummy_vec_env", 64)
+    elif part == "act":
+        yield with_torch("champion's act", "champion_act"), with_torch("SB3 predict", "sb3_predict")
+    elif part == "ppo":
+        for threads, remark in ((1, ""), (2, ", 2 threads")):
+            ours = with_torch(f"self-play PPO{remark}", "self_play", threads)
+            yield ours, with_torch(f"MaskablePPO{remark}", "maskable_ppo", threads)
+    else:
+        ours = with_torch("self-play PPO, 2 workers", "two_workers", stack)
+        yield ours, with_torch("self-play PPO", "self_play", 1)
+
+
+def _compare(
+    game: Game, part: str, ours: Contender, peer: Contender, rounds: int, seconds: float
+) -> Comparison:
+    result = partial(Comparison, game.name, part, ours.name, peer.name)
+    if missing := _missing(ours):
+        return result(missing=missing)
+    if missing := _missing(peer):
+        return result(median(race([ours.prepare()], rounds, seconds)[0]), missing=missing)
+    rates, peer_rates = race([ours.prepare(), peer.prepare()], rounds, seconds)
+    ratios = list(map(truediv, rates, peer_rates))
+    return result(median(rates), median(peer_rates), median(ratios), (min(ratios), max(ratios)))
+
+
+def _missing(contender: Contender) -> tuple[str, ...]:
+    return tuple(module for module in contender.needs if find_spec(module) is None)
+
+
+def _machine() -> dict[str, Any]:
+    machine: dict[str, Any] = {"cpu": platform.processor(), "cores": usable_cores()}
+    with suppress(OSError, IndexError):
+        details = Path("/proc/cpuinfo").read_text()
+        machine["cpu"] = re.findall(r"model name\s*: (.*)", details)[0]
+        machine["bf16"] = "avx512_bf16" in details
+    machine["python"] = platform.python_version()
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            machine[package] = metadata.version(package)
+    return machine
