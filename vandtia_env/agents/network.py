@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Actions, Agent, Int8s
+from vandtia_env.agents.inference import (
+    FAST_MATH,
+    Floats,
+    Layer,
+    Packed,
+    Scratch,
+    new_scratch,
+    output,
+    pack,
+    run,
+)
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.games.chance import fraction
 from vandtia_env.games.compiling import Record, inlined, kernel
 from vandtia_env.games.game import Game
 
-Floats = NDArray[np.float32]
-
-
-class Layer(NamedTuple):
-    weight: Floats
-    """Outputs by inputs, as in torch."""
-    bias: Floats
+__all__ = ["Layer", "Network", "NetworkAgent", "gumbel", "softmax", "whole_observation"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +44,10 @@ class Network:
         return all(np.isfinite(part).all() for layer in layers for part in layer)
 
     @cached_property
-    def packed(self) -> tuple[NDArray[np.int32], Floats]:
-        """The widths of the layers, and all the weights in the order in which `_run` reads them."""
-        widths = [len(self.inputs), *(len(layer.bias) for layer in self.hidden)]
-        value = self.value or Layer(
-            np.zeros((1, widths[-1]), np.float32), np.full(1, np.nan, np.float32)
-        )
-        parts = [part for layer in self.hidden for part in (layer.bias, layer.weight.T.ravel())]
-        parts += [
-            np.column_stack([head.bias, head.weight]).ravel() for head in (self.policy, value)
-        ]
-        return np.array(widths, np.int32), np.concatenate(parts, dtype=np.float32)
+    def packed(self) -> Packed:
+        no_value = Layer(np.zeros_like(self.policy.weight[:1]), np.full(1, np.nan, np.float32))
+        heads = (self.policy, self.value or no_value)
+        return pack(self.inputs, self.hidden, heads, self.activation == "tanh")
 
 
 def whole_observation(game: Game) -> NDArray[np.int32]:
@@ -68,16 +66,11 @@ class NetworkAgent(Agent):
             raise AgentError(f"temperature must be a number from 0 up, not {brief(temperature)}")
         self.network = network
         self.temperature = float(temperature)
-        widths, weights = network.packed
-        self._arguments = (network.inputs, widths, weights, network.activation == "tanh")
-        self._room = (2, int(widths.max()))
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        actions = np.empty(len(masks), np.int64)
-        scratch = np.empty(self._room, np.float32)
-        _choose(
-            *self._arguments, observations, masks, scratch, self.temperature, self.dice, actions
-        )
+        network, actions = self.network.packed, np.empty(len(masks), np.int64)
+        parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
+        _choose(parts[0], parts[1], observations, masks, self.temperature, self.dice, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
@@ -89,67 +82,33 @@ class NetworkAgent(Agent):
         if not masks.any(axis=1).all():
             raise AgentError(f"{self.name} was given an action mask with no legal move")
         out = np.empty((len(masks), masks.shape[1] + 1), np.float32)
-        _assess(*self._arguments, observations, masks, np.empty(self._room, np.float32), out)
-        logits, values = out[:, :-1], out[:, -1]
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        odds /= odds.sum(axis=1, keepdims=True)
+        _assess(self.network.packed, new_scratch(self.network.packed), observations, masks, out)
+        odds, values = softmax(out[:, :-1]), out[:, -1]
         return (odds[0], float(values[0])) if is_single else (odds, values)
 
 
-# Most inputs and half of all ReLU outputs are 0, and few moves are legal. So a pass of its own
-# over each observation, which skips all of those, is about as fast as a batched matrix product.
-
-_FAST_MATH = {"reassoc", "contract", "nsz"}
-Int32s = NDArray[np.int32]
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 @inlined
-def _run(
-    inputs: Int32s, widths: Int32s, weights: Floats, tanh: bool, observation: Int8s, scratch: Floats
-) -> tuple[Floats, Floats]:
-    """Run the hidden layers. Returns their output, and the weights of the heads."""
-    for i in range(len(inputs)):
-        scratch[0, i] = min(max(observation[inputs[i, 0]] - inputs[i, 1], 0), inputs[i, 2])
-    at = 0
-    for layer in range(1, len(widths)):
-        width = widths[layer]
-        source, target, bias = scratch[(layer - 1) & 1], scratch[layer & 1], weights[at:]
-        for j in range(width):
-            target[j] = bias[j]
-        for i in range(widths[layer - 1]):
-            at += width
-            if source[i] != 0:
-                signal, row = source[i], weights[at:]
-                for j in range(width):
-                    target[j] += signal * row[j]
-        at += width
-        for j in range(width):
-            target[j] = np.tanh(target[j]) if tanh else max(target[j], np.float32(0))
-    return scratch[(len(widths) - 1) & 1][: widths[-1]], weights[at:]
+def gumbel(dice: Record) -> float:
+    """Noise that, added to each logit, makes the largest a sample of their softmax."""
+    return -np.log(-np.log(fraction(dice)))
 
 
-@inlined
-def _output(features: Floats, heads: Floats, index: int) -> float:
-    row = heads[index * (len(features) + 1) :]
-    total = row[0]
-    for i in range(len(features)):
-        total += features[i] * row[i + 1]
-    return total
-
-
-@kernel(fastmath=_FAST_MATH)
+@kernel(fastmath=FAST_MATH)
 def _choose(
-    inputs: Int32s,
-    widths: Int32s,
-    weights: Floats,
-    tanh: bool,
+    network_parts: tuple[Any, ...],
+    scratch_parts: tuple[Any, ...],
     observations: Int8s,
     masks: Int8s,
-    scratch: Floats,
     temperature: float,
     dice: Record,
     actions: Actions,
 ) -> None:
+    network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
     for row in range(len(masks)):
         mask, choices, actions[row] = masks[row], 0, -1
         for move in range(len(mask)):
@@ -158,30 +117,22 @@ def _choose(
                 actions[row] = move
         if choices < 2:
             continue
-        features, heads = _run(inputs, widths, weights, tanh, observations[row], scratch)
+        run(network, observations[row], scratch)
         best = -np.inf
         for move in range(len(mask)):
             if mask[move]:
-                gumbel = -np.log(-np.log(fraction(dice[0])))
-                score = _output(features, heads, move) + temperature * gumbel
+                score = output(network, scratch, move) + temperature * gumbel(dice[0])
                 if score > best:
                     best, actions[row] = score, move
 
 
-@kernel(fastmath=_FAST_MATH)
+@kernel(fastmath=FAST_MATH)
 def _assess(
-    inputs: Int32s,
-    widths: Int32s,
-    weights: Floats,
-    tanh: bool,
-    observations: Int8s,
-    masks: Int8s,
-    scratch: Floats,
-    out: Floats,
+    network: Packed, scratch: Scratch, observations: Int8s, masks: Int8s, out: Floats
 ) -> None:
     moves = masks.shape[1]
     for row in range(len(masks)):
-        features, heads = _run(inputs, widths, weights, tanh, observations[row], scratch)
+        run(network, observations[row], scratch)
         for move in range(moves):
-            out[row, move] = _output(features, heads, move) if masks[row, move] else -np.inf
-        out[row, moves] = _output(features, heads, moves)
+            out[row, move] = output(network, scratch, move) if masks[row, move] else -np.inf
+        out[row, moves] = output(network, scratch, moves)
