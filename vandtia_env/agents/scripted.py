@@ -3,11 +3,16 @@
 import numpy as np
 
 from vandtia_env.agents.base import Actions, Agent, Int8s
+from vandtia_env.games.game import Game
 from vandtia_env.games.kernels import script_kernel
 
 
 class ScriptedAgent(Agent):
+    def __init__(self, game: Game, name: str, seed: int | None) -> None:
+        super().__init__(game, name, seed)
+        self._script = name  # A caller may give the agent another name.
+
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         actions = np.empty(len(masks), np.int64)
-        script_kernel(self.game.scripted[self.name])(observations, masks, self.dice, actions)
+        script_kernel(self.game.scripted[self._script])(observations, masks, self.dice, actions)
         return actions

@@ -4,6 +4,7 @@ from vandtia_env.games import random_player
 from vandtia_env.games.game import Game
 from vandtia_env.games.vandatta import (
     greedy,
+    heuristic,
     imagination,
     moves,
     notation,
@@ -25,7 +26,7 @@ GAME = Game(
     observation=observation,
     notation=notation,
     imagination=imagination,
-    scripted={"random": random_player, "greedy": greedy},
+    scripted={"random": random_player, "greedy": greedy, "heuristic": heuristic},
     usable_moves=moves.usable_moves,
     info_fields=("score",),
 )
