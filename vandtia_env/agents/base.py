@@ -33,6 +33,8 @@ class Agent(ABC):
     batched = True
     thread_safe = True
     """Whether copies made by `reseeded` may play at the same time."""
+    is_slow = False
+    """Whether a move takes milliseconds, so that work is best handed out in small pieces."""
 
     def __init__(self, game: Game, name: str, seed: int | None) -> None:
         self.game = game

@@ -6,6 +6,7 @@ from pathlib import Path
 from vandtia_env.agents.base import Actor, Agent, Guest
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.scripted import ScriptedAgent
+from vandtia_env.agents.search import DEFAULT_BUDGET, SearchAgent
 from vandtia_env.errors import AgentError, brief, unknown
 from vandtia_env.files import shipped
 from vandtia_env.games import find_game
@@ -19,7 +20,7 @@ AGENT_FILE = "agent.safetensors"
 
 
 def builtin_names(game: Game) -> list[str]:
-    return [*game.scripted, "champion"]
+    return [*game.scripted, "champion", "search"]
 
 
 def load_agent(
@@ -28,18 +29,27 @@ def load_agent(
     game: str | Game,
     seed: int | None = None,
     temperature: float | None = None,
+    budget: int | None = None,
 ) -> Agent:
     """A built-in agent, or the agent in a checkpoint file or a run folder.
 
     `temperature` overrides a checkpoint's own: 1 samples from its policy as it was trained, and
-    0 always takes the likeliest move. An object with `act` is made to fit the same interface.
+    0 always takes the likeliest move. `budget` is for `search`, and can also be put in its name:
+    `search:2000`. An object with `act` is made to fit the same interface.
     """
     game = find_game(game)
-    if isinstance(name_or_path, str) and (name := plain_name(name_or_path)) in builtin_names(game):
-        if name in game.scripted:
-            _refuse_temperature(temperature, name)
-            return ScriptedAgent(game, name, seed)
-        path = shipped("checkpoints") / f"{game.id}.safetensors"
+    name = plain_name(name_or_path) if isinstance(name_or_path, str) else ""
+    if name.partition(":")[0] == "search":
+        _refuse_temperature(temperature, "search")
+        guide = Checkpoint.load(_champion(game), game).network
+        return SearchAgent(game, guide, _budget(name, budget), seed)
+    if budget is not None:
+        raise AgentError(f"budget is for search, not for {brief(name_or_path)}")
+    if name in game.scripted:
+        _refuse_temperature(temperature, name)
+        return ScriptedAgent(game, name, seed)
+    if name == "champion":
+        path = _champion(game)
     elif isinstance(name_or_path, str | os.PathLike):
         name = os.fspath(name_or_path)
         path = _find_file(name, game)
@@ -47,6 +57,24 @@ def load_agent(
         _refuse_temperature(temperature, "an agent object")
         return _adopt(name_or_path, game, seed)
     return Checkpoint.load(path, game).agent(name, seed, temperature)
+
+
+def _champion(game: Game) -> Path:
+    return shipped("checkpoints") / f"{game.id}.safetensors"
+
+
+def _budget(name: str, given: int | None) -> int:
+    _, has_budget, text = name.partition(":")
+    if not has_budget:
+        return DEFAULT_BUDGET if given is None else given
+    if given is not None:
+        raise AgentError(f"the budget is given twice: as {brief(name)} and as {brief(given)}")
+    try:
+        return int(text)
+    except ValueError:
+        raise AgentError(
+            f"the budget in {brief(name)} should be a whole number, as in search:2000"
+        ) from None
 
 
 def _find_file(name: str, game: Game) -> Path:

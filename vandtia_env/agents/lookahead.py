@@ -1,0 +1,136 @@
+"""Playing a move out in an imagined game, with a network in every seat. Compiled.
+
+A play-out stops after a few decisions. Its result blends the network's values along the way, as
+TD(lambda) does, which has far less noise than the end of a card game.
+"""
+
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.agents.inference import Packed, Scratch, new_scratch, output, run
+from vandtia_env.games import referee
+from vandtia_env.games.bits import lowest_bit
+from vandtia_env.games.chance import DICE, STRIDE, fraction, scramble
+from vandtia_env.games.common import MOST_PLAYERS, RUNNING, record
+from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.game import Game
+
+MOVES_AN_EVALUATION = 16
+"""Work is counted in moves of the engine, and a pass through the network counts as this many."""
+
+_MOST_MOVES = 400
+_TEMPERATURE = 0.5
+_MEMORY_SIZE = 2**13
+
+_OPINION = record(
+    ("key", np.uint64),
+    ("value", np.float32),
+    ("best", np.int16),
+    ("second", np.int16),
+    ("second_odds", np.float32),
+)
+"""What the network makes of an observation. Many play-outs meet the same ones, endgames most."""
+
+
+class Horizon(NamedTuple):
+    decisions: int
+    decay: float
+    """Lambda: how much of the weight each decision passes on to later values."""
+
+
+class Workbench(NamedTuple):
+    """The memory that play-outs work in."""
+
+    network: Packed
+    scratch: Scratch
+    opinions: NDArray[np.void]
+    state: NDArray[np.void]
+    dice: NDArray[np.void]
+    legal: NDArray[np.int64]
+    rewards: NDArray[np.float64]
+    observation: NDArray[np.int8]
+    observation_words: NDArray[np.uint64]
+    work: NDArray[np.int64]
+
+
+def new_workbench(game: Game, network: Packed) -> Workbench:
+    words = np.zeros(-(-game.layout.size // 8), np.uint64)
+    return Workbench(
+        network,
+        new_scratch(network),
+        opinions=np.zeros(_MEMORY_SIZE, _OPINION),
+        state=np.zeros(1, game.state),
+        dice=np.zeros(1, DICE),
+        legal=np.zeros(game.kernels.words, np.int64),
+        rewards=np.zeros(MOST_PLAYERS),
+        observation=words.view(np.int8),
+        observation_words=words,
+        work=np.zeros(1, np.int64),
+    )
+
+
+@inlined
+def play_out(
+    rules: ModuleType, observation: ModuleType, bench: Workbench, horizon: Horizon, move: int
+) -> float:
+    """What `move` earns the player on turn in `bench.state`, which this uses up."""
+    game, legal, rewards = bench.state[0], bench.legal, bench.rewards
+    me, decisions, estimate = game.turn, 0, 0.0
+    result, weight_left, weight_ahead = 0.0, 1.0, 1.0
+    rewards[me] = 0
+    for _ in range(_MOST_MOVES):
+        referee.advance(rules, game, move, rewards)
+        bench.work[0] += 1
+        if game.status != RUNNING:
+            estimate = rewards[me]
+            break
+        referee.list_moves(rules, game, legal, len(legal))
+        if referee.legal_count(legal, len(legal)) == 1:
+            move = referee.first_legal(legal)
+            continue
+        observation.observe(game, game.turn, bench.observation)
+        opinion = _opinion(bench)
+        decisions += 1
+        weight_ahead *= horizon.decay
+        if game.turn == me or game.players == 2:  # With two, one's gain is the other's loss.
+            estimate = rewards[me] + (opinion.value if game.turn == me else -opinion.value)
+            if decisions >= horizon.decisions:
+                break
+            result += (weight_left - weight_ahead) * estimate
+            weight_left = weight_ahead
+        move = opinion.second if fraction(bench.dice[0]) < opinion.second_odds else opinion.best
+    return result + weight_left * estimate
+
+
+@inlined
+def _opinion(bench: Workbench) -> Record:
+    """The network's two likeliest moves and its value, for an observation with a choice."""
+    key = np.uint64(0)
+    for i in range(len(bench.observation_words)):
+        key += scramble(bench.observation_words[i] + np.uint64(i) * STRIDE)
+    opinion = bench.opinions[key % np.uint64(_MEMORY_SIZE)]
+    if opinion.key == key:
+        return opinion
+
+    network, scratch = bench.network, bench.scratch
+    run(network, bench.observation, scratch)
+    bench.work[0] += MOVES_AN_EVALUATION
+    opinion.key, opinion.value = key, output(network, scratch, len(network.heads) - 1)
+    opinion.best = opinion.second = referee.first_legal(bench.legal)
+    highest = next_highest = -np.inf
+    for word in range(len(bench.legal)):
+        moves = np.uint64(bench.legal[word])
+        while moves:
+            move = 64 * word + lowest_bit(np.int64(moves))
+            moves &= moves - np.uint64(1)
+            logit = output(network, scratch, move)
+            if logit > highest:
+                opinion.second, next_highest = opinion.best, highest
+                opinion.best, highest = move, logit
+            elif logit > next_highest:
+                opinion.second, next_highest = move, logit
+    opinion.second_odds = 1 / (1 + np.exp((highest - next_highest) / _TEMPERATURE))
+    return opinion

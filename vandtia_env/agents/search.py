@@ -1,0 +1,210 @@
+"""`search`: tries a network's likeliest moves in games imagined from the observation.
+
+Each move is played out in the same imagined games with the same dice, so luck mostly cancels in
+the difference between two moves. That difference is weighed against the network's own preference,
+which stands unless the evidence is clear. A move that falls clearly behind is dropped.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.agents.base import Actions, Agent, Int8s
+from vandtia_env.agents.inference import FAST_MATH, Floats
+from vandtia_env.agents.lookahead import (
+    MOVES_AN_EVALUATION,
+    Horizon,
+    Workbench,
+    new_workbench,
+    play_out,
+)
+from vandtia_env.agents.network import Network, NetworkAgent, gumbel, softmax
+from vandtia_env.errors import AgentError
+from vandtia_env.games.chance import next_word
+from vandtia_env.games.common import record
+from vandtia_env.games.compiling import Record, inlined, kernel
+from vandtia_env.games.game import Game
+from vandtia_env.games.imagining import Sight
+from vandtia_env.schema import whole_number
+
+DEFAULT_BUDGET = 10_000
+MOST_BUDGET = 10**7
+
+_HORIZON = Horizon(decisions=12, decay=0.85)
+_MOST_CANDIDATES = 6
+_LEAST_ODDS = 1e-4
+"""Against the network's first choice, for a move to be tried."""
+_REWARD_A_LOGIT = 0.01
+_DOUBT = 0.04
+"""Before any play-out, a move's lead is its lead in logits times `_REWARD_A_LOGIT`, give or take
+this much reward."""
+_CLEARLY = 2.0
+"""In standard deviations."""
+_TOO_SMALL_TO_MATTER = 0.002
+_FEWEST_WORLDS = 16
+_WORLDS_FOR_A_VALUE = 200
+_WHIM = 0.2
+"""The temperature of the noise on the network's preference, which keeps games from cycling."""
+
+_CANDIDATE = record(
+    ("move", np.int64),
+    ("prior", np.float64),  # The network's preference, in reward.
+    ("lead", np.float64),  # Over the best move, with all the evidence weighed.
+    ("is_dropped", np.bool_),
+    ("worlds", np.int64),  # The imagined games in which it was played out.
+    ("latest", np.float64),
+    ("total", np.float64),
+    ("squared_gaps", np.float64, _MOST_CANDIDATES),  # Summed, to each other candidate.
+)
+Candidates = NDArray[np.void]
+
+
+class _Effort(NamedTuple):
+    work: int
+    least_worlds: int
+    whim: float
+
+
+class SearchAgent(Agent):
+    """Improves on `guide`, with at most about `budget` passes through it for a move.
+
+    The budget counts work and not time, so the same seed gives the same moves.
+    """
+
+    is_slow = True
+
+    def __init__(
+        self, game: Game, guide: Network, budget: int = DEFAULT_BUDGET, seed: int | None = None
+    ) -> None:
+        self.budget = whole_number("the budget of search", budget, 1, MOST_BUDGET)
+        super().__init__(game, "search" if budget == DEFAULT_BUDGET else f"search:{budget}", seed)
+        if guide.value is None:
+            raise AgentError("search needs a network with a value, and this one has none")
+        self.guide = NetworkAgent(game, self.name, guide, temperature=1)
+
+    def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        choices = np.count_nonzero(masks, axis=1)
+        actions: Actions = np.where(choices, (masks != 0).argmax(axis=1), -1)
+        effort = _Effort(self.budget * MOVES_AN_EVALUATION, least_worlds=0, whim=_WHIM)
+        for row in np.flatnonzero(choices > 1):
+            candidates, _ = self._search(observations[row], masks[row], effort)
+            actions[row] = candidates["move"][candidates["lead"].argmax()]
+        return actions
+
+    def assess(self, observation: Any) -> tuple[Floats, Any]:
+        """The guide's probability for each move as the search revises it, and the expected reward
+        of the best move. Takes what `act` takes."""
+        observations, masks, is_single = self.unpack(observation)
+        if not masks.any(axis=1).all():
+            raise AgentError(f"{self.name} was given an action mask with no legal move")
+        effort = _Effort(self.budget * MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, whim=0.0)
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
+        for row in range(len(masks)):
+            candidates, logits[row] = self._search(observations[row], masks[row], effort)
+            leads = candidates["lead"] / _REWARD_A_LOGIT
+            logits[row] += leads[0]  # Moves that were not tried stay as far behind the first.
+            logits[row, candidates["move"]] = leads
+            best = candidates[leads.argmax()]
+            values[row] = best["total"] / best["worlds"]
+        odds = softmax(logits)
+        return (odds[0], float(values[0])) if is_single else (odds, values)
+
+    def _search(self, numbers: Int8s, mask: Int8s, effort: _Effort) -> tuple[Candidates, Floats]:
+        """The moves that were tried, and the guide's logits less their highest."""
+        observation = {"observation": numbers, "action_mask": (mask != 0).view(np.int8)}
+        sight = Sight(self.game, observation)
+        odds, _ = self.guide.assess(observation)
+        likeliest = np.argsort(-odds, kind="stable")[:_MOST_CANDIDATES]
+        with np.errstate(divide="ignore"):
+            logits = np.log(odds / odds.max())
+        moves = likeliest[logits[likeliest] >= np.log(_LEAST_ODDS)]
+        candidates = np.zeros(len(moves), _CANDIDATE)
+        candidates["move"], candidates["prior"] = moves, _REWARD_A_LOGIT * logits[moves]
+        bench = new_workbench(self.game, self.guide.network.packed)
+        states = sight.blank.repeat(2)
+        _search_kernel(self.game)(
+            bench, _HORIZON, effort, sight.observation, states, self.dice, candidates
+        )
+        return candidates, logits
+
+
+@cache
+def _search_kernel(description: Game) -> Callable[..., None]:
+    rules, observation = description.rules, description.observation
+    imagination = description.imagination
+
+    @kernel(description.id, fastmath=FAST_MATH)
+    def search(
+        bench: Workbench,
+        horizon: Horizon,
+        effort: _Effort,
+        seen: Int8s,
+        states: Record,
+        dice: Record,
+        candidates: Candidates,
+    ) -> None:
+        """`states` are two blank ones. The second holds each imagined game in turn."""
+        for candidate in candidates:
+            candidate.prior += _REWARD_A_LOGIT * effort.whim * gumbel(dice[0])
+        best, left, worlds = 0, len(candidates), 0
+        while left > 1 or worlds < effort.least_worlds:
+            states[1] = states[0]
+            imagination.imagine(seen, dice[0], states[1])
+            bench.work[0] += MOVES_AN_EVALUATION // 2
+            luck = next_word(dice[0])
+            for candidate in candidates:
+                if not candidate.is_dropped:
+                    bench.state[0] = states[1]
+                    bench.dice[0].random = luck
+                    candidate.latest = play_out(rules, observation, bench, horizon, candidate.move)
+            worlds += 1
+            _tally(candidates)
+            best, left = _judge(candidates, best)
+            if bench.work[0] >= effort.work:
+                return
+
+    return search
+
+
+@inlined
+def _tally(candidates: Candidates) -> None:
+    for candidate in candidates:
+        if not candidate.is_dropped:
+            candidate.worlds += 1
+            candidate.total += candidate.latest
+            for other in range(len(candidates)):
+                candidate.squared_gaps[other] += (candidate.latest - candidates[other].latest) ** 2
+
+
+@inlined
+def _judge(candidates: Candidates, best: int) -> tuple[int, int]:
+    """Find the best move, and drop those clearly behind it. Returns it, and how many are left."""
+    for index in range(len(candidates)):
+        if not candidates[index].is_dropped and _lead(candidates, index, best)[0] > 0:
+            best = index
+    left = 0
+    for index in range(len(candidates)):
+        candidate = candidates[index]
+        if not candidate.is_dropped:
+            lead, doubt = _lead(candidates, index, best)
+            candidate.lead = 0 if index == best else min(lead, -1e-9)
+            is_behind = lead + _CLEARLY * doubt < _TOO_SMALL_TO_MATTER
+            candidate.is_dropped = (
+                is_behind and index != best and candidate.worlds >= _FEWEST_WORLDS
+            )
+            left += not candidate.is_dropped
+    return best, left
+
+
+@inlined
+def _lead(candidates: Candidates, index: int, other: int) -> tuple[float, float]:
+    """The mean and standard deviation of a normal belief in one move's lead over another's."""
+    one, rival, worlds = candidates[index], candidates[other], candidates[index].worlds
+    gap = (one.total - rival.total) / worlds
+    # A made-up world with a gap of 1/2 stands for the rare ones that have not come up yet.
+    noise = ((one.squared_gaps[other] + 0.25) / worlds - gap**2) / worlds
+    trust = _DOUBT**2 / (_DOUBT**2 + noise)
+    return trust * gap + (1 - trust) * (one.prior - rival.prior), np.sqrt(trust * noise)
