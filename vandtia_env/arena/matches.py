@@ -1,22 +1,32 @@
 """Playing a match: one agent against copies of another, on every deal once from each seat."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.envs.many import ManyGames
+from vandtia_env.arena.archive import Archive, LoggedGames
 from vandtia_env.games.chance import Purpose, derive, seeds
 from vandtia_env.games.kernels import SKIP_FORCED
 from vandtia_env.games.options import Options
+from vandtia_env.schema import whole_number
 
 DEALS_A_ROUND = 250
 """A round has its own deals and dice, so results do not depend on how rounds are shared out."""
+DEALS_A_SLOW_ROUND = 2
+"""It divides `DEALS_A_ROUND`, so that slow agents get the same deals as others."""
+MOST_GAMES = 10**8
+MOST_WORKERS = 1_024
+
+OnProgress = Callable[[int], object]
+"""Is told how many more games have ended."""
 
 
 class Outcomes(NamedTuple):
@@ -27,10 +37,38 @@ class Outcomes(NamedTuple):
     rewards: NDArray[np.float64]
     truncated: NDArray[np.bool_]
     lengths: NDArray[np.int32]
+    seat_wins: NDArray[np.float64]
+    """The share of all the deal's games that this seat won, whoever sat in it."""
+
+    @classmethod
+    def joined(cls, rounds: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*rounds, strict=True)))
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """The agent's share of each deal, where a game that nobody won is shared by all.
+
+        Unlike the win rate, its mean is the even share for equal agents even if games stall.
+        """
+        unwon = 1 - self.seat_wins.sum(axis=1)
+        return np.clip(self.wins.mean(axis=1) + unwon / self.wins.shape[1], 0, 1)
+
+
+_Round = tuple[Outcomes, LoggedGames]
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_count(workers: int | None) -> int:
+    """A user's number of workers. None is all cores."""
+    return usable_cores() if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
+
+
+def deal_count(games: int, players: int) -> int:
+    """A user's number of games, rounded up to whole deals."""
+    return -(-whole_number("games", games, 1, MOST_GAMES) // players)
 
 
 @dataclass(frozen=True)
@@ -40,34 +78,57 @@ class Match:
     options: Options
     seed: int
     purpose: Purpose = Purpose.EVALUATION
+    archive: Archive | None = None
 
     def play(
-        self, deals: int, workers: int, on_progress: Callable[[int], object] | None = None
+        self,
+        deals: int,
+        workers: int,
+        on_progress: OnProgress | None = None,
+        is_enough: Callable[[Outcomes], bool] | None = None,
     ) -> Outcomes:
-        """Play `deals` deals, and tell `on_progress` how many more games have ended."""
-        rounds = []
-        for outcomes in self.rounds(deals, workers):
-            rounds.append(outcomes)
-            if on_progress:
-                on_progress(outcomes.wins.size)
-        return Outcomes(*map(np.concatenate, zip(*rounds, strict=True)))
+        """Play `deals` deals, or up to the first round that `is_enough` answers True to."""
+        played, rounds = [], self._rounds(deals, workers)
+        try:
+            for outcomes, games in rounds:
+                played.append(outcomes)
+                if self.archive:
+                    self.archive.keep(games, self.agent.name, self.against.name)
+                if on_progress:
+                    on_progress(outcomes.wins.size)
+                if is_enough and is_enough(outcomes):
+                    break
+        finally:
+            rounds.close()
+        return Outcomes.joined(played)
 
-    def rounds(self, deals: int, workers: int) -> Iterator[Outcomes]:
-        """The outcomes of each round, in order."""
-        sizes = [min(DEALS_A_ROUND, deals - done) for done in range(0, deals, DEALS_A_ROUND)]
-        if workers == 1 or not (self.agent.thread_safe and self.against.thread_safe):
-            yield from map(self._round, range(len(sizes)), sizes)
-            return
-        with ThreadPoolExecutor(workers) as pool:
-            yield from pool.map(self._round, range(len(sizes)), sizes)
+    def _rounds(self, deals: int, workers: int) -> Generator[_Round, None, None]:
+        """In order. The first is played alone, as it loads or compiles what the others need."""
+        sides = (self.agent, self.against)
+        size = DEALS_A_SLOW_ROUND if any(side.is_slow for side in sides) else DEALS_A_ROUND
+        spans = (range(first, min(first + size, deals)) for first in range(0, deals, size))
+        is_shared = workers > 1 and all(side.thread_safe for side in sides)
+        yield from map(self._round, islice(spans, 1 if is_shared else None))
+        pool = ThreadPoolExecutor(workers)
+        begun: deque[Future[_Round]] = deque()
+        try:
+            for span in spans:
+                begun.append(pool.submit(self._round, span))
+                if len(begun) > 4 * workers:
+                    yield begun.popleft().result()
+            yield from (future.result() for future in begun)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
-    def _round(self, number: int, deals: int) -> Outcomes:
+    def _round(self, span: range) -> _Round:
         players = self.options.players
-        deal_seeds = seeds(self.seed, deals, self.purpose, number)
-        games = ManyGames(self.agent.game, [self.options], deal_seeds.repeat(players))
+        number, skipped = divmod(span.start, DEALS_A_ROUND)
+        deal_seeds = seeds(self.seed, skipped + len(span), self.purpose, number)[skipped:]
+        logged = self.archive.games - span.start * players if self.archive else 0
+        games = LoggedGames(self.agent.game, self.options, deal_seeds.repeat(players), logged)
         arrays, seats = games.arrays, games.rows % players
         sides = [
-            agent.reseeded(derive(self.seed, self.purpose, number, side))
+            agent.reseeded(derive(self.seed, self.purpose, span.start, side))
             for side, agent in enumerate((self.agent, self.against))
         ]
 
@@ -75,8 +136,13 @@ class Match:
         games.deal(games.rows)
         games.let_agents_play(sides, seating, games.rows, SKIP_FORCED)
 
-        winners = np.unpackbits(arrays.winners[:, None], axis=1, bitorder="little")
-        wins = winners[games.rows, seats] / np.maximum(winners.sum(axis=1), 1)
-        rewards = arrays.rewards[games.rows, seats].astype(np.float64)
-        columns = (wins, rewards, arrays.truncated, arrays.length)
-        return Outcomes(*(column.reshape(deals, players) for column in columns))  # type: ignore[arg-type]
+        winners = np.unpackbits(arrays.winners[:, None], axis=1, count=players, bitorder="little")
+        wins = winners / np.maximum(winners.sum(axis=1, keepdims=True), 1)
+        outcomes = Outcomes(
+            wins=wins[games.rows, seats].reshape(-1, players),
+            rewards=arrays.rewards[games.rows, seats].astype(np.float64).reshape(-1, players),
+            truncated=arrays.truncated.reshape(-1, players),
+            lengths=arrays.length.reshape(-1, players),
+            seat_wins=wins.reshape(-1, players, players).mean(axis=1),
+        )
+        return outcomes, games

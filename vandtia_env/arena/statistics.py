@@ -10,14 +10,21 @@ Z95 = NormalDist().inv_cdf(0.975)
 
 
 def share_interval(shares: NDArray[np.float64]) -> tuple[float, float]:
-    """A 95% interval for the mean of independent values from 0 to 1, one for each deal.
+    """A 95% interval for the mean of independent values from 0 to 1, one for each deal."""
+    means, covariance = share_moments(shares[None])
+    mean, margin = float(means[0]), Z95 * math.sqrt(covariance[0, 0])
+    return max(0.0, mean - margin), min(1.0, mean + margin)
+
+
+def share_moments(shares: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The mean of each row of a table with a column for each deal, and those means' covariance.
 
     The games of one deal are not independent, so the deal is the unit. As in the Agresti-Coull
     interval, about two made-up deals at each end keep it honest for few deals or no spread.
     """
     added = Z95**2
-    deals = len(shares) + added
-    mean = (float(shares.sum()) + added / 2) / deals
-    variance = (float(np.square(shares).sum()) + added / 2) / deals - mean**2
-    margin = Z95 * math.sqrt(variance / deals)
-    return max(0.0, mean - margin), min(1.0, mean + margin)
+    deals = shares.shape[1] + added
+    means = (shares.sum(axis=1) + added / 2) / deals
+    errors = shares - means[:, None]
+    made_up = np.diag(added / 2 * (means**2 + (1 - means) ** 2))
+    return means, (errors @ errors.T + made_up) / deals**2

@@ -23,6 +23,9 @@ Rules = Annotated[
     ),
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Makes the result repeatable.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Does not change the result.  [default: all cores]")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

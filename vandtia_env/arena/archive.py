@@ -1,0 +1,55 @@
+"""Saving the first games of a match as records."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.envs.many import ManyGames
+from vandtia_env.envs.recording import record_deal
+from vandtia_env.envs.records import RecordError
+from vandtia_env.games.game import Game
+from vandtia_env.games.kernels import Rows
+from vandtia_env.games.options import Options
+from vandtia_env.schema import whole_number
+
+MOST_RECORDS = 100_000
+
+
+class LoggedGames(ManyGames):
+    """Games at one table. The moves chosen in the first `logged` of them are kept."""
+
+    def __init__(self, game: Game, table: Options, seeds: NDArray[np.uint64], logged: int) -> None:
+        super().__init__(game, [table], seeds)
+        self.seeds = seeds
+        self.log: list[list[int]] = [[] for _ in range(min(logged, len(seeds)))]
+
+    def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
+        if self.log:
+            for k in np.flatnonzero(rows < len(self.log)):
+                self.log[rows[k]].append(int(actions[k]))
+        super().step(rows, actions, mode)
+
+
+class Archive:
+    """A folder for the records of a match's first `games` games. It overwrites none."""
+
+    def __init__(self, folder: str | os.PathLike[str], games: int) -> None:
+        self.folder = Path(os.path.expanduser(folder))
+        self.games = whole_number("the number of records", games, 1, MOST_RECORDS)
+        self._kept = 0
+        if os.path.exists(self.folder) and not os.path.isdir(self.folder):
+            raise RecordError(f"{self.folder}: is a file, not a folder for records")
+        if os.path.isdir(self.folder) and any(self.folder.glob("deal-*-seat-*.json")):
+            raise RecordError(f"{self.folder}: holds the records of a match; choose another folder")
+
+    def keep(self, games: LoggedGames, agent: str, against: str) -> None:
+        """Save the logged games of the next round. The agent moves one seat on for each game."""
+        table = games.tables[0]
+        for seed, actions in zip(games.seeds, games.log, strict=False):
+            deal, seat = divmod(self._kept, table.players)
+            names = [agent if other == seat else against for other in range(table.players)]
+            record = record_deal(games.game, table, names, int(seed), actions, skips_forced=True)
+            record.save(self.folder / f"deal-{deal:05}-seat-{seat}.json")
+            self._kept += 1

@@ -1,0 +1,88 @@
+"""`vandtia tournament`."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vandtia_env.cli.options import (
+    DEFAULT_GAME,
+    AsJson,
+    GameName,
+    Players,
+    Rules,
+    Seed,
+    Workers,
+    table_options,
+)
+from vandtia_env.errors import OptionError
+
+
+def command(
+    agents: Annotated[
+        list[str], typer.Argument(help="Two or more built-in agents, checkpoints or run folders.")
+    ],
+    games: Annotated[int, typer.Option(metavar="N", help="For each match.")] = 10_000,
+    game: GameName = None,
+    players: Players = None,
+    rules: Rules = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the pairs' results here.")
+    ] = None,
+    heat_map: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw them in this png, svg or pdf.")
+    ] = None,
+) -> None:
+    """Play everyone against everyone, and rate them.
+
+    Every match has the same deals, each played with the agent in every seat.
+    """
+    from vandtia_env.arena.reports import check_heat_map
+    from vandtia_env.arena.tournaments import pairings, tournament
+    from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.envs.records import save_file
+    from vandtia_env.games import find_game
+
+    announce_compiling()
+    game = game or DEFAULT_GAME
+    options = table_options(game, players, rules)
+    csv, heat_map = (path and _writable(path) for path in (csv, heat_map))
+    if heat_map:
+        check_heat_map(_image_format(heat_map))
+    matches = len(pairings(len(agents), find_game(game).table(options).players))
+    with counting_bar("Playing", matches * games) as advance:
+        result = tournament(
+            agents,
+            game=game,
+            games=games,
+            seed=seed or 0,
+            workers=workers,
+            on_progress=advance,
+            **options,
+        )
+    print(json.dumps(asdict(result)) if as_json else result)
+    if csv:
+        save_file(csv, result.to_csv().encode())
+    if heat_map:
+        save_file(heat_map, result.heat_map(_image_format(heat_map)))
+
+
+def _image_format(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
+def _writable(given: Path) -> Path:
+    """Refuse a file that cannot be saved before the games are played, and not after."""
+    path = Path(os.path.expanduser(given))
+    if os.path.isdir(path):
+        raise OptionError(f"{path}: is a folder, not a file")
+    nearest = next(folder for folder in path.absolute().parents if os.path.exists(folder))
+    if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
+        raise OptionError(f"{path}: cannot be written, as {nearest} is not a writable folder")
+    return path
