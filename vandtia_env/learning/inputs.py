@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.envs.many import ManyGames
 from vandtia_env.games.chance import Purpose, seeds
-from vandtia_env.games.compiling import kernel
+from vandtia_env.games.compiling import index, kernel
 from vandtia_env.games.game import Game
 from vandtia_env.games.kernels import REDEAL, Int8s
 from vandtia_env.games.options import Options
@@ -38,7 +38,7 @@ class Encoding:
 
     def encode(self, observations: Int8s, masks: Int8s, inputs: Int8s, allowed: Int8s) -> None:
         """Fill the network's `inputs`, and its narrower mask `allowed`."""
-        _encode(self.inputs, self.moves, observations, masks, inputs, allowed)
+        _encode(self.inputs.T.copy(), self.moves, observations, masks, inputs, allowed)
 
 
 def fit_encoding(game: Game, tables: Sequence[Options]) -> Encoding:
@@ -89,10 +89,10 @@ def _encode(
     allowed: Int8s,
 ) -> None:
     for row in range(len(observations)):
-        observation, mask = observations[row], masks[row]
-        for i in range(len(table)):
-            inputs[row, i] = min(
-                max(observation[np.uint32(table[i, 0])] - table[i, 1], 0), table[i, 2]
-            )
+        observation, mask, out = observations[row], masks[row], inputs[row]
+        for i in range(len(out)):
+            out[i] = observation[index(table[0, i])]
+        for i in range(len(out)):  # A loop of its own, which takes many inputs at a time.
+            out[i] = min(max(np.int32(out[i] - table[1, i]), np.int32(0)), table[2, i])
         for i in range(len(moves)):
-            allowed[row, i] = mask[np.uint64(moves[i])]
+            allowed[row, i] = mask[index(moves[i])]

@@ -66,8 +66,9 @@ class ActorCritic(nn.Module):
 
 def forward(weights: Weights, inputs: Tensor) -> Tensor:
     """A row for each row of `inputs`: the logits, then the values, in float32."""
-    *hidden, last = weights
-    signal = inputs.to(last[0].dtype)
-    for layer in hidden:
-        signal = functional.linear(signal, *layer).relu_()
-    return functional.linear(signal, *last).float()
+    signal = inputs.to(weights[0][0].dtype)
+    for depth, (weight, bias) in enumerate(weights):
+        if depth:  # A ReLU. On a CPU, torch's own has a far slower backward pass.
+            signal = functional.leaky_relu_(signal, 0.0)
+        signal = functional.linear(signal, weight).add_(bias)
+    return signal.float()

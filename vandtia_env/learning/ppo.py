@@ -12,7 +12,8 @@ from vandtia_env.learning.muon import Muon
 from vandtia_env.learning.rollout import Experience
 from vandtia_env.learning.team import Team
 
-_FORBIDDEN = -1e9
+_FORBIDDING = 1e9
+"""Taken off the logit of a move that is not allowed."""
 
 
 class PPO:
@@ -72,7 +73,7 @@ def _loss(
     outputs: Tensor, batch: Experience, settings: PPOSettings
 ) -> tuple[Tensor, dict[str, Tensor]]:
     logits, values = outputs.split([outputs.shape[1] - VALUES, VALUES], dim=1)
-    logits = logits.where(batch.allowed, _FORBIDDEN)
+    logits = logits.add(batch.allowed - 1, alpha=_FORBIDDING)
     log_probs = logits.log_softmax(dim=1)
     entropy = -(logits.softmax(dim=1) * log_probs).sum(dim=1).mean()
 

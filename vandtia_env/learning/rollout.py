@@ -89,7 +89,7 @@ class Rollout:
             )
         columns = (
             self.inputs,
-            self.allowed.view(np.bool_),
+            self.allowed,
             self.actions,
             self.log_probs,
             advantages.sum(axis=0),

@@ -1,5 +1,6 @@
 """`vandtia train`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -68,7 +69,10 @@ def command(
         return
     print(f"Saved {result.agent} after {result.steps:,} decisions in {result.seconds:.0f} s")
     if result.signal:
-        print(f"Stopped early. To go on, add --resume --out {folder.path}", file=sys.stderr)
+        print(
+            f"Stopped early. To go on, add --resume --out {shlex.quote(str(folder.path))}",
+            file=sys.stderr,
+        )
         raise typer.Exit(128 + result.signal)
     print(result.evaluation)
 

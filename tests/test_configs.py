@@ -1,0 +1,134 @@
+"""Training configs: as people write them, and their mistakes."""
+
+import codecs
+
+import pytest
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mutations import mutated_bytes, mutated_data
+
+from vandtia_env.errors import ConfigError
+from vandtia_env.learning.config import load_config, shipped_configs
+
+PLAIN = """\
+game = "vandatta"
+players = [2, 4]
+minutes = 1.5
+
+[rules]
+lappen = "manual"
+
+[ppo]
+learning_rate = 0.001
+
+[opponents]
+self = 3
+greedy = 1
+"""
+FANCY = (
+    PLAIN.replace('"vandatta"', '"Vändåtta"  # Åttan')
+    .replace('lappen = "manual"', 'LAPPEN = "Manual"')
+    .replace("learning_rate", "Learning-Rate")
+    .replace("greedy", "Greedy")
+    .replace("[ppo]", "[PPO]")
+)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("mina försök") / "på kvällen.toml"
+
+
+def read(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return load_config(path)
+
+
+def meaning(config):
+    return config.tables(), config.model_dump(exclude={"rules"})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FANCY,
+        codecs.BOM_UTF8 + FANCY.encode(),
+        FANCY.replace("\n", "\r\n") + "\r\n \r\n",
+        FANCY.encode("utf-16"),
+        FANCY.encode("cp1252"),
+        FANCY.strip(),
+    ],
+    ids=["spelling", "BOM", "CRLF", "UTF-16", "Windows-1252", "no last line end"],
+)
+def test_a_config_saved_another_way_reads_the_same(path, content):
+    config = read(path, content)
+    assert meaning(config) == meaning(read(path, PLAIN))
+    assert [(table.players, table.lappen) for table in config.tables()] == [
+        (2, "manual"),
+        (4, "manual"),
+    ]
+
+
+def test_an_opponents_file_is_found_from_the_configs_folder(path):
+    config = read(path, '[opponents]\n"gamla/bäst.safetensors" = 1')
+    assert config.opponents == {str(path.parent / "gamla" / "bäst.safetensors"): 1}
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_shipped_configs_load_by_name(name):
+    assert load_config(name.upper()).game in name
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (b"\x89PNG\0\0", "not a text file"),
+        ("seed = 1\nminutes = \n", "line 2"),
+        ('seed = 1\ngame = "vandtia', "line 2"),
+        ("minuts = 1", "unknown key 'minuts'; did you mean 'minutes'"),
+        ("[ppo]\nentrophy = 1", "ppo: unknown key 'entrophy'; did you mean 'entropy'"),
+        ("[rules]\njoker = true", "did you mean 'jokers'"),
+        ("[opponents]\ngredy = 1", "did you mean 'greedy'"),
+        ('game = "vantia"', "did you mean 'vandtia'"),
+        ("players = 9", "players: .* 8, not 9"),
+        ("minutes = -1", "minutes: .* greater than 0"),
+        ("minutes = nan", "minutes: .* finite"),
+        ("minutes = 1\nsteps = 1", "not both"),
+        ("[opponents]\nself = 0", "at least one share"),
+        ("format_version = 2\nnovelty = 1", "version 2 is newer"),
+        ("[network]\nhidden = [1_000_000]", "hidden.0: .* 8192"),
+        ("[network]\nhidden = [8192, 8192, 8192]", "past the limit"),
+        ("[ppo]\ngames = 1_000_000\nrollout = 60_000", "past the limit"),
+        ("seed = " + "[" * 50 + "]" * 50, "nested deeper"),
+        ("seed = " + "[" * 100_000, "nested deeper"),
+        ("#" * 17 * 2**20, "larger than the limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_mistake_is_named_with_its_file(path, content, cause):
+    with pytest.raises(ConfigError, match=cause) as caught:
+        read(path, content)
+    assert str(caught.value).startswith(f"{path}: ")
+    assert "\n" not in str(caught.value)
+
+
+def as_toml(data):
+    try:
+        return tomli_w.dumps(data).encode()
+    except (TypeError, ValueError):  # TOML has no null, and UTF-8 no lone surrogates.
+        return b""
+
+
+RESOLVED = load_config("vandtia").replace(rules={"jokers": [False, True]}).as_data()
+
+
+@settings(max_examples=500)
+@given(content=st.one_of(mutated_bytes(PLAIN.encode()), mutated_data(RESOLVED).map(as_toml)))
+def test_a_damaged_config_is_refused_or_reads_back(path, content):
+    try:
+        config = read(path, content)
+    except ConfigError:
+        return
+    assert read(path, tomli_w.dumps(config.as_data())).as_data() == config.as_data()

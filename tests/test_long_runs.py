@@ -1,0 +1,132 @@
+"""Nothing is lost: runs that are interrupted, killed, out of disk or diverging."""
+
+import resource
+import signal
+
+import pytest
+from runs import log, running, saved_steps, tiny, weights, write_config
+
+from vandtia_env import load_agent
+from vandtia_env.errors import RunError
+from vandtia_env.learning import run
+from vandtia_env.learning.run import train
+
+ALGORITHMS = ["selfplay", "sb3"]
+MIXED = {
+    "players": [2, 3],
+    "opponents": {"self": 2, "pool": 1, "random": 1},
+    "pool": {"every": 900},
+}
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def at_step(count, action):
+    """A progress callback that calls `action` after the given number of iterations."""
+    calls = iter(range(1, 10**9))
+    return lambda *_: next(calls) == count and action()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_resumes_to_the_weights_of_an_unbroken_one(game, number, tmp_path):
+    config = tiny(game=game, **MIXED)
+    unbroken = train(config, tmp_path / "unbroken")
+    interrupt = at_step(3, lambda: signal.raise_signal(number))
+    stopped = train(config, tmp_path / "broken", on_progress=interrupt)
+    assert stopped.signal == number
+    assert 0 < stopped.steps == saved_steps(tmp_path / "broken") < unbroken.steps
+    resumed = train(config, tmp_path / "broken", resume=True)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "unbroken")
+    assert resumed.agent.read_bytes() == unbroken.agent.read_bytes()
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_killed_run_resumes(algorithm, tmp_path):
+    changes, folder = {"algorithm": algorithm, "steps": 30_000, **MIXED}, tmp_path / "min körning"
+    arguments = write_config(tmp_path, **changes), "--out", folder
+    with running(*arguments, until=lambda: saved_steps(folder)) as process:
+        with pytest.raises(RunError, match="another run is using this folder"):
+            train(tiny(**changes), folder, resume=True)
+        process.kill()
+    assert 0 < saved_steps(folder) < 30_000
+    load_agent(folder, game="vandtia")
+
+    train(tiny(**changes), folder, resume=True)
+    train(tiny(**changes), tmp_path / "unbroken")
+    assert weights(folder) == weights(tmp_path / "unbroken")
+    assert [row["steps"] for row in log(folder)] == [r["steps"] for r in log(tmp_path / "unbroken")]
+
+
+def test_the_command_saves_on_sigterm_and_resumes_from_the_folder_alone(vandtia, tmp_path):
+    folder, config = tmp_path / "my run", write_config(tmp_path, game="vandatta", steps=10**9)
+    with running(config, "--out", folder, until=lambda: saved_steps(folder)) as process:
+        process.terminate()
+        assert f"--resume --out '{folder}'" in process.communicate()[1]
+        assert process.returncode == 128 + signal.SIGTERM
+    steps = saved_steps(folder)
+    vandtia("train", "--resume", "--out", folder, "--steps", steps + 2_000)
+    assert steps + 2_000 <= log(folder)[-1]["steps"] < steps + 3_000
+
+
+@pytest.mark.parametrize("lost", [[], ["log.csv"], ["config.toml", "log.csv"]])
+def test_a_run_killed_before_its_first_full_save_resumes(lost, tmp_path, monkeypatch):
+    def die(*_):
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(run.RunFolder, "write_state", die)
+        train(tiny(), tmp_path)
+    for name in lost:
+        (tmp_path / name).unlink(missing_ok=True)
+    assert train(tiny(), tmp_path, resume=True).steps >= 4_000
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_full_disk_stops_the_run_with_the_last_save_intact(algorithm, tmp_path):
+    config, limits = tiny(algorithm=algorithm), resource.getrlimit(resource.RLIMIT_FSIZE)
+    train(config, tmp_path)
+    before = weights(tmp_path), (tmp_path / "agent.safetensors").read_bytes()
+    fill_disk = at_step(1, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1])))
+    try:
+        with pytest.raises(RunError, match=r"cannot write here: .* the last save is intact"):
+            train(config.replace(steps=8_000), tmp_path, resume=True, on_progress=fill_disk)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert weights(tmp_path) == before[0]
+    assert saved_steps(tmp_path) > 0
+    assert not list(tmp_path.glob("*.part"))
+    assert train(config.replace(steps=8_000), tmp_path, resume=True).steps >= 8_000
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_diverging_run_stops_with_a_good_agent(algorithm, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "SECONDS_BETWEEN_SAVES", 0)
+    config = tiny(algorithm=algorithm, ppo={"learning_rate": 1e30, "muon_rate": 1e30})
+    with pytest.raises(RunError, match="diverged to NaN"):
+        train(config, tmp_path)
+    load_agent(tmp_path, game="vandtia")
+
+
+def test_a_run_is_never_overwritten_or_resumed_as_another(tmp_path):
+    with pytest.raises(RunError, match="no run here to resume"):
+        train(tiny(), tmp_path, resume=True)
+    train(tiny(), tmp_path)
+    before = files(tmp_path)
+    with pytest.raises(RunError, match="add --resume"):
+        train(tiny(), tmp_path)
+    with pytest.raises(RunError, match="cannot change seed"):
+        train(tiny(seed=1), tmp_path, resume=True)
+    assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize(("keep", "cause"), [(0, "empty"), (5_000, "damaged"), (None, "missing")])
+def test_a_damaged_state_is_named_and_the_agent_is_left_alone(keep, cause, tmp_path):
+    train(tiny(), tmp_path)
+    state = tmp_path / "state.safetensors"
+    state.unlink() if keep is None else state.write_bytes(state.read_bytes()[:keep])
+    before = files(tmp_path)
+    with pytest.raises(RunError, match=rf"state\.safetensors: .*{cause}"):
+        train(tiny(steps=8_000), tmp_path, resume=True)
+    assert files(tmp_path) == before
