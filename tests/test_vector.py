@@ -7,6 +7,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, NormalizeObservation, RecordEpisodeStatistics
 
 from vandtia_env import load_agent
+from vandtia_env.envs.masked import MaskInObservation
 from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError
 
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
@@ -86,6 +87,16 @@ def test_same_step_mode_keeps_the_learners_own_last_view(make, module, game):
     assert losses > 10
 
 
+def test_with_autoreset_disabled_the_caller_deals_the_ended_games(make, game):
+    envs = make(autoreset_mode=AutoresetMode.DISABLED)
+    before, _, ended, _, _ = next(step for step in steps(envs, game, 100) if step[2].any())
+    with pytest.raises(IllegalMoveError, match="reset_mask"):
+        envs.step(envs.action_masks().argmax(axis=1))
+    after, infos = envs.reset(options={"reset_mask": ended})
+    assert ((before != after).any(axis=1) == ended).all()
+    envs.step(infos["action_mask"].argmax(axis=1))
+
+
 def test_a_seed_fixes_everything_and_arrays_are_fresh(make, game):
     envs = make(opponents="random")
     first, again, other = (list(steps(envs, game, 40, seed)) for seed in (1, 1, 2))
@@ -153,8 +164,12 @@ def test_gymnasiums_wrappers_take_it(make, game):
 
 
 def test_what_it_cannot_do_is_refused(make):
-    with pytest.raises(OptionError, match="NextStep or SameStep"):
-        make(autoreset_mode=AutoresetMode.DISABLED)
+    with pytest.raises(OptionError, match="NextStep, SameStep"):
+        make(autoreset_mode="often")
+    with pytest.raises(OptionError, match="16 booleans"):
+        make().reset(options={"reset_mask": [1, 0]})
+    with pytest.raises(NotResetError):
+        make(2).reset(options={"reset_mask": [True, False]})
     with pytest.raises(OptionError, match="sync"):
         make(render_mode="ansi")
     with pytest.raises(OptionError, match="position"):
@@ -165,3 +180,14 @@ def test_what_it_cannot_do_is_refused(make):
         make(players=3, seat=3)
     with pytest.raises(NotResetError):
         make(2).step([0, 0])
+
+
+def test_the_mask_can_travel_in_the_observation(game):
+    name = f"vandtia_env/{game.capitalize()}-v0"
+    env = MaskInObservation(gymnasium.make(name, illegal="raise"))
+    agent, ended = load_agent("greedy", game=game, seed=0), False
+    observation, info = env.reset(seed=0)
+    while not ended:
+        observation, _, ended, _, info = env.step(agent.act(observation))
+        assert observation in env.observation_space
+        np.testing.assert_equal(observation["action_mask"], info["action_mask"])

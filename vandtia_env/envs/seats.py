@@ -120,7 +120,7 @@ class ManySeats:
 
         If an action raises, no game has moved.
         """
-        self._require_start()
+        self.require_start()
         games, arrays = self.games, self.games.arrays
         moves, _ = games.check(rows, actions, self._policy)
         games.clear_results()
@@ -137,7 +137,7 @@ class ManySeats:
 
     def masks(self) -> NDArray[np.int8]:
         """The learner's legal moves, in a fresh array. A game that has ended has none."""
-        self._require_start()
+        self.require_start()
         return self.games.arrays.action_mask.copy()
 
     def facts(self, rows: Rows) -> dict[str, NDArray[Any]]:
@@ -162,6 +162,6 @@ class ManySeats:
         self._arrange(self.rows)
         self._is_started = True
 
-    def _require_start(self) -> None:
+    def require_start(self) -> None:
         if not self._is_started:
             raise NotResetError

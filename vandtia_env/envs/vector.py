@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from vandtia_env.envs.opponents import Opponents
 from vandtia_env.envs.seat import seat_spaces
 from vandtia_env.envs.seats import Flags, Floats, ManySeats
-from vandtia_env.errors import OptionError, brief
+from vandtia_env.errors import IllegalMoveError, OptionError, brief, unknown
 from vandtia_env.games.game import Game
 from vandtia_env.schema import plain_name
 
 Infos = dict[str, Any]
 
-_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+_MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 _ASK_FOR_SYNC = 'give make_vec vectorization_mode="sync"'
 
 
@@ -55,29 +55,37 @@ class SeatVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, Infos]:
-        for key in ("position", "reset_mask"):
-            if key in (options or {}):
-                raise OptionError(f"this vector environment takes no {key}; {_ASK_FOR_SYNC}")
-        seats = self._seats
+        """Deal every game, or those of `options["reset_mask"]`."""
+        seats, options = self._seats, options or {}
+        if "position" in options:
+            raise OptionError(f"this vector environment takes no position; {_ASK_FOR_SYNC}")
+        chosen = np.asarray(options.get("reset_mask", np.full(self.num_envs, True)))
+        if chosen.dtype != np.bool_ or chosen.shape != seats.rows.shape:
+            raise OptionError(f"reset_mask must be {self.num_envs} booleans, not {brief(chosen)}")
+        if not chosen.all():
+            seats.require_start()
         if seed is not None:
             seats.seed(seed)
             super().reset(seed=int(seed))
-        seats.deal(seats.rows)
-        self._awaits_deal.fill(False)
+        seats.deal(seats.rows[chosen])
+        self._awaits_deal &= ~chosen
         return seats.observations(), self._infos()
 
     def step(self, actions: Any) -> tuple[Floats, Floats, Flags, Flags, Infos]:
         """In next-step mode, the action for a game that has just ended is ignored."""
         seats, playing = self._seats, self._seats.rows
+        if self.autoreset_mode == AutoresetMode.DISABLED and self._awaits_deal.any():
+            row = self._awaits_deal.argmax()
+            raise IllegalMoveError(f"game {row} is over; call reset with a reset_mask")
         if np.shape(actions) == playing.shape:  # If not, `play` says what is wrong.
             playing = playing[~self._awaits_deal]
             actions = np.asarray(actions)[playing]
         rewards, terminated, truncated = seats.play(playing, actions)
         ended, finals = terminated | truncated, {}
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            to_deal, self._awaits_deal = self._awaits_deal, ended
-        else:
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
             to_deal, finals = ended, self._finals(ended)
+        else:
+            to_deal, self._awaits_deal = self._awaits_deal, ended
         seats.deal(seats.rows[to_deal])
         return seats.observations(), rewards, terminated, truncated, self._infos() | finals
 
@@ -106,5 +114,5 @@ class SeatVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
 def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
     name = plain_name(getattr(mode, "value", mode)).replace("_", "")
     if name not in _MODES:
-        raise OptionError(f"autoreset_mode must be NextStep or SameStep, not {brief(mode)}")
+        raise OptionError(unknown("autoreset_mode", mode, (m.value for m in AutoresetMode)))
     return _MODES[name]

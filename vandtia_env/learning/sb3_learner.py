@@ -38,7 +38,7 @@ _ENCODING = ("inputs", "mean", "scale", "moves")
 class _Trunk(BaseFeaturesExtractor):
     """Hidden layers that the policy and the critic share, which SB3's `net_arch` cannot state."""
 
-    def __init__(self, observation_space: spaces.Box[np.float32], hidden: list[int]) -> None:
+    def __init__(self, observation_space: "spaces.Box[np.float32]", hidden: list[int]) -> None:
         super().__init__(observation_space, hidden[-1])
         widths = [observation_space.shape[0], *hidden]
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
