@@ -15,15 +15,27 @@ if TYPE_CHECKING:
     from vandtia_env import vandatta_v0, vandtia_v0
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.arena.evaluation import evaluate
+    from vandtia_env.arena.tournaments import tournament
     from vandtia_env.games.imagining import imagine
+    from vandtia_env.learning.exploit import exploit as exploit
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "evaluate", "imagine", "load_agent", "vandatta_v0", "vandtia_v0"]
+__all__ = [
+    "__version__",
+    "evaluate",
+    "imagine",
+    "load_agent",
+    "tournament",
+    "vandatta_v0",
+    "vandtia_v0",
+]
 
 _HOMES = {
     "load_agent": "agents.loading",
     "evaluate": "arena.evaluation",
     "imagine": "games.imagining",
+    "tournament": "arena.tournaments",
+    "exploit": "learning.exploit",  # It needs torch, so `import *` leaves it out.
 }
 
 
