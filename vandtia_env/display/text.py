@@ -1,16 +1,52 @@
-"""A position as text."""
+"""A scene as text."""
 
-from vandtia_env.games.positions import Position
+import sys
+
+from vandtia_env.display.events import SUITS
+from vandtia_env.display.tabletop import Scene
+from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
+from vandtia_env.games.positions import UNSEEN
+
+_MOST_QUESTION_MARKS = 8
 
 
-def as_text(title: str, position: Position) -> str:
-    """The table, then a line for each seat. An arrow marks the seat on turn."""
-    lines = [f"{title}: {position['phase']}"]
-    for key, value in position.items():
-        if key not in ("phase", "turn", "seats") and value:
-            lines.append(f"{key}: {value}")
-    for number, seat in enumerate(position["seats"]):
-        marker = ">" if number == position["turn"] and position["phase"] != "over" else " "
-        parts = "  ".join(f"{key}: {value}" for key, value in seat.items() if value)
-        lines.append(f"{marker} player_{number}  {parts}")
-    return "\n".join(lines)
+def as_text(scene: Scene, language: str = "en") -> str:
+    """The last move, then the table."""
+    last_move = Narrator(scene, language).tell(scene.events)
+    return "\n".join(filter(None, [last_move, table_as_text(scene, language)]))
+
+
+def table_as_text(scene: Scene, language: str = "en") -> str:
+    """The stock and the pile, then a line for each seat. An arrow marks the seat on turn."""
+    says = Narrator(scene, language)
+    middle = {
+        "stock": _cards(scene.stock),
+        "burned": says.count(scene.burned) if scene.burned else "",
+        "pile": _cards(scene.pile) or "-",
+        "suit": with_symbols(scene.suit),
+    }
+    rows = [(f"  {says.word(zone)}", text) for zone, text in middle.items() if text]
+    for number, seat in enumerate(scene.seats):
+        zones = {"hand": seat.hand, "up": seat.up, "down": seat.down}
+        parts = [f"{says.word(zone)} {_cards(cards)}" for zone, cards in zones.items() if cards]
+        marker = ">" if number == scene.turn else " "
+        rows.append((f"{marker} {says.who(number)}", " | ".join(parts + says.remarks(number))))
+    width = max(len(label) for label, _ in rows)
+    lines = [f"{label:{width}}  {text}".rstrip() for label, text in rows]
+    return "\n".join([f"{says.heading()}: {says.status()}", *lines])
+
+
+def _cards(cards: list[str]) -> str:
+    if (unseen := cards.count(UNSEEN)) > _MOST_QUESTION_MARKS:
+        cards = [f"{UNSEEN}x{unseen}", *(card for card in cards if card != UNSEEN)]
+    return with_symbols(" ".join(cards))
+
+
+def show(text: str) -> None:
+    """Print, with letters for suits on a console that lacks their symbols: `?` means unseen."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    try:
+        SYMBOLS.encode(encoding)
+    except UnicodeEncodeError:
+        text = text.translate(str.maketrans(SYMBOLS, SUITS))
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)

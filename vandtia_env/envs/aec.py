@@ -28,19 +28,27 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     """One game, in which `player_0`, `player_1`, ... take turns.
 
     `options` are `players`, `decks`, `max_moves` and the game's rules. An illegal action raises,
-    or with `illegal="forfeit"` loses the game.
+    or with `illegal="forfeit"` loses the game. `render_view` is `"all"`, a seat's number, or
+    `"own"` for the seat on turn.
     """
 
     def __init__(
-        self, game: Game, *, render_mode: str | None = None, illegal: str = "raise", **options: Any
+        self,
+        game: Game,
+        *,
+        render_mode: str | None = None,
+        render_view: int | str = "all",
+        illegal: str = "raise",
+        **options: Any,
     ) -> None:
         super().__init__()
         self.game = game
         self.options = game.table(options)
         self.render_mode = rendering.checked_mode(render_mode)
-        self.metadata = {
+        self.metadata: dict[str, Any] = {
             "name": game.id,
             "render_modes": rendering.MODES,
+            "render_fps": rendering.FRAMES_A_SECOND,
             "is_parallelizable": False,
         }
         self.possible_agents = [f"player_{seat}" for seat in range(self.options.players)]
@@ -53,13 +61,14 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             0, np.tile(game.layout.high, self.options.players), dtype=np.int8
         )
         self._playing = SingleGame(game, self.options, illegal)
+        self._renderer = rendering.Renderer(self._playing, render_view)
         self._has_rewards = False
         self._has_stepped = False
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -153,10 +162,11 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         return record_of(self._playing, self.possible_agents if agents is None else agents)
 
     def render(self) -> Any:
-        return rendering.render(self._playing, self.render_mode)
+        names, pace = self.possible_agents, self.metadata["render_fps"]
+        return self._renderer.render(self.render_mode, names, self._playing.turn, pace)
 
     def close(self) -> None:
-        pass
+        self._renderer.close()
 
     def _seat(self, agent: str) -> int:
         if agent not in self.possible_agents:

@@ -23,7 +23,7 @@ from vandtia_env.schema import whole_number
 Floats = NDArray[np.float32]
 
 
-def seat_spaces(game: Game) -> tuple[spaces.Box[np.float32], spaces.Discrete[np.int64]]:
+def seat_spaces(game: Game) -> "tuple[spaces.Box[np.float32], spaces.Discrete[np.int64]]":
     """The observation space and the action space of a single seat."""
     high = game.layout.high.astype(np.float32)
     return spaces.Box(np.zeros_like(high), high), spaces.Discrete(len(game.moves))
@@ -33,10 +33,11 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     """A step is the learner's move, then the opponents' until it is the learner's turn again.
 
     `opponents` is one agent for all the other seats, or a list in playing order from the seat
-    after the learner's. With `seat=None`, each reset draws a seat.
+    after the learner's. With `seat=None`, each reset draws a seat. `render_view` is `"all"`, a
+    seat's number, or `"own"` for the learner's.
     """
 
-    metadata = {"render_modes": rendering.MODES, "render_fps": 2}
+    metadata = {"render_modes": rendering.MODES, "render_fps": rendering.FRAMES_A_SECOND}
 
     def __init__(
         self,
@@ -45,6 +46,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         opponents: Opponents = "greedy",
         seat: int | None = None,
         render_mode: str | None = None,
+        render_view: int | str = "all",
         illegal: str = "forfeit",
         **options: Any,
     ) -> None:
@@ -56,6 +58,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         self._draws_seat = seat is None
         self.seat = 0 if seat is None else whole_number("seat", seat, 0, self.options.players - 1)
         self._playing = SingleGame(self.game, self.options, illegal)
+        self._renderer = rendering.Renderer(self._playing, render_view)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -122,4 +125,8 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         return [from_learner[seat - self.seat] for seat in range(self.options.players)]
 
     def render(self) -> Any:
-        return rendering.render(self._playing, self.render_mode)
+        pace = self.metadata["render_fps"]
+        return self._renderer.render(self.render_mode, self._names(), self.seat, pace)
+
+    def close(self) -> None:
+        self._renderer.close()

@@ -1,0 +1,75 @@
+"""What a move did, as somebody at the table would tell it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vandtia_env.games.options import Options
+from vandtia_env.games.positions import Position
+
+SUITS = "CDHS"
+JOKER = "X"
+_RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", JOKER)
+_MOVE = re.compile(r"(\w+)(?: (\w+?)(?:x(\d))?(?: as (\w))?(?: on \+(\d))?)?")
+
+
+def rank_of(card: str) -> str:
+    return card.rstrip(SUITS)
+
+
+def in_order(cards: Sequence[str]) -> list[str]:
+    """Cards as a player would hold them: by rank, then by suit."""
+    return sorted(cards, key=lambda card: (_RANKS.index(rank_of(card)), card))
+
+
+class Move(NamedTuple):
+    """The parts of a move's name."""
+
+    verb: str
+    card: str = ""
+    """In Vändtia, just a rank."""
+    copies: int = 1
+    suit: str = ""
+    steps: int = 0
+
+    @classmethod
+    def named(cls, name: str) -> "Move":
+        parts = _MOVE.fullmatch(name)
+        assert parts, name
+        verb, card, copies, suit, steps = parts.groups("")
+        return cls(verb, card, int(copies or 1), suit, int(steps or 0))
+
+    def fits(self, card: str) -> bool:
+        """Whether the move can be made with this card."""
+        return self.card in (card, rank_of(card))
+
+
+class Event(NamedTuple):
+    kind: str
+    """A key of the sentences in `words`."""
+    seat: int | None = None
+    cards: tuple[str, ...] = ()
+    target: int | None = None
+    suit: str = ""
+    number: int = 0
+
+
+DRAWS = ("draw", "refill")
+"""The events whose cards only their own seat sees. A refill comes unasked, and is not told."""
+
+
+class Follower(ABC):
+    """Keeps up with one game. It reads what happened from positions, and so knows no rules."""
+
+    private_phases: tuple[str, ...] = ()
+    """Phases that continue a turn, in which other seats must not learn that a player was asked."""
+
+    def __init__(self, start: Position, options: Options) -> None:
+        self.options = options
+        self.position = start
+        """The position now, with a suit on every card but a joker."""
+
+    @abstractmethod
+    def follow(self, move: Move, after: Position, picked: Sequence[str]) -> list[Event]:
+        """Go on to `after`. Where the move leaves open which cards were used, prefer `picked`."""
