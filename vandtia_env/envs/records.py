@@ -6,6 +6,8 @@ generator. `recording` makes records, and `replaying` plays them again.
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -92,9 +94,20 @@ def save_file(path: Path, content: bytes) -> None:
     """Write a record or its pictures, or say why that cannot be done."""
     if os.path.isdir(path):
         raise RecordError(f"{path}: is a folder, not a file")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
+    with _writing(path):
         write_atomically(path, content)
+
+
+def make_folder(folder: Path) -> None:
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as fault:
         cause = (fault.strerror or str(fault)).lower()
         raise RecordError(f"{path}: cannot be written: {cause}") from None
