@@ -1,0 +1,97 @@
+"""`vandtia play`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vandtia_env.cli.options import DEFAULT_GAME, GameName, Players, Rules, Seed, table_options
+
+if TYPE_CHECKING:
+    from vandtia_env.table.lobby import Lobby
+
+
+def command(
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT",
+            help="Takes the other seats; or repeat it, for each seat after yours.  "
+            "[default: champion]",
+        ),
+    ] = None,
+    game: GameName = None,
+    players: Players = None,
+    rules: Rules = None,
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Yours; 0 starts.  [default: drawn]")
+    ] = None,
+    seed: Seed = None,
+    adviser: Annotated[str, typer.Option(metavar="AGENT", help="Gives the hints.")] = "champion",
+    language: Annotated[
+        str | None, typer.Option(metavar="en|sv", help="English or Swedish.")
+    ] = None,
+    records: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save each game here.")
+    ] = None,
+    terminal: Annotated[bool, typer.Option("--terminal", help="Play in the terminal.")] = False,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="[default: 8710, or any that is free]")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Play against agents, in the browser or the terminal.
+
+    In the browser, the flags are what the page suggests for a new game.
+    """
+    from vandtia_env.agents.loading import load_agent
+    from vandtia_env.cli.progress import announce_compiling
+    from vandtia_env.display.words import find_language
+    from vandtia_env.envs.opponents import load_opponents
+    from vandtia_env.envs.records import make_folder
+    from vandtia_env.extras import require
+    from vandtia_env.games import find_game
+    from vandtia_env.table.lobby import CHAMPION, Lobby
+    from vandtia_env.table.sitting import Sitting
+
+    if not terminal:
+        require("play", "flask")
+    announce_compiling()
+    chosen, names = find_game(game or DEFAULT_GAME), against or [CHAMPION]
+    if players is None and len(names) > 1:
+        players = len(names) + 1
+    options = chosen.table(table_options(chosen.name, players, rules))
+    opponents = load_opponents(names if len(names) > 1 else names[0], chosen, options.players)
+    language = language and find_language(language)
+    if adviser != CHAMPION:
+        load_agent(adviser, game=chosen)  # A mistake is better found now than in mid-game.
+    sitting = Sitting(chosen, options, opponents, seat, seed)
+    if records:
+        make_folder(records)
+    lobby = Lobby(chosen, options, opponents, seat, seed, language, adviser, records)
+    if not terminal:
+        _serve(lobby, port, browser)
+        return
+
+    from vandtia_env.table.terminal import play_in_terminal
+
+    try:
+        play_in_terminal(sitting, lambda: lobby.adviser_for(chosen), language or "en")
+    finally:
+        if records:
+            print(f"Saved {sitting.save_in(records)}", file=sys.stderr)
+
+
+def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
+    import threading
+    import webbrowser
+
+    from vandtia_env.table.server import HOST, listen
+
+    server = listen(lobby, port)
+    address = f"http://{HOST}:{server.port}/"
+    print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
+    if opens_browser:  # A browser in the terminal would not return before it is closed.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.serve_forever()
