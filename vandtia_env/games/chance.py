@@ -4,10 +4,13 @@ A *source* is any record with a `random` field: a game, or an agent's dice.
 """
 
 import enum
+from typing import Any
 
 import numpy as np
+from numba.extending import overload
 from numpy.typing import NDArray
 
+from vandtia_env.games import told
 from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.schema import whole_number
 
@@ -84,11 +87,27 @@ def fraction(source: Record) -> float:
     return np.float64(next_word(source) >> np.uint64(11)) * 2.0**-53
 
 
+def _pick(source: Record, cards: Any, count: Any) -> int:
+    """Which of the first `count` cards a shuffle lays last. The source's type decides how."""
+    raise NotImplementedError("only compiled code can shuffle")
+
+
+@overload(_pick, inline="always")  # type: ignore[untyped-decorator]
+def _pick_for_type(source: Record, cards: Any, count: Any) -> Any:
+    def at_random(source: Record, cards: Any, count: Any) -> int:
+        return below(source, count)
+
+    def as_told(source: Record, cards: Any, count: Any) -> int:
+        return told.pick(source.told, cards, count, below(source, count))
+
+    return as_told if "told" in source.fields else at_random
+
+
 @inlined
 def shuffle(source: Record, cards: NDArray[np.uint8], count: int) -> None:
     """Shuffle the first `count` of `cards`."""
     for last in range(count - 1, 0, -1):
-        other = below(source, last + 1)
+        other = _pick(source, cards, last + 1)
         cards[last], cards[other] = cards[other], cards[last]
 
 
