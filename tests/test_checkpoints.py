@@ -57,7 +57,7 @@ def test_the_metadata_says_what_the_file_is():
         "package_version": vandtia_env.__version__,
         "game": "vandtia",
         "layout_version": 0,
-        "network": {"kind": "mlp", "hidden": [5], "activation": "relu"},
+        "network": {"kind": "mlp", "hidden": [5], "activation": "relu", "features": 0},
         "temperature": 1.0,
         "steps": 7,
         "config": {"seed": 3},

@@ -35,6 +35,8 @@ class _Shape(Schema):
     kind: Literal["mlp"]
     hidden: Widths
     activation: Literal["relu", "tanh"]
+    features: Literal[0, 1] = 0
+    """The version of the game's features that it reads, or 0 for the observation itself."""
 
 
 class _Metadata(Schema):
@@ -81,7 +83,12 @@ class Checkpoint:
             package_version=self.package_version,
             game=self.game.name,
             layout_version=self.game.version,
-            network=_Shape(kind="mlp", hidden=widths, activation=network.activation),
+            network=_Shape(
+                kind="mlp",
+                hidden=widths,
+                activation=network.activation,
+                features=1 if network.features else 0,
+            ),
             temperature=self.temperature,
             steps=self.steps,
             config=self.config,
@@ -177,7 +184,8 @@ def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -
         return Layer(weight, take(f"{name}.bias", np.float32, outputs))
 
     inputs = take("inputs", np.int32, np.size(tensors.get("inputs", ())) // 3, 3)
-    if not len(inputs) or inputs.min() < 0 or inputs[:, 0].max() >= game.layout.size:
+    columns = len(game.columns(bool(shape.features)))
+    if not len(inputs) or inputs.min() < 0 or inputs[:, 0].max() >= columns:
         raise CheckpointError(f"{source}: its inputs are not columns of a {game.id} observation")
     widths = [len(inputs), *shape.hidden]
     hidden = tuple(layer(f"hidden.{i}", widths[i], widths[i + 1]) for i in range(len(shape.hidden)))
@@ -185,4 +193,4 @@ def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -
     value = layer("value", widths[-1], 1) if "value.weight" in tensors else None
     if tensors:
         raise CheckpointError(f"{source}: unexpected tensor {min(tensors)[:60]!r}")
-    return Network(inputs, hidden, policy, value, shape.activation)
+    return Network(inputs, hidden, policy, value, shape.activation, bool(shape.features))

@@ -22,6 +22,8 @@ Int32s = NDArray[np.int32]
 FAST_MATH = {"reassoc", "contract", "nsz"}
 """For the kernels that call `run` and `output`."""
 
+MOST_COLUMNS = 1_024
+"""That any game's reader writes."""
 _BLOCK = 64
 """Outputs that are summed together: as many as stay in a processor's vector registers."""
 _CACHE_LINE = 64
@@ -48,6 +50,7 @@ class Packed(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    features: NDArray[np.int8]
     signals: Floats
     active: Int32s
     strengths: Floats
@@ -75,7 +78,8 @@ def _aligned(values: Floats) -> Floats:
 
 def new_scratch(network: Packed) -> Scratch:
     room = int(network.widths.max())
-    return Scratch(np.empty(room, np.float32), np.empty(room, np.int32), np.empty(room, np.float32))
+    rows = (np.empty(room, kind) for kind in (np.float32, np.int32, np.float32))
+    return Scratch(np.empty(MOST_COLUMNS, np.int8), *rows)
 
 
 @inlined

@@ -1,7 +1,9 @@
 """A trained policy network, and the agent that plays it. Neither needs torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from types import ModuleType
 from typing import Any, Literal
 
 import numpy as np
@@ -32,12 +34,17 @@ class Network:
     """A multilayer perceptron from an observation to a logit for every move."""
 
     inputs: NDArray[np.int32]
-    """Rows of (column, floor, span). An input is `clip(observation[column] - floor, 0, span)`."""
+    """Rows of (column, floor, span). An input is `clip(columns[column] - floor, 0, span)`."""
     hidden: tuple[Layer, ...]
     policy: Layer
     value: Layer | None = None
     """The expected reward of the player on turn, from the last hidden layer."""
     activation: Literal["relu", "tanh"] = "relu"
+    features: bool = False
+    """Whether its columns and outputs are those of the game's features, or of the environment."""
+
+    def reader(self, game: Game) -> ModuleType:
+        return game.reader(self.features)
 
     def is_finite(self) -> bool:
         layers = filter(None, [*self.hidden, self.policy, self.value])
@@ -70,7 +77,8 @@ class NetworkAgent(Agent):
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         network, actions = self.network.packed, np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
-        _choose(parts[0], parts[1], observations, masks, self.temperature, self.dice, actions)
+        choose = _choose_kernel(self.network.reader(self.game))
+        choose(parts[0], parts[1], observations, masks, self.temperature, self.dice, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
@@ -82,7 +90,8 @@ class NetworkAgent(Agent):
         if not masks.any(axis=1).all():
             raise AgentError(f"{self.name} was given an action mask with no legal move")
         out = np.empty((len(masks), masks.shape[1] + 1), np.float32)
-        _assess(self.network.packed, new_scratch(self.network.packed), observations, masks, out)
+        network, assess = self.network.packed, _assess_kernel(self.network.reader(self.game))
+        assess(network, new_scratch(network), observations, masks, out)
         odds, values = softmax(out[:, :-1]), out[:, -1]
         return (odds[0], float(values[0])) if is_single else (odds, values)
 
@@ -98,41 +107,54 @@ def gumbel(dice: Record) -> float:
     return -np.log(-np.log(fraction(dice)))
 
 
-@kernel(fastmath=FAST_MATH)
-def _choose(
-    network_parts: tuple[Any, ...],
-    scratch_parts: tuple[Any, ...],
-    observations: Int8s,
-    masks: Int8s,
-    temperature: float,
-    dice: Record,
-    actions: Actions,
-) -> None:
-    network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
-    for row in range(len(masks)):
-        mask, choices, actions[row] = masks[row], 0, -1
-        for move in range(len(mask)):
-            if mask[move]:
-                choices += 1
-                actions[row] = move
-        if choices < 2:
-            continue
-        run(network, observations[row], scratch)
-        best = -np.inf
-        for move in range(len(mask)):
-            if mask[move]:
-                score = output(network, scratch, move) + temperature * gumbel(dice[0])
-                if score > best:
-                    best, actions[row] = score, move
+@cache
+def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
+    @kernel(reader.__name__, fastmath=FAST_MATH)
+    def choose(
+        network_parts: tuple[Any, ...],
+        scratch_parts: tuple[Any, ...],
+        observations: Int8s,
+        masks: Int8s,
+        temperature: float,
+        dice: Record,
+        actions: Actions,
+    ) -> None:
+        network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
+        for row in range(len(masks)):
+            mask, choices, actions[row] = masks[row], 0, -1
+            for move in range(len(mask)):
+                if mask[move]:
+                    choices += 1
+                    actions[row] = move
+            if choices < 2:
+                continue
+            renaming = reader.describe(observations[row], scratch.features)
+            run(network, scratch.features, scratch)
+            best = -np.inf
+            for move in range(len(mask)):
+                if mask[move]:
+                    logit = output(network, scratch, reader.output_of(renaming, move))
+                    score = logit + temperature * gumbel(dice[0])
+                    if score > best:
+                        best, actions[row] = score, move
+
+    return choose
 
 
-@kernel(fastmath=FAST_MATH)
-def _assess(
-    network: Packed, scratch: Scratch, observations: Int8s, masks: Int8s, out: Floats
-) -> None:
-    moves = masks.shape[1]
-    for row in range(len(masks)):
-        run(network, observations[row], scratch)
-        for move in range(moves):
-            out[row, move] = output(network, scratch, move) if masks[row, move] else -np.inf
-        out[row, moves] = output(network, scratch, moves)
+@cache
+def _assess_kernel(reader: ModuleType) -> Callable[..., None]:
+    @kernel(reader.__name__, fastmath=FAST_MATH)
+    def assess(
+        network: Packed, scratch: Scratch, observations: Int8s, masks: Int8s, out: Floats
+    ) -> None:
+        moves = masks.shape[1]
+        for row in range(len(masks)):
+            renaming = reader.describe(observations[row], scratch.features)
+            run(network, scratch.features, scratch)
+            for move in range(moves):
+                out[row, move] = -np.inf
+                if masks[row, move]:
+                    out[row, move] = output(network, scratch, reader.output_of(renaming, move))
+            out[row, moves] = output(network, scratch, moves)
+
+    return assess

@@ -29,6 +29,16 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, b, __, args: b.cttz(args[0], zero_is_poison)
 
 
+@_primitive
+def highest_bit(_: Any, word: Any) -> Any:
+    """The index of the highest set bit, or -1."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), generate
+
+
 @inlined
 def nth_bit(word: int, n: int) -> int:
     """The index of the set bit that has `n` set bits below it. Branch-free."""
@@ -75,12 +85,45 @@ def write_bytes(_: Any, out: Any, at: Any, width: Any, source: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        array = context.make_array(source)(context, builder, args[3])
-        vector = ir.VectorType(_BYTE, width.literal_value)
-        start = builder.bitcast(array.data, vector.as_pointer())
-        _store(context, builder, signature, args, builder.load(start, align=1, typ=vector))
+        vector = _load(context, builder, source, args[3], args[1].type(0), width.literal_value)
+        _store(context, builder, signature, args, vector)
 
     return types.void(out, types.int64, width, source), generate
+
+
+@_primitive
+def read_nibbles(_: Any, source: Any, at: Any) -> Any:
+    """The inverse of `write_nibbles`. It keeps the low four bits of each byte."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        octets = builder.and_(_load(context, builder, source, *args, 16), _bytes([15] * 16))
+        pairs = builder.bitcast(octets, ir.VectorType(ir.IntType(16), 8))
+        joined = builder.or_(pairs, builder.lshr(pairs, ir.Constant(pairs.type, [4] * 8)))
+        return builder.bitcast(builder.trunc(joined, ir.VectorType(_BYTE, 8)), ir.IntType(64))
+
+    return types.int64(source, types.int64), generate
+
+
+@_primitive
+def read_bits(_: Any, source: Any, at: Any, width: Any, floor: Any) -> Any:
+    """Bit i says whether `source[at + i]` is above a fixed floor, for i below a fixed width."""
+    if not all(isinstance(fixed, types.IntegerLiteral) for fixed in (width, floor)):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = width.literal_value
+        octets = _load(context, builder, source, args[0], args[1], count)
+        is_above = builder.icmp_signed(">", octets, _bytes([floor.literal_value] * count))
+        return builder.zext(builder.bitcast(is_above, ir.IntType(count)), ir.IntType(64))
+
+    return types.int64(source, types.int64, width, floor), generate
+
+
+def _load(context: Any, builder: Any, kind: Any, source: Any, at: Any, count: int) -> Any:
+    """`count` bytes of the contiguous array `source`, from index `at`."""
+    start = builder.gep(context.make_array(kind)(context, builder, source).data, [at])
+    vector = ir.VectorType(_BYTE, count)
+    return builder.load(builder.bitcast(start, vector.as_pointer()), align=1, typ=vector)
 
 
 def _spread(builder: Any, word: Any) -> Any:

@@ -45,7 +45,9 @@ def kernel(variant: str = "", **options: Any) -> Callable[[Function], Function]:
     """
 
     def compile_lazily(function: Function) -> Function:
-        function.__qualname__ = "_".join(filter(None, [variant, function.__name__]))
+        function.__qualname__ = "_".join(
+            filter(None, [variant.replace(".", "_"), function.__name__])
+        )
         folder = _cache_folder(Path(function.__code__.co_filename).parent)
         settings: Any = numba.config
         users_folder, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError
-from vandtia_env.games import find_game
+from vandtia_env.games import as_observed, find_game
 from vandtia_env.games.kernels import Kernels
-from vandtia_env.games.layout import Layout
+from vandtia_env.games.layout import Field, Layout
 from vandtia_env.games.options import Options
 
 
@@ -36,6 +36,8 @@ class Game:
     imagination: ModuleType
     """Compiled: `imagine(observation, dice, game)`. For a decoded observation: `options_of(seen)`
     and `check(seen)`. `imagining.py` puts them together."""
+    features: ModuleType
+    """What our networks read: a `LAYOUT`, and the functions that `as_observed.py` describes."""
     scripted: Mapping[str, ModuleType]
     """Built-in players by name, each with a compiled `choose(observation, mask, dice)`."""
     usable_moves: Callable[[Any], NDArray[np.bool_]]
@@ -50,6 +52,15 @@ class Game:
     @cached_property
     def kernels(self) -> Kernels:
         return Kernels(self)
+
+    def reader(self, features: bool) -> ModuleType:
+        """For a network that reads the game's features, or else the observation itself."""
+        return self.features if features else as_observed
+
+    def columns(self, features: bool) -> tuple[Field, ...]:
+        """What that reader writes."""
+        layout: Layout = self.features.LAYOUT if features else self.layout
+        return layout.columns
 
     def table(self, options: Mapping[str, Any]) -> Options:
         """Check a user's options."""

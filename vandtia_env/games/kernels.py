@@ -203,7 +203,7 @@ def first_illegal(legal: NDArray[np.int64], rows: Rows, actions: Rows) -> int:
 def script_kernel(player: ModuleType) -> Callable[[Int8s, Int8s, Record, Rows], None]:
     """Runs a scripted player's `choose` over a batch of observations."""
 
-    @kernel(player.__name__.replace(".", "_"))
+    @kernel(player.__name__)
     def choose_all(observations: Int8s, masks: Int8s, dice: Record, out: Rows) -> None:
         for k in range(len(out)):
             out[k] = player.choose(observations[k], masks[k], dice[0])

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.games.common import MOST_PLAYERS
 from vandtia_env.games.compiling import inlined
 
 
@@ -14,3 +15,11 @@ def marked(observation: NDArray[np.int8], at: int, width: int) -> int:
         if observation[at + column]:
             place = column
     return place
+
+
+@inlined
+def neighbour(place: int, players: int) -> int:
+    """How far on a seat is, counting them as: the player, the next, the last, and then the rest."""
+    if place < 2 or place >= players:
+        return place
+    return min(players, MOST_PLAYERS) - 1 if place == 2 else place - 1

@@ -44,7 +44,8 @@ Choices = Annotated[list[bool | int | str], BeforeValidator(_listed), Field(min_
 
 
 class NetworkSettings(Schema):
-    hidden: Widths = Field(default=[128, 128], min_length=1)
+    hidden: Widths = Field(default=[128, 64], min_length=1)
+    features: bool = True
     temperature: Real = Field(default=0.5, ge=0, le=100)
 
     @model_validator(mode="after")
@@ -100,6 +101,7 @@ class Config(Schema):
     device: AnyCase[Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]] = "auto"
     threads: Whole | None = Field(default=None, ge=1, le=1_024)
     rules: Annotated[dict[str, Choices], BeforeValidator(_by_plain_name)] = {}
+    rule_variety: Real = Field(default=1.0, ge=0, le=1)
     network: NetworkSettings = NetworkSettings()
     ppo: PPOSettings = PPOSettings()
     opponents: dict[str, Annotated[Real, Field(ge=0, le=10**9)]] = {SELF: 1.0}

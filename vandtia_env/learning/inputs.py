@@ -1,13 +1,17 @@
 """What the network reads and chooses between: only the columns and moves that its tables use."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from types import ModuleType
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.agents.inference import MOST_COLUMNS
 from vandtia_env.agents.loading import load_agent
+from vandtia_env.agents.network import Layer, Network
 from vandtia_env.envs.many import ManyGames
 from vandtia_env.games.chance import Purpose, seeds
 from vandtia_env.games.compiling import index, kernel
@@ -17,50 +21,80 @@ from vandtia_env.games.options import Options
 
 _TRIAL_GAMES, _TRIAL_MOVES, _SAMPLE_EVERY = 512, 420, 7
 _LEAST_SPREAD = 0.5
+_UNTRAINED_LOGIT = -10.0
+"""For moves that the training tables never allowed: last choice at any other table."""
+_STORED = ("inputs", "mean", "scale", "outputs")
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
+    game: Game
+    features: bool
     inputs: NDArray[np.int32]
     """As in `Network.inputs`."""
     mean: NDArray[np.float32]
     scale: NDArray[np.float32]
     """The network learns from (input - mean) * scale."""
-    moves: NDArray[np.int64]
-    """The game's action index for each of the network's outputs."""
+    outputs: NDArray[np.int64]
+    """Those outputs of a whole network that the learner's has."""
 
-    def checked(self, game: Game) -> Self:
-        """For an encoding that was read from a file."""
-        for indices, stop in ((self.inputs[:, 0], game.layout.size), (self.moves, len(game.moves))):
-            if not (self.inputs.shape[1] == 3 and 0 <= indices.min() <= indices.max() < stop):
-                raise ValueError(f"its network does not fit {game.id}")
-        return self
+    def encode(
+        self, observations: Int8s, masks: Int8s, inputs: Int8s, allowed: Int8s
+    ) -> NDArray[np.int16]:
+        """Fill the network's `inputs` and mask. Returns the move of each output that is allowed."""
+        places = np.zeros(len(self.game.moves), np.int64)
+        places[self.outputs] = np.arange(len(self.outputs))
+        allowed.fill(0)
+        moves, columns = np.zeros(allowed.shape, np.int16), np.empty(MOST_COLUMNS, np.int8)
+        encode = _encode_kernel(self.game.reader(self.features))
+        encode(self.inputs.T.copy(), places, observations, masks, columns, inputs, allowed, moves)
+        return moves
 
-    def encode(self, observations: Int8s, masks: Int8s, inputs: Int8s, allowed: Int8s) -> None:
-        """Fill the network's `inputs`, and its narrower mask `allowed`."""
-        _encode(self.inputs.T.copy(), self.moves, observations, masks, inputs, allowed)
+    def network(self, layers: Sequence[Layer], value: Layer | None = None) -> Network:
+        """A whole network from the learner's, of which the first layer takes unscaled inputs."""
+        *hidden, last = layers
+        weight = np.zeros((len(self.game.moves), last.weight.shape[1]), np.float32)
+        bias = np.full(len(self.game.moves), _UNTRAINED_LOGIT, np.float32)
+        weight[self.outputs], bias[self.outputs] = last
+        policy = Layer(weight, bias)
+        return Network(self.inputs, tuple(hidden), policy, value, features=self.features)
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in _STORED}
+
+    def restored(self, tensors: dict[str, NDArray[Any]]) -> Self:
+        """The encoding that a run stored, checked."""
+        changes: dict[str, Any] = {name: tensors[name] for name in _STORED}
+        stored, columns = replace(self, **changes), len(self.game.columns(self.features))
+        fits = stored.inputs.shape[1] == 3 and set(stored.inputs[:, 0]) <= set(range(columns))
+        if not (fits and np.array_equal(stored.outputs, self.outputs)):
+            raise ValueError(f"its network does not fit {self.game.id}")
+        return stored
 
 
-def fit_encoding(game: Game, tables: Sequence[Options]) -> Encoding:
+def fit_encoding(game: Game, tables: Sequence[Options], features: bool) -> Encoding:
     """Keep the inputs that vary in trial games at these tables, and measure their spread."""
     candidates = np.array(
         [
             (column, floor, 1 if floor < field.steps else 127)
-            for column, field in enumerate(game.layout.columns)
+            for column, field in enumerate(game.columns(features))
             for floor in range(field.steps + 1)
         ],
         np.int32,
     )
-    column, floor, span = candidates.T
-    seen = _trial_observations(game, tables)[:, column]
-    values = np.clip(seen - floor.astype(np.int8), 0, span.astype(np.int8))
+    outputs = np.flatnonzero(np.any([game.usable_moves(table) for table in set(tables)], axis=0))
+    seen, unscaled = _trial_observations(game, tables), np.ones(0, np.float32)
+    values = np.empty((len(seen), len(candidates)), np.int8)
+    no_moves = np.zeros((len(seen), 0), np.int8)
+    everything = Encoding(game, features, candidates, unscaled, unscaled, outputs)
+    everything.encode(seen, no_moves, values, no_moves)
     varies = values.min(axis=0) < values.max(axis=0)
     values = values[:, varies]
-    return Encoding(
+    return replace(
+        everything,
         inputs=candidates[varies],
         mean=values.mean(axis=0, dtype=np.float32),
         scale=1 / np.maximum(values.std(axis=0, dtype=np.float32), _LEAST_SPREAD),
-        moves=np.flatnonzero(np.any([game.usable_moves(table) for table in set(tables)], axis=0)),
     )
 
 
@@ -79,20 +113,32 @@ def _trial_observations(game: Game, tables: Sequence[Options]) -> Int8s:
     return np.concatenate(samples)
 
 
-@kernel()
-def _encode(
-    table: NDArray[np.int32],
-    moves: NDArray[np.int64],
-    observations: Int8s,
-    masks: Int8s,
-    inputs: Int8s,
-    allowed: Int8s,
-) -> None:
-    for row in range(len(observations)):
-        observation, mask, out = observations[row], masks[row], inputs[row]
-        for i in range(len(out)):
-            out[i] = observation[index(table[0, i])]
-        for i in range(len(out)):  # A loop of its own, which takes many inputs at a time.
-            out[i] = min(max(np.int32(out[i] - table[1, i]), np.int32(0)), table[2, i])
-        for i in range(len(moves)):
-            allowed[row, i] = mask[index(moves[i])]
+@cache
+def _encode_kernel(reader: ModuleType) -> Callable[..., None]:
+    @kernel(reader.__name__)
+    def encode(
+        table: NDArray[np.int32],
+        places: NDArray[np.int64],
+        observations: Int8s,
+        masks: Int8s,
+        columns: Int8s,
+        inputs: Int8s,
+        allowed: Int8s,
+        moves: NDArray[np.int16],
+    ) -> None:
+        for row in range(len(observations)):
+            renaming, mask, out = (
+                reader.describe(observations[row], columns),
+                masks[row],
+                inputs[row],
+            )
+            for i in range(len(out)):
+                out[i] = columns[index(table[0, i])]
+            for i in range(len(out)):  # A loop of its own, which takes many inputs at a time.
+                out[i] = min(max(np.int32(out[i] - table[1, i]), np.int32(0)), table[2, i])
+            for move in range(len(mask)):
+                if mask[move]:
+                    place = places[reader.output_of(renaming, move)]
+                    allowed[row, place], moves[row, place] = 1, move
+
+    return encode

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,9 +13,6 @@ OUTCOME, COSTS = range(2)
 VALUES = 2
 """The critic estimates the game's reward and the learner's own costs apart, so that a checkpoint
 can tell how a game is going."""
-
-_UNTRAINED_LOGIT = -10.0
-"""For moves that the training tables never allowed: last choice at any other table."""
 
 Weights = list[tuple[Tensor, Tensor]]
 
@@ -32,7 +28,7 @@ class ActorCritic(nn.Module):
         self.encoding = encoding
         self.register_buffer("mean", torch.from_numpy(encoding.mean.copy()))
         self.register_buffer("scale", torch.from_numpy(encoding.scale.copy()))
-        widths = [len(encoding.inputs), *hidden, len(encoding.moves) + VALUES]
+        widths = [len(encoding.inputs), *hidden, len(encoding.outputs) + VALUES]
         generator = torch.Generator().manual_seed(seed)
         self.layers = [nn.Linear(*pair) for pair in pairwise(widths)]
         for index, layer in enumerate(self.layers):
@@ -49,19 +45,14 @@ class ActorCritic(nn.Module):
         pairs += [(layer.weight, layer.bias) for layer in others]
         return [(weight.to(dtype), bias.to(dtype)) for weight, bias in pairs]
 
-    def export(self, move_count: int) -> Network:
-        """The same policy, with an output for each of the game's `move_count` moves."""
-        *hidden, last = (
+    def export(self) -> Network:
+        """The same policy, with an output for each of the game's moves."""
+        *hidden, (weight, bias) = (
             Layer(*(part.detach().cpu().numpy().copy() for part in pair))
             for pair in self.weights(torch.float32)
         )
-        moves = self.encoding.moves
-        weight = np.zeros((move_count, last.weight.shape[1]), np.float32)
-        bias = np.full(move_count, _UNTRAINED_LOGIT, np.float32)
-        weight[moves], bias[moves] = last.weight[: len(moves)], last.bias[: len(moves)]
-        outcome = [len(moves) + OUTCOME]
-        value = Layer(last.weight[outcome], last.bias[outcome])
-        return Network(self.encoding.inputs, tuple(hidden), Layer(weight, bias), value)
+        policy, outcome = Layer(weight[:-VALUES], bias[:-VALUES]), [OUTCOME - VALUES]
+        return self.encoding.network([*hidden, policy], Layer(weight[outcome], bias[outcome]))
 
 
 def forward(weights: Weights, inputs: Tensor) -> Tensor:

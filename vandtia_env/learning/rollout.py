@@ -43,7 +43,7 @@ class Rollout:
         self.settings = settings
         shape = (settings.rollout, len(games.rows))
         self.inputs = np.zeros((*shape, len(encoding.inputs)), np.int8)
-        self.allowed = np.zeros((*shape, len(encoding.moves)), np.int8)
+        self.allowed = np.zeros((*shape, len(encoding.outputs)), np.int8)
         self.players = np.zeros(shape, np.int64)
         self.actions = np.zeros(shape, np.int64)
         self.log_probs = np.zeros(shape, np.float32)
@@ -59,7 +59,7 @@ class Rollout:
         """Fill the rollout. Every game must be waiting for the policy, and is left so."""
         games, arrays, device = self.games, self.games.arrays, weights[0][0].device
         for t in range(self.settings.rollout):
-            self.encoding.encode(
+            moves = self.encoding.encode(
                 arrays.observation, arrays.action_mask, self.inputs[t], self.allowed[t]
             )
             outputs = forward(weights, torch.from_numpy(self.inputs[t]).to(device)).cpu().numpy()
@@ -68,7 +68,7 @@ class Rollout:
             self.players[t] = arrays.player
 
             games.clear_results()
-            games.step(games.rows, self.encoding.moves[self.actions[t]], SKIP_FORCED)
+            games.step(games.rows, moves[games.rows, self.actions[t]].astype(np.int64), SKIP_FORCED)
             if opponents:
                 games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
             self.rewards[OUTCOME, t] = arrays.rewards

@@ -17,7 +17,7 @@ class TrainingGames(SeatsVecEnv):
     """
 
     def __init__(self, seats: ManySeats, encoding: Encoding, move_cost: float) -> None:
-        inputs, moves = len(encoding.inputs), len(encoding.moves)
+        inputs, moves = len(encoding.inputs), len(encoding.outputs)
         super().__init__(seats, spaces.Box(-np.inf, np.inf, (inputs,)), spaces.Discrete(moves))
         self.encoding = encoding
         self._move_cost = np.float32(move_cost)
@@ -32,7 +32,9 @@ class TrainingGames(SeatsVecEnv):
 
     def step_wait(self) -> tuple[Floats, Floats, Flags, Infos]:
         seats = self.seats
-        rewards, terminated, truncated = seats.play(seats.rows, self.encoding.moves[self._actions])
+        rewards, terminated, truncated = seats.play(
+            seats.rows, self._moves_of[seats.rows, self._actions]
+        )
         rewards -= self._move_cost
         rewards[truncated] -= TRUNCATION_COST
         dones = terminated | truncated
@@ -44,7 +46,9 @@ class TrainingGames(SeatsVecEnv):
 
     def _encoded(self) -> Floats:
         arrays, encoding = self.seats.games.arrays, self.encoding
-        encoding.encode(arrays.observation, arrays.action_mask, self._inputs, self._allowed)
+        self._moves_of = encoding.encode(
+            arrays.observation, arrays.action_mask, self._inputs, self._allowed
+        )
         return (self._inputs - encoding.mean) * encoding.scale
 
     def action_masks(self) -> Flags:

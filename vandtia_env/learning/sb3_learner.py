@@ -30,10 +30,6 @@ from vandtia_env.learning.opponents import Lineup
 from vandtia_env.learning.sb3_games import TrainingGames
 from vandtia_env.learning.tables import training_tables
 
-_UNTRAINED_LOGIT = -10.0
-"""For moves that the training tables never allowed: last choice at any other table."""
-_ENCODING = ("inputs", "mean", "scale", "moves")
-
 
 class _Trunk(BaseFeaturesExtractor):
     """Hidden layers that the policy and the critic share, which SB3's `net_arch` cannot state."""
@@ -68,7 +64,7 @@ class SB3Learner:
         tables = training_tables(config, dice)
         self.lineup = Lineup(config, [table.players for table in tables], dice)
         self.seats = ManySeats(self.game, tables, len(tables), skip_forced=True)
-        self._build(fit_encoding(self.game, tables))
+        self._build(fit_encoding(self.game, tables, config.network.features))
         self._seat_opponents()
         self.seats.seed(self._seed())
         self.seats.deal(self.seats.rows)
@@ -138,30 +134,27 @@ class SB3Learner:
         """With no critic: SB3's mixes the game's reward with the learner's costs."""
         policy, encoding = self.model.policy, self.games.encoding
         modules = (*policy.features_extractor.modules(), policy.action_net)
-        first, *others, last = (
+        first, *others = (
             Layer(*(part.detach().cpu().numpy().copy() for part in (module.weight, module.bias)))
             for module in modules
             if isinstance(module, nn.Linear)
         )
-        weight = np.zeros((len(self.game.moves), last.weight.shape[1]), np.float32)
-        bias = np.full(len(self.game.moves), _UNTRAINED_LOGIT, np.float32)
-        weight[encoding.moves], bias[encoding.moves] = last
         with np.errstate(all="ignore"):  # The run looks for NaN and infinity itself.
             scaled = first.weight * encoding.scale
             first = Layer(scaled, first.bias - (scaled * encoding.mean).sum(axis=1))
-        return Network(encoding.inputs, (first, *others), Layer(weight, bias))
+        return encoding.network([first, *others])
 
     def snapshot(self) -> Snapshot:
         tensors, data = self.lineup.snapshot()
         tensors |= torch_state.pack(self.model.policy, self.model.policy.optimizer)
-        tensors |= {name: getattr(self.games.encoding, name) for name in _ENCODING}
+        tensors |= self.games.encoding.tensors()
         data |= self.seats.snapshot() | {"steps": self.steps, "iteration": self.iteration}
         return Snapshot(tensors, data)
 
     def restore(self, snapshot: Snapshot) -> None:
         tensors, data = snapshot
         self.steps, self.iteration = data["steps"], data["iteration"]
-        self._build(Encoding(*(tensors[name] for name in _ENCODING)).checked(self.game))
+        self._build(self.games.encoding.restored(tensors))
         torch_state.unpack(tensors, self.model.policy, self.model.policy.optimizer)
         self.lineup.restore(snapshot)
         self.seats.restore(data)

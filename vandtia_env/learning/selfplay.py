@@ -39,7 +39,7 @@ class SelfPlay:
         tables = training_tables(config, dice)
         self.lineup = Lineup(config, [table.players for table in tables], dice)
         self.games = ManyGames(self.game, tables, np.zeros(len(tables), np.uint64))
-        self._build(team.broadcast(fit_encoding(self.game, tables)))
+        self._build(team.broadcast(fit_encoding(self.game, tables, config.network.features)))
         self._deal()
 
     def _build(self, encoding: Encoding) -> None:
@@ -73,12 +73,12 @@ class SelfPlay:
         return self.rollout.metrics() | metrics
 
     def network(self) -> Network:
-        return self.model.export(len(self.game.moves))
+        return self.model.export()
 
     def snapshot(self) -> Snapshot:
         tensors, data = self.lineup.snapshot()
         tensors |= torch_state.pack(self.model, *self.ppo.optimisers)
-        tensors |= {"inputs": self.model.encoding.inputs, "moves": self.model.encoding.moves}
+        tensors |= self.model.encoding.tensors()
         games = self.team.gather(self.games.snapshot())
         return Snapshot(
             tensors, data | {"steps": self.steps, "iteration": self.iteration, "games": games}
@@ -88,8 +88,7 @@ class SelfPlay:
         """A worker that the stored run did not have starts on new deals."""
         tensors, data = snapshot
         self.steps, self.iteration = data["steps"], data["iteration"]
-        stored = (tensors[name] for name in ("inputs", "model.mean", "model.scale", "moves"))
-        self._build(Encoding(*stored).checked(self.game))
+        self._build(self.model.encoding.restored(tensors))
         torch_state.unpack(tensors, self.model, *self.ppo.optimisers)
         self.lineup.restore(snapshot)
         if self.team.rank < len(data["games"]):

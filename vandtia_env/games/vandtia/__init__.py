@@ -3,6 +3,7 @@
 from vandtia_env.games import random_player
 from vandtia_env.games.game import Game
 from vandtia_env.games.vandtia import (
+    features,
     greedy,
     heuristic,
     imagination,
@@ -26,6 +27,7 @@ GAME = Game(
     observation=observation,
     notation=notation,
     imagination=imagination,
+    features=features,
     scripted={"random": random_player, "greedy": greedy, "heuristic": heuristic},
     usable_moves=moves.usable_moves,
 )

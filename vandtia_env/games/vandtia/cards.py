@@ -6,6 +6,7 @@ rank in four bits. Zones add and subtract as integers, and `zone & ranks(...)` k
 
 import numpy as np
 
+from vandtia_env.games.bits import popcount
 from vandtia_env.games.compiling import inlined
 
 NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", "X")
@@ -63,3 +64,9 @@ def size(zone: int) -> int:
 def from_rank(rank: int) -> int:
     """The filter that keeps `rank` and all above it."""
     return EVERY_RANK >> 4 * rank << 4 * rank
+
+
+@inlined
+def distinct(zone: int) -> int:
+    """How many ranks the zone has."""
+    return popcount((zone | zone >> 1 | zone >> 2 | zone >> 3) & 0x1111111111111111)

@@ -3,11 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.bits import write_bits, write_nibbles
+from vandtia_env.games.bits import read_nibbles, write_bits, write_nibbles
 from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
 from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.games.layout import Field, Layout
-from vandtia_env.games.vandtia.cards import MOST_CARDS, MOST_COPIES, RANKS, copies, full_decks, size
+from vandtia_env.games.vandtia.cards import (
+    EVERY_RANK,
+    MOST_CARDS,
+    MOST_COPIES,
+    RANKS,
+    copies,
+    full_decks,
+    size,
+)
 from vandtia_env.games.vandtia.options import HOUSE_RULES
 from vandtia_env.games.vandtia.state import PHASES, THREE
 
@@ -87,3 +95,9 @@ def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8]) -> None:
     write_nibbles(out, OF_SEAT.known, player.known)
     out[OF_SEAT.place] = player.place
     out[OF_SEAT.on_turn] = on_turn
+
+
+@inlined
+def zone_at(observation: NDArray[np.int8], at: int) -> int:
+    """The zone that a field of an observation shows."""
+    return read_nibbles(observation, at) & EVERY_RANK

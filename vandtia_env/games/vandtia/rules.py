@@ -121,9 +121,14 @@ def _legal_in_play(game: Record, player: Record, legal: MoveSet) -> None:
 @inlined
 def fitting(game: Record) -> int:
     """The filter for the ranks that fit on the pile."""
-    resets = (game.top == JOKER) | (game.sevens_reset & (game.top == SEVEN))
-    high_enough = EVERY_RANK if resets else from_rank(game.top)
-    return high_enough | ALWAYS_FIT | (SEVENS if game.sevens_reset else 0)
+    return fits_on(game.top, game.sevens_reset)
+
+
+@inlined
+def fits_on(top: int, sevens_reset: bool) -> int:
+    resets = (top == JOKER) | (sevens_reset & (top == SEVEN))
+    high_enough = EVERY_RANK if resets else from_rank(top)
+    return high_enough | ALWAYS_FIT | (SEVENS if sevens_reset else 0)
 
 
 @inlined

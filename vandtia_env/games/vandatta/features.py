@@ -1,0 +1,218 @@
+"""What our networks read in Vändåtta. Checkpoints depend on every detail, so it never changes.
+
+The four suits are all alike, and so are the eleven ordinary ranks. Renaming them in order of
+their use to the player turns many situations into one, which a network learns only once.
+
+An *order* gives the new number of each suit or rank, in a nibble each.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.as_observed import Renaming
+from vandtia_env.games.bits import popcount, read_bits, write_bits
+from vandtia_env.games.common import MOST_PLAYERS
+from vandtia_env.games.compiling import index, inlined
+from vandtia_env.games.layout import Field, Layout
+from vandtia_env.games.reading import marked, neighbour
+from vandtia_env.games.vandatta import moves
+from vandtia_env.games.vandatta.cards import (
+    ACE,
+    ACES,
+    CARDS,
+    EIGHT,
+    EIGHTS,
+    ORDINARY,
+    RANKS,
+    SUITS,
+    of_rank,
+    of_suit,
+    rank_of,
+    suit_of,
+)
+from vandtia_env.games.vandatta.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
+
+Int8s = NDArray[np.int8]
+Heap = tuple[int, int]
+"""The sets of cards held once and twice."""
+
+_SUITED = SUITS * EIGHT
+_WATCHED = 3
+
+LAYOUT = Layout(
+    table=[
+        Field("hand", _SUITED, 2, "The hand, without eights"),
+        Field("unseen", _SUITED, 2, "Cards in other hands or the stock, without eights"),
+        Field("suit_lengths", SUITS, 127, "Ordinary cards in the hand", steps=1),
+        Field("unseen_in_suit", SUITS, 127, "Ordinary cards that are unseen"),
+        Field("ranks", 1, 127, "Ordinary ranks in the hand", steps=4),
+        Field("aces", 1, 127, "In the hand"),
+        Field("eights", 1, 127, "In the hand", steps=2),
+        Field("unseen_eights", 1, 127, ""),
+        Field("on_ace", 1, 1, ""),
+        Field("on_eight", 1, 1, ""),
+        Field("in_more", 1, 1, ""),
+        Field("in_lappen", 1, 1, ""),
+        Field("drawn", 1, 127, "", steps=2),
+        Field("stock_size", 1, 127, "", steps=1),
+        Field("pile_size", 1, 127, ""),
+        Field("players", 1, 127, "", steps=4),
+        Field("decks", 1, 127, ""),
+        Field("points_reward", 1, 127, ""),
+        Field("deals_left", 1, 127, "", steps=1),
+        Field("lead", 1, 127, "64 plus the lowest score of the others, less one's own"),
+        # By `neighbour`: the player, the next one, the one before, and then the others.
+        Field("hand_sizes", _WATCHED, 127, "", steps=4),
+        Field("other_hand_sizes", MOST_PLAYERS - _WATCHED, 127, ""),
+        Field("least_hand_size", 1, 127, "Of the other players", steps=3),
+        Field("lappen", _WATCHED, 127, ""),
+        Field("at_most", _WATCHED * SUITS, 127, "0, or after a draw on a suit, 4 less `since`"),
+    ],
+    seat=[],
+)
+TO = LAYOUT.table
+
+
+@inlined
+def describe(seen: Int8s, out: Int8s) -> Renaming:
+    hand, unseen = _heap(seen, AT.hand), _unseen(seen)
+    top = marked(seen, AT.top_rank, RANKS)
+    suits = _suit_order(hand, unseen, marked(seen, AT.suit, SUITS))
+    hand, unseen = _with_suits(hand, suits), _with_suits(unseen, suits)
+    ranks = _rank_order(hand, unseen, top)
+    once, twice = _with_ranks(hand, ranks)
+    write_bits(out, TO.hand, _SUITED, once, twice)
+    once, twice = _with_ranks(unseen, ranks)
+    write_bits(out, TO.unseen, _SUITED, once, twice)
+
+    for suit in range(SUITS):
+        out[TO.suit_lengths + suit] = _count(hand, of_suit(suit) & ORDINARY)
+        out[TO.unseen_in_suit + suit] = _count(unseen, of_suit(suit) & ORDINARY)
+    in_any_suit = hand[0] | hand[0] >> 1 | hand[0] >> 2 | hand[0] >> 3
+    out[TO.ranks] = popcount(in_any_suit & of_suit(0) & ORDINARY)
+    out[TO.aces], out[TO.eights] = _count(hand, ACES), _count(hand, EIGHTS)
+    out[TO.unseen_eights] = _count(unseen, EIGHTS)
+    out[TO.on_ace], out[TO.on_eight] = top == ACE, top == EIGHT
+    out[TO.in_more], out[TO.in_lappen] = seen[AT.phase + 1], seen[AT.phase + 2]
+    out[TO.drawn], out[TO.players], out[TO.decks] = seen[AT.drawn], seen[AT.players], seen[AT.decks]
+    out[TO.stock_size], out[TO.pile_size] = seen[AT.stock_size], seen[AT.pile_size]
+    out[TO.points_reward] = seen[AT.points_reward]
+    out[TO.deals_left] = min(seen[AT.deals] - seen[AT.deal] - 1, 5)
+    _describe_seats(seen, out, suits)
+    held_eights = read_bits(seen, AT.hand + moves.FIRST_EIGHT, SUITS, 0)
+    return ranks, suits | held_eights << 4 * SUITS
+
+
+@inlined
+def output_of(renaming: Renaming, move: int) -> int:
+    """An eight's own suit has no effect, so the eights in the hand are numbered from 0."""
+    ranks, suits = renaming
+    if move >= moves.DRAW:
+        return move
+    card, suit = moves.played(move)
+    if rank_of(card) != EIGHT:
+        return SUITS * _renamed(ranks, rank_of(card)) + _renamed(suits, suit)
+    earlier_eights = popcount(suits >> 4 * SUITS & (1 << suit_of(card)) - 1)
+    return moves.eight_move(earlier_eights, _renamed(suits, suit))
+
+
+@inlined
+def _describe_seats(seen: Int8s, out: Int8s, suits: int) -> None:
+    least, lowest = 127, 2**21
+    for place in range(MOST_PLAYERS):
+        at = index(FIRST_SEAT + SEAT_WIDTH * neighbour(place, seen[AT.players]))
+        out[TO.hand_sizes + place] = cards = seen[at + OF_SEAT.hand_size]
+        if place and cards:
+            least, lowest = min(least, cards), min(lowest, _score(seen, at))
+        if place < _WATCHED:
+            out[TO.lappen + place] = seen[at + OF_SEAT.lappen]
+            for suit in range(SUITS):
+                lack = seen[at + OF_SEAT.drew_on + suit] * max(
+                    4 - seen[at + OF_SEAT.since + suit], 0
+                )
+                out[index(TO.at_most + SUITS * place + _renamed(suits, suit))] = lack
+    out[TO.least_hand_size] = least
+    out[TO.lead] = min(max(64 + lowest - _score(seen, FIRST_SEAT), 0), 127)
+
+
+@inlined
+def _score(seen: Int8s, at: int) -> int:
+    return seen[at + OF_SEAT.score] + 128 * seen[at + OF_SEAT.score + 1]
+
+
+@inlined
+def _heap(seen: Int8s, at: int) -> Heap:
+    return read_bits(seen, at, CARDS, 0), read_bits(seen, at, CARDS, 1)
+
+
+@inlined
+def _unseen(seen: Int8s) -> Heap:
+    hand, pile, gone = _heap(seen, AT.hand), _heap(seen, AT.pile), _heap(seen, AT.gone)
+    once = hand[0] | pile[0] | gone[0]
+    twice = hand[1] | pile[1] | gone[1] | hand[0] & pile[0] | gone[0] & (hand[0] | pile[0])
+    every_card = (1 << CARDS) - 1
+    return (every_card ^ twice, every_card ^ once) if seen[AT.decks] > 1 else (every_card ^ once, 0)
+
+
+@inlined
+def _count(heap: Heap, cards: int) -> int:
+    return popcount(heap[0] & cards) + popcount(heap[1] & cards)
+
+
+@inlined
+def _renamed(order: int, number: int) -> int:
+    return order >> 4 * number & 15
+
+
+@inlined
+def _suit_order(hand: Heap, unseen: Heap, to_follow: int) -> int:
+    """The suit to follow, then the longest in the hand, with an ace, and with fewest unseen."""
+
+    def key(suit: int) -> int:
+        cards = of_suit(suit)
+        length = 32 * (suit == to_follow) + _count(hand, cards & ORDINARY)
+        return ((4 * length + _count(hand, cards & ACES)) * 32 - _count(unseen, cards)) * 16 - suit
+
+    return _order((key(0), key(1), key(2), key(3)))
+
+
+@inlined
+def _rank_order(hand: Heap, unseen: Heap, top: int) -> int:
+    """The top card's rank, those held in the suit to follow, and then the largest sets."""
+
+    def key(rank: int) -> int:
+        suits = hand[0] >> SUITS * rank & 15
+        size = 32 * (rank == top) + 16 * (suits & 1) + _count(hand, of_rank(rank))
+        return ((16 * size - suits) * 16 - _count(unseen, of_rank(rank))) * 16 - rank
+
+    low = key(0), key(1), key(2), key(3), key(4), key(5)
+    return _order(low + (key(6), key(7), key(8), key(9), key(10))) | ACE << 4 * ACE  # noqa: RUF005
+
+
+@inlined
+def _order(keys: tuple[int, ...]) -> int:
+    """From the highest key down. No two are equal."""
+    order = shift = 0
+    for key in keys:
+        for other in keys:
+            order += (other > key) << shift
+        shift += 4
+    return order
+
+
+@inlined
+def _with_suits(heap: Heap, suits: int) -> Heap:
+    once = twice = 0
+    for suit in range(SUITS):
+        once |= (heap[0] >> suit & of_suit(0)) << _renamed(suits, suit)
+        twice |= (heap[1] >> suit & of_suit(0)) << _renamed(suits, suit)
+    return once, twice
+
+
+@inlined
+def _with_ranks(heap: Heap, ranks: int) -> Heap:
+    once = twice = 0
+    for rank in range(EIGHT):
+        once |= (heap[0] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
+        twice |= (heap[1] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
+    return once, twice

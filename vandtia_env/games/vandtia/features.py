@@ -1,0 +1,220 @@
+"""What our networks read in Vändtia. Checkpoints depend on every detail, so it never changes.
+
+A card's worth depends on its place among the choices more than on its rank. So the plain ranks
+that fit are put in *slots*: the lowest, the highest, the second lowest, and so on upwards. Each
+slot is described by what playing it would do, and its first output plays the whole set.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.games.as_observed import Renaming
+from vandtia_env.games.bits import highest_bit, lowest_bit, write_nibbles
+from vandtia_env.games.common import MOST_PLAYERS
+from vandtia_env.games.compiling import index, inlined
+from vandtia_env.games.layout import Field, Layout
+from vandtia_env.games.reading import marked, neighbour
+from vandtia_env.games.vandtia import moves
+from vandtia_env.games.vandtia.cards import (
+    ACE,
+    JOKER,
+    RANKS,
+    SEVEN,
+    TEN,
+    TWO,
+    copies,
+    count,
+    distinct,
+    size,
+)
+from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
+from vandtia_env.games.vandtia.options import HOUSE_RULES
+from vandtia_env.games.vandtia.rules import fits_on
+from vandtia_env.games.weighing import chance_of_none
+
+Int8s = NDArray[np.int8]
+
+_SLOTS = 4
+_SEATS = 4
+_CERTAIN = 16
+_RULE_COUNT = len(HOUSE_RULES)
+_SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in (TWO, TEN, JOKER)])
+"""The rank whose `play` outputs each slot takes over. A resetting 7 has the last."""
+_LAST_SLOT = len(_SLOT_RANKS) - 1
+
+LAYOUT = Layout(
+    table=[
+        Field("source", RANKS, 15, "The cards that the player plays from"),
+        Field("reserve", RANKS, 15, "Its face-up cards, while it has a hand"),
+        Field("pile", RANKS, 15, ""),
+        Field("unseen", RANKS, 15, ""),
+        Field("next_source", RANKS, 15, "What is known of the cards that the next one plays from"),
+        Field("next_reserve", RANKS, 15, ""),
+        Field("top", 1, 15, ""),
+        Field("run", 1, 127, "", steps=2),
+        Field("pile_size", 1, 127, "", steps=2),
+        Field("pile_ranks", 1, 15, "Plain ranks in the pile"),
+        Field("stock_size", 1, 127, "", steps=2),
+        Field("chance_fits", 1, _CERTAIN, "The odds that an unseen card fits"),
+        Field("too_low", 1, 15, "Ranks to play from that do not fit", steps=1),
+        Field("wilds", 1, 127, "Cards to play from that fit on anything", steps=2),
+        Field("phase", 2, 1, "`swap`, `stack`"),
+        Field("players", 1, 127, "Still in", steps=4),
+        Field("decks", 1, 127, ""),
+        Field("rules", _RULE_COUNT, 1, ""),
+        Field("slot_rank", _SLOTS, 15, "0 for an empty slot"),
+        Field("slot_size", _SLOTS, 15, "", steps=2),
+        Field("slot_run", _SLOTS, 15, "How many would lie together on top, from 3 up", steps=1),
+        Field("slot_blocks", _SLOTS, _CERTAIN, "The odds that the next player has no answer"),
+        Field("slot_draws_wild", _SLOTS, _CERTAIN, "The odds that it has no plain answer"),
+        Field("slot_answer", _SLOTS, 15, "Its lowest known plain answer"),
+        Field("slot_outplayed", _SLOTS, 1, "Whether the player is left no plain card for that"),
+        Field("slot_copies", _SLOTS, 15, "The next player's known copies"),
+        # By `neighbour`, among the seats that are still in.
+        Field("hand_size", 2, 127, "", steps=4),
+        Field("other_hand_size", _SEATS - 2, 127, "", steps=1),
+        Field("hidden", _SEATS, 127, "Hand cards that are not known to all"),
+        Field("up_size", _SEATS, 127, ""),
+        Field("down_size", _SEATS, 127, ""),
+        Field("turns", 2, 127, "The plain ranks that it is known to have to play", steps=2),
+        Field("other_turns", _SEATS - 2, 127, ""),
+        Field("lowest", _SEATS, 15, "Of the plain cards that it is known to play from"),
+        Field("highest", _SEATS, 15, ""),
+        Field("known_wilds", _SEATS, 127, ""),
+        Field("least_held", 1, 127, "Of the other players", steps=3),
+    ],
+    seat=[],
+)
+TO = LAYOUT.table
+
+
+class _Seat(NamedTuple):
+    """Cards are zones."""
+
+    source: int
+    hidden: int
+    """How many more cards it plays from, which the observer cannot see."""
+    reserve: int
+
+
+@inlined
+def describe(seen: Int8s, out: Int8s) -> Renaming:
+    sevens_reset, top = seen[AT.sevens_reset] != 0, marked(seen, AT.top, RANKS)
+    wild = fits_on(ACE, sevens_reset) & ~copies(ACE, 15)
+    fits, pile, unseen = (
+        fits_on(top, sevens_reset),
+        zone_at(seen, AT.pile),
+        zone_at(seen, AT.unseen),
+    )
+    still_in, players = _seats_still_in(seen)
+    me, after = _seat(seen, 0), _seat(seen, count(still_in, 1))
+
+    write_nibbles(out, TO.source, me.source)
+    write_nibbles(out, TO.reserve, me.reserve)
+    write_nibbles(out, TO.pile, pile)
+    write_nibbles(out, TO.unseen, unseen)
+    write_nibbles(out, TO.next_source, after.source)
+    write_nibbles(out, TO.next_reserve, after.reserve)
+    out[TO.top] = 0 if copies(top, 1) & wild else top
+    out[TO.run], out[TO.pile_size] = seen[AT.run], seen[AT.pile_size]
+    out[TO.pile_ranks], out[TO.stock_size] = distinct(pile & ~wild), seen[AT.stock_size]
+    out[TO.chance_fits] = _CERTAIN * size(unseen & fits) // max(size(unseen), 1)
+    out[TO.too_low], out[TO.wilds] = distinct(me.source & ~fits), size(me.source & wild)
+    out[TO.phase], out[TO.phase + 1] = seen[AT.phase], seen[AT.phase + 1]
+    out[TO.players], out[TO.decks] = players, seen[AT.decks]
+    for rule in range(_RULE_COUNT):
+        out[TO.rules + rule] = seen[AT.stacking + rule]
+    _describe_seats(seen, out, still_in, players, wild)
+
+    for column in range(TO.slot_rank, TO.hand_size):
+        out[column] = 0
+    left, slot = me.source & fits & ~wild, 0
+    renamed = copies(TEN, TEN) + copies(JOKER, JOKER)
+    renamed += copies(SEVEN, _SLOT_RANKS[_LAST_SLOT]) if sevens_reset else 0
+    while left:
+        rank = (highest_bit(left) if slot == 1 else lowest_bit(left)) // 4
+        left &= ~copies(rank, 15)
+        renamed += copies(rank, _SLOT_RANKS[slot])
+        if slot < _SLOTS:
+            number, answers = count(me.source, rank), fits_on(rank, sevens_reset)
+            answer = _lowest(after.source & answers & ~wild)
+            higher = me.source & ~copies(rank, 15) & fits_on(answer, sevens_reset) & ~wild
+            out[TO.slot_rank + slot], out[TO.slot_size + slot] = rank, number
+            out[TO.slot_run + slot] = min(max(number + seen[AT.run] * (rank == top) - 2, 0), 2)
+            out[TO.slot_blocks + slot] = _lacks(after, answers, unseen)
+            out[TO.slot_draws_wild + slot] = _lacks(after, answers & ~wild, unseen)
+            out[TO.slot_answer + slot] = answer
+            out[TO.slot_outplayed + slot] = answer > 0 and higher == 0
+            out[TO.slot_copies + slot] = count(after.source, rank)
+        slot += 1
+    return renamed, me.source & ~wild
+
+
+@inlined
+def output_of(renaming: Renaming, move: int) -> int:
+    """A slot's outputs are for its whole set, and then for one card, two cards and so on."""
+    if move >= moves.CHANCE:
+        return move
+    (renamed, plain), (rank, number) = renaming, moves.played(move)
+    held = count(plain, rank)
+    return moves.play_move(count(renamed, rank), 1 if number == held else number + (number < held))
+
+
+@inlined
+def _seats_still_in(seen: Int8s) -> tuple[int, int]:
+    """How far on each sits, a nibble each, and their number."""
+    still_in, players = 0, 1
+    for steps in range(1, min(seen[AT.players], MOST_PLAYERS)):
+        if not seen[FIRST_SEAT + SEAT_WIDTH * steps + OF_SEAT.place]:
+            still_in += copies(players, steps)
+            players += 1
+    return still_in, players
+
+
+@inlined
+def _seat(seen: Int8s, steps: int) -> _Seat:
+    at = index(FIRST_SEAT + SEAT_WIDTH * steps)
+    in_hand, up = seen[at + OF_SEAT.hand_size], zone_at(seen, at + OF_SEAT.up)
+    if not in_hand:
+        return _Seat(up, int(up == 0), 0)
+    shown = zone_at(seen, at + OF_SEAT.known) if steps else zone_at(seen, AT.hand)
+    return _Seat(shown, in_hand - size(shown), up)
+
+
+@inlined
+def _describe_seats(seen: Int8s, out: Int8s, still_in: int, players: int, wild: int) -> None:
+    for column in range(TO.hand_size, TO.least_held):
+        out[column] = 0
+    least = 127
+    for place in range(players):
+        steps = count(still_in, neighbour(place, players))
+        at = index(FIRST_SEAT + SEAT_WIDTH * steps)
+        in_hand, face_down = seen[at + OF_SEAT.hand_size], seen[at + OF_SEAT.down_size]
+        face_up = size(zone_at(seen, at + OF_SEAT.up))
+        if place:
+            least = min(least, in_hand + face_up + face_down)
+        if place < _SEATS:
+            source, _, reserve = _seat(seen, steps)
+            out[TO.hand_size + place] = in_hand
+            out[TO.hidden + place] = in_hand - size(zone_at(seen, at + OF_SEAT.known))
+            out[TO.up_size + place], out[TO.down_size + place] = face_up, face_down
+            out[TO.turns + place] = distinct(source & ~wild) + distinct(reserve & ~wild)
+            out[TO.lowest + place] = _lowest(source & ~wild)
+            out[TO.highest + place] = highest_bit(source & ~wild | 1) // 4
+            out[TO.known_wilds + place] = size(source & wild)
+    out[TO.least_held] = least
+
+
+@inlined
+def _lowest(zone: int) -> int:
+    return lowest_bit(zone) // 4 if zone else 0
+
+
+@inlined
+def _lacks(seat: _Seat, wanted: int, unseen: int) -> int:
+    """The odds that a seat cannot play any of the `wanted` ranks."""
+    if seat.source & wanted:
+        return 0
+    return int(_CERTAIN * chance_of_none(size(unseen & wanted), size(unseen), seat.hidden) + 0.5)
