@@ -1,6 +1,7 @@
 """`vandtia replay`, `vandtia advise` and `vandtia play`."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -42,6 +43,21 @@ def test_replay_prints_every_move_also_where_there_is_no_utf8(vandtia):
     assert f"greedy 0 lade {record.moves[0].split()[1]}." in moments[1]
     assert "greedy 0  hand ? ? ? ? ? ? ?\n" in moments[0]
     assert f"greedy {record.result.winners[0]} vann" in moments[-1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+def test_replay_waits_for_each_step_in_a_terminal():
+    command = [sys.executable, "-m", "vandtia_env", "replay", FIXTURES / "record_vandtia.json"]
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"\n\nq\n")
+    subprocess.run(command, stdin=terminal, stdout=terminal, check=True, timeout=120)
+    os.write(terminal, b"END")
+    text = b""
+    while not text.endswith(b"END"):
+        text += os.read(keyboard, 4096)
+    for end in (keyboard, terminal):
+        os.close(end)
+    assert re.findall(rb"\[(\d+)/", text) == [b"0", b"1", b"2"]
 
 
 def test_replay_writes_a_gif_of_a_part(vandtia, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 
 from vandtia_env.agents.base import Agent, Int8s
 
-_TRIALS = 2_000
+_TRIALS, _TRIALS_IF_SLOW = 2_000, 32
 
 
 class Advice(NamedTuple):
@@ -27,9 +27,10 @@ def advise(agent: Agent, observations: Int8s, mask: Int8s) -> Advice:
         odds, values = agent.assess({"observation": observations, "action_mask": masks})
         shares, value = odds.mean(axis=0), float(np.mean(values))
     else:
-        trials = np.resize(observations, (_TRIALS, observations.shape[1]))
-        chosen = agent.choose(trials, np.tile(mask, (_TRIALS, 1)))
-        shares, value = np.bincount(chosen, minlength=len(mask)) / _TRIALS, np.nan
+        count = _TRIALS_IF_SLOW if agent.is_slow else _TRIALS
+        trials = np.resize(observations, (count, observations.shape[1]))
+        chosen = agent.choose(trials, np.tile(mask, (count, 1)))
+        shares, value = np.bincount(chosen, minlength=len(mask)) / count, np.nan
     legal = sorted(np.flatnonzero(mask), key=lambda action: -shares[action])
     moves = [(agent.game.moves[action], round(float(shares[action]), 4)) for action in legal]
     return Advice(agent.name, moves, round(value, 4) if np.isfinite(value) else None)

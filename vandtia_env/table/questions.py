@@ -20,7 +20,7 @@ from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.games import NAMES, find_game
 from vandtia_env.games.common import RUNNING
 from vandtia_env.games.game import Game
-from vandtia_env.games.positions import UNSEEN, Position, check_cards, demand, spell
+from vandtia_env.games.positions import UNSEEN, Position, check_cards, check_table, demand, spell
 from vandtia_env.schema import plain_name
 
 GUESSES = 32
@@ -38,9 +38,12 @@ class Question:
     def __init__(self, data: object, game: str | None, options: Mapping[str, Any]) -> None:
         position, about = _split(data)
         self.game = find_game(game or about.get("game") or _likeliest_game(position))
-        position = _tidied(self.game, position)
+        written = self.game.notation.Written.parse(position, PositionError)
+        position = written.model_dump(exclude_unset=True)
         table = {"players": about.get("players", len(position["seats"]))} | about.get("rules", {})
         self.options = self.game.table(table | dict(options))
+        check_table(self.options, len(written.seats), written.turn)
+        _write_out(position)
         playing = SingleGame(self.game, self.options)
         unnamed = _unnamed_cards(playing, position)
         _check_gaps(position, len(unnamed))
@@ -77,19 +80,16 @@ def _likeliest_game(position: Position) -> Game:
     return max(map(find_game, NAMES), key=likeness)
 
 
-def _tidied(game: Game, position: Position) -> Position:
-    """The position with standard keys, and with each zone as a list of single cards."""
-    written = game.notation.Written.parse(position, PositionError)
-    tidy: Position = written.model_dump(exclude_unset=True)
-    for cards in _zones(tidy):
+def _write_out(position: Position) -> None:
+    """Expand each `?x3`, and add the `known` cards that a person would not bother to repeat."""
+    for cards in _zones(position):
         counts = [_SEVERAL_UNSEEN.fullmatch(card) for card in cards]
         runs = [[UNSEEN] * int(n[1]) if n else [c] for n, c in zip(counts, cards, strict=True)]
         cards[:] = [card for run in runs for card in run]
-    if any(UNSEEN in cards for cards in _zones(tidy)):
-        for number, seat in enumerate(tidy["seats"]):
-            if number != tidy.get("turn", 0):  # How else would the player know of them?
+    if any(UNSEEN in cards for cards in _zones(position)):
+        for number, seat in enumerate(position["seats"]):
+            if number != position.get("turn", 0):  # How else would the player know of them?
                 seat.setdefault("known", [card for card in seat.get("hand", []) if card != UNSEEN])
-    return tidy
 
 
 def _zones(position: Position) -> list[Any]:

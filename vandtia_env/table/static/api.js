@@ -18,7 +18,10 @@ export async function ask(path, body, query = {}) {
   };
   let response;
   try {
-    response = await fetch(`/api/${path}?${new URLSearchParams({ ...query, language })}`, post || {});
+    response = await fetch(
+      `/api/${path}?${new URLSearchParams({ ...query, language })}`,
+      post || {},
+    );
   } catch {
     throw new Refusal(word("noServer"));
   }

@@ -21,4 +21,6 @@ export const option = (value, text, chosen) =>
 
 /** A sentence in parts, with its hearts and diamonds in red. */
 export const coloured = (text) =>
-  text.split(/(\w*[♥♦])/).map((part, index) => (index % 2 ? make("span", { className: "red" }, part) : part));
+  text
+    .split(/(\w*[♥♦])/)
+    .map((part, index) => (index % 2 ? make("span", { className: "red" }, part) : part));

@@ -42,7 +42,8 @@ export class Game {
     drawLog(log);
     this.#draw();
     clearTimeout(this.#timer);
-    if (scene.turn !== null && !choices.length) this.#timer = setTimeout(() => this.#send({}), pace());
+    if (scene.turn !== null && !choices.length)
+      this.#timer = setTimeout(() => this.#send({}), pace());
   }
 
   close() {
@@ -78,7 +79,8 @@ export class Game {
       this.show();
       animate(before, this.state.scene);
     } catch (refusal) {
-      if (refusal.status === 409) await this.load().then(() => this.show()); // Another tab has moved.
+      if (refusal.status === 409)
+        await this.load().then(() => this.show()); // Another tab has moved.
       else showProblem(refusal.message);
     } finally {
       this.#isWaiting = false;
@@ -99,7 +101,9 @@ export class Game {
     const focused = document.activeElement.id;
     drawScene(scene, (zone, index) => this.#control(zone, index));
     drawStatus(scene, choices.length && this.#advice());
-    byId("actions").replaceChildren(...(scene.turn === null ? this.#endButtons() : this.#moveButtons()));
+    byId("actions").replaceChildren(
+      ...(scene.turn === null ? this.#endButtons() : this.#moveButtons()),
+    );
     byId("felt").dataset.step = this.state.step;
     if (document.activeElement === document.body && "keyboard" in document.body.dataset) {
       (byId(focused) ?? document.querySelector(CONTROLS))?.focus();
@@ -109,9 +113,12 @@ export class Game {
   #advice() {
     const { scene, choices } = this.state;
     const [first] = this.#liftedChoices();
-    if (first) return word("advice")[first.suit ? "suit" : scene.phase === "stack" ? "target" : "set"];
+    if (first)
+      return word("advice")[first.suit ? "suit" : scene.phase === "stack" ? "target" : "set"];
     const hasCards = choices.some((choice) => choice.cards.length);
-    return word("advice")[hasCards || scene.phase === "lappen" ? scene.phase : scene.phase === "stack" ? "noStack" : ""];
+    return word("advice")[
+      hasCards || scene.phase === "lappen" ? scene.phase : scene.phase === "stack" ? "noStack" : ""
+    ];
   }
 
   #card(index) {
@@ -132,15 +139,23 @@ export class Game {
     const plain = choices.find((choice) => MOVES_OF_PLACES[zone]?.includes(choice.move));
     if (plain) return { title: plain.label, onclick: once(() => this.#send({ move: plain.move })) };
     if (zone !== choices[0]?.zone || !this.#choicesWith(index).length) return null;
-    return { id: `card-${index}`, "aria-pressed": this.#lifted.includes(index), onclick: once(() => this.#click(index)) };
+    return {
+      id: `card-${index}`,
+      "aria-pressed": this.#lifted.includes(index),
+      onclick: once(() => this.#click(index)),
+    };
   }
 
   /** A card that can go only one way goes at once. Any other is lifted, or put back. */
   #click(index) {
     const choices = this.#choicesWith(index);
-    const joinsSet = choices.some((choice) => choice.copies > 1 && this.#liftedChoices().includes(choice));
-    if (choices.length === 1) return this.#send({ move: choices[0].move, cards: [this.#card(index)] });
-    if (this.#lifted.includes(index)) this.#lifted = this.#lifted.filter((other) => other !== index);
+    const joinsSet = choices.some(
+      (choice) => choice.copies > 1 && this.#liftedChoices().includes(choice),
+    );
+    if (choices.length === 1)
+      return this.#send({ move: choices[0].move, cards: [this.#card(index)] });
+    if (this.#lifted.includes(index))
+      this.#lifted = this.#lifted.filter((other) => other !== index);
     else this.#lifted = joinsSet ? [...this.#lifted, index] : [index];
     return this.#draw();
   }
@@ -148,24 +163,43 @@ export class Game {
   #moveButtons() {
     const { choices } = this.state;
     const cards = this.#lifted.map((index) => this.#card(index));
-    const offered = cards.length ? this.#liftedChoices() : choices.filter((choice) => !choice.cards.length);
+    const offered = cards.length
+      ? this.#liftedChoices()
+      : choices.filter((choice) => !choice.cards.length);
     const hasCards = choices.some((choice) => choice.cards.length);
     const usual = hasCards ? null : (choices.find(({ move }) => move === "lappen") ?? choices[0]);
     const buttons = offered.map(({ move, label, suit, copies }) => {
       const isPrimary = cards.length ? copies === cards.length : move === usual?.move;
-      const className = suit ? classes("suit", isRed(suit) && "red") : classes(isPrimary && "primary");
+      const className = suit
+        ? classes("suit", isRed(suit) && "red")
+        : classes(isPrimary && "primary");
       const onclick = once(() => this.#send({ move, cards }));
-      return make("button", { className, onclick, "aria-label": label, "data-move": move }, suit ? symbolOf(suit) : label);
+      return make(
+        "button",
+        { className, onclick, "aria-label": label, "data-move": move },
+        suit ? symbolOf(suit) : label,
+      );
     });
-    return choices.length ? [...buttons, make("button", { id: "ask-hint", onclick: () => this.#hint() }, word("hint"))] : [];
+    return choices.length
+      ? [...buttons, make("button", { id: "ask-hint", onclick: () => this.#hint() }, word("hint"))]
+      : [];
   }
 
   #endButtons() {
-    const replay = () => ask(`${this.path}/record`).then((record) => this.offers.replay(JSON.stringify(record)));
+    const replay = () =>
+      ask(`${this.path}/record`).then((record) => this.offers.replay(JSON.stringify(record)));
     return [
       make("button", { className: "primary", onclick: once(this.offers.again) }, word("newGame")),
-      make("button", { onclick: once(() => replay().catch((refusal) => showProblem(refusal.message))) }, word("replay")),
-      make("a", { className: "button", href: `/api/${this.path}/record`, download: "" }, word("download")),
+      make(
+        "button",
+        { onclick: once(() => replay().catch((refusal) => showProblem(refusal.message))) },
+        word("replay"),
+      ),
+      make(
+        "a",
+        { className: "button", href: `/api/${this.path}/record`, download: "" },
+        word("download"),
+      ),
     ];
   }
 }

@@ -34,8 +34,10 @@ function openSetup(problem = "") {
 
 function translate(chosen) {
   setLanguage(chosen);
-  for (const element of document.querySelectorAll("[data-word]")) element.textContent = word(element.dataset.word);
-  for (const element of document.querySelectorAll("[data-label]")) element.ariaLabel = word(element.dataset.label);
+  for (const element of document.querySelectorAll("[data-word]"))
+    element.textContent = word(element.dataset.word);
+  for (const element of document.querySelectorAll("[data-label]"))
+    element.ariaLabel = word(element.dataset.label);
   setup.draw();
 }
 
@@ -74,15 +76,21 @@ byId("record-file").onchange = inSetup(async () => {
 byId("show-rules").onclick = () => {
   const game = menu.games.find(({ name }) => name === current?.name) ?? setup.game;
   byId("rules-title").textContent = game.title;
-  byId("rules-text").replaceChildren(...[...word("sheets")[game.name], word("keys")].map((text) => make("p", {}, text)));
+  byId("rules-text").replaceChildren(
+    ...[...word("sheets")[game.name], word("keys")].map((text) => make("p", {}, text)),
+  );
   byId("rules").showModal();
 };
-for (const button of document.querySelectorAll("[data-closes]")) button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll("[data-closes]"))
+  button.onclick = () => button.closest("dialog").close();
 
 for (const button of document.querySelectorAll(".language")) {
   button.onclick = async () => {
     translate((localStorage.language = language === "en" ? "sv" : "en"));
-    await current?.load().then(() => current.show(), (refusal) => showProblem(refusal.message));
+    await current?.load().then(
+      () => current.show(),
+      (refusal) => showProblem(refusal.message),
+    );
   };
 }
 byId("pace").value = localStorage.pace ?? byId("pace").value;
@@ -92,11 +100,14 @@ addEventListener("pointerdown", () => delete document.body.dataset.keyboard);
 addEventListener("keydown", (event) => {
   document.body.dataset.keyboard = "";
   if (event.repeat && event.key === "Enter") event.preventDefault(); // A held key makes one move.
-  const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select");
+  const isTaken =
+    event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select");
   if (!isTaken) current?.onKey(event);
 });
 
-translate(menu.language ?? localStorage.language ?? (navigator.language.startsWith("sv") ? "sv" : "en"));
+translate(
+  menu.language ?? localStorage.language ?? (navigator.language.startsWith("sv") ? "sv" : "en"),
+);
 const key = location.hash.match(/^#([\w-]+)$/)?.[1];
 if (key) await openGame(key).catch(() => openSetup(word("gone")));
 else openSetup();

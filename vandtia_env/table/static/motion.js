@@ -4,7 +4,8 @@ import { cardElement } from "./cards.js";
 import { byId } from "./dom.js";
 
 const MOST_IN_FLIGHT = 4;
-const FLIGHTS = { // For each kind of event: from where, and to where.
+const FLIGHTS = {
+  // For each kind of event: from where, and to where.
   play: ["seat", "pile"],
   flip: ["seat", "pile"],
   chance: ["stock", "pile"],
@@ -29,7 +30,9 @@ export function animate(before, after) {
     const isClearing = FLIGHTS[event.kind][0] === "pile";
     const pause = isClearing && index > 0 ? duration : 0; // To show the card that did it.
     const cards = event.cards.slice(-MOST_IN_FLIGHT);
-    cards.forEach((card, k) => fly(card, from, to, k - (cards.length - 1) / 2, { delay, pause, duration }));
+    cards.forEach((card, k) =>
+      fly(card, from, to, k - (cards.length - 1) / 2, { delay, pause, duration }),
+    );
     if (FLIGHTS[event.kind][1] === "pile") {
       const landed = [...document.querySelectorAll(".pile .card")].slice(-cards.length);
       for (const card of landed) card.animate({ opacity: [0, 0] }, delay + duration);
@@ -64,6 +67,10 @@ function fly(name, from, to, order, { delay, pause, duration }) {
     top: `${y - card.offsetHeight / 2}px`,
     opacity: 1,
   });
-  const frames = [at(from), { ...at(from), offset: pause / (pause + duration), easing: "ease-out" }, at(to)];
+  const frames = [
+    at(from),
+    { ...at(from), offset: pause / (pause + duration), easing: "ease-out" },
+    at(to),
+  ];
   card.animate(frames, { delay, duration: pause + duration }).onfinish = () => card.remove();
 }

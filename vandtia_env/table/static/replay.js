@@ -28,11 +28,16 @@ export class Replay {
   }
 
   show() {
-    const seats = this.frames[0].scene.seats.map((seat, number) => option(number, seat.name, this.#seat));
+    const seats = this.frames[0].scene.seats.map((seat, number) =>
+      option(number, seat.name, this.#seat),
+    );
     byId("viewer").replaceChildren(option("", word("allCards")), ...seats);
     byId("viewer").onchange = ({ target }) => {
       this.#seat = target.value;
-      this.load().then(() => this.show(), (refusal) => showProblem(refusal.message));
+      this.load().then(
+        () => this.show(),
+        (refusal) => showProblem(refusal.message),
+      );
     };
     byId("moment").max = this.frames.length - 1;
     byId("moment").oninput = ({ target }) => this.#stopAt(Number(target.value));
@@ -49,7 +54,12 @@ export class Replay {
   }
 
   onKey({ key }) {
-    const moment = { ArrowLeft: this.#moment - 1, ArrowRight: this.#moment + 1, Home: 0, End: Infinity }[key];
+    const moment = {
+      ArrowLeft: this.#moment - 1,
+      ArrowRight: this.#moment + 1,
+      Home: 0,
+      End: Infinity,
+    }[key];
     if (moment !== undefined) this.#stopAt(moment);
   }
 
@@ -70,7 +80,11 @@ export class Replay {
     const { scene, logged } = this.frames[moment];
     drawScene(scene);
     drawStatus(scene);
-    drawLog(logged ? [...this.log.slice(Math.max(0, logged - MOST_LOG_LINES), logged - 1), scene.told] : []);
+    drawLog(
+      logged
+        ? [...this.log.slice(Math.max(0, logged - MOST_LOG_LINES), logged - 1), scene.told]
+        : [],
+    );
     if (moment === this.#moment + 1) animate(this.frames[this.#moment].scene, scene);
     byId("moment").value = this.#moment = moment;
     byId("count").value = `${moment} / ${this.frames.length - 1}`;
