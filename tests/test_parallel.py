@@ -18,8 +18,13 @@ def test_the_registry_makes_both_kinds(game):
 
 
 @pytest.mark.filterwarnings("error")
-def test_pettingzoos_own_check_passes(module):
-    parallel_api_test(module.parallel_env(players=3, max_moves=200, illegal="raise"))
+@pytest.mark.parametrize("flat", [False, True])
+def test_pettingzoos_own_check_passes(module, flat):
+    view = module.parallel_env(players=3, max_moves=200, illegal="raise", flat=flat)
+    parallel_api_test(view)
+    observation = view.reset()[0]["player_1"]
+    assert observation in view.observation_space("player_1")
+    assert isinstance(observation, np.ndarray) == flat
 
 
 @pytest.mark.parametrize("kind", ["env", "parallel_env"])

@@ -1,5 +1,7 @@
 """TorchRL, in a virtual environment with the `torchrl` extra."""
 
+from functools import partial
+
 import pytest
 import torch
 from torchrl.envs import PettingZooWrapper
@@ -14,10 +16,11 @@ def test_the_script_makes_legal_moves_in_the_other_game():
     intervals("torchrl", game="vandatta", steps=20_000, games=8)
 
 
-@pytest.mark.parametrize("kind", ["env", "parallel_env"])
-def test_the_pettingzoo_wrapper_plays_by_the_masks_and_pays_the_losers(module, kind):
+@pytest.mark.parametrize("is_parallel", [False, True])
+def test_the_pettingzoo_wrapper_plays_by_the_masks_and_pays_the_losers(module, is_parallel):
     torch.manual_seed(0)
-    table = getattr(module, kind)(players=2, illegal="raise")
+    make = partial(module.parallel_env, flat=True) if is_parallel else module.env
+    table = make(players=2, illegal="raise")
     env = PettingZooWrapper(table, use_mask=True, categorical_actions=True, seed=1)
     last = env.rollout(10_000)[-1]["next"]
     assert last["terminated"].all()

@@ -8,10 +8,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from vandtia_env.envs.aec import CardEnv, Observation
+from vandtia_env.envs.aec import CardEnv
+from vandtia_env.envs.seat import seat_spaces
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.games.game import Game
 
+Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
 Flags = dict[str, bool]
 
@@ -21,20 +23,25 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     It takes the options of the AEC environment, which is `aec`. A player who waits has the
     all-zero mask in its observation, as there. The mask in its info allows action 0 alone, so
-    that a masked softmax over it is defined.
+    that a masked softmax over it is defined. With `flat`, an observation is a float32 array, and
+    the mask is in the info only.
     """
 
-    def __init__(self, game: Game, **options: Any) -> None:
+    def __init__(self, game: Game, *, flat: bool = False, **options: Any) -> None:
         self.aec = CardEnv(game, **options)
         self.metadata = self.aec.metadata
         self.render_mode = self.aec.render_mode
         self.possible_agents = self.aec.possible_agents
-        self.observation_spaces = self.aec.observation_spaces
+        self._is_flat = flat
+        self.observation_spaces = {
+            name: seat_spaces(game)[0] if flat else space
+            for name, space in self.aec.observation_spaces.items()
+        }
         self.action_spaces = self.aec.action_spaces
         self.state_space = self.aec.state_space
         self.agents: list[str] = []
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
@@ -42,13 +49,13 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Observation], Infos]:
+    ) -> tuple[Observations, Infos]:
         self.aec.reset(seed, options)
         return self._publish()
 
     def step(
         self, actions: Mapping[str, Any]
-    ) -> tuple[dict[str, Observation], dict[str, float], Flags, Flags, Infos]:
+    ) -> tuple[Observations, dict[str, float], Flags, Flags, Infos]:
         aec = self.aec
         if not aec.agents:
             raise NotResetError
@@ -63,11 +70,12 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
         observations, infos = self._publish()
         return observations, dict(aec.rewards), dict(aec.terminations), dict(aec.truncations), infos
 
-    def _publish(self) -> tuple[dict[str, Observation], Infos]:
-        observations = {name: self.aec.observe(name) for name in self.possible_agents}
-        infos = {}
-        for name, observation in observations.items():
-            mask = observation["action_mask"].copy()
+    def _publish(self) -> tuple[Observations, Infos]:
+        observations, infos = {}, {}
+        for name in self.possible_agents:
+            seen = self.aec.observe(name)
+            observations[name] = seen["observation"].astype(np.float32) if self._is_flat else seen
+            mask = seen["action_mask"].copy()
             is_on_turn = bool(mask.any())
             mask[0] |= not is_on_turn
             infos[name] = self.aec.infos[name] | {"action_mask": mask, "on_turn": is_on_turn}
