@@ -12,6 +12,8 @@ from vandtia_env import evaluate, load_agent, vandtia_v0
 from vandtia_env.errors import IllegalMoveError, OptionError, PositionError
 from vandtia_env.openspiel import ISMCTSAgent
 
+pytestmark = pytest.mark.filterwarnings("error::numba.NumbaWarning")
+
 TABLES = [
     "vandtia(max_moves=150)",
     "vandtia(players=6,jokers=True,swap=True,stacking=False,play_to_last=True,max_moves=150)",

@@ -15,9 +15,9 @@ MOST_PICKS = 2_048
 """In one move. Only some forty eights turned up in a row could pass it."""
 
 TOLD = record(
-    ("given", np.int32),
-    ("used", np.int32),
-    ("open", np.int32),  # How many cards the first pick that was not given is among, or 0.
+    ("given", np.int64),
+    ("used", np.int64),
+    ("open", np.int64),  # How many cards the first pick that was not given is among, or 0.
     ("picks", np.uint8, MOST_PICKS),
     ("choices", np.uint8, 256),
 )

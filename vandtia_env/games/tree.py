@@ -92,7 +92,7 @@ class Node:
 
     def states(self) -> NDArray[np.void]:
         """An array of one plain state, which would shuffle for itself."""
-        return np.frombuffer(bytearray(self.slot), self.game.state, count=1)
+        return np.frombuffer(bytearray(self.slot), self.game.state, 1, TOLD.itemsize)
 
     def _view(self) -> Slot:
         return np.frombuffer(self.slot, _slot_type(self.game))
@@ -103,14 +103,17 @@ class Node:
 
 @cache
 def _slot_type(game: Game) -> np.dtype[np.void]:
-    """The engine's slot, with `told` added to the end of its state. A plain state starts both."""
+    """The engine's slot, which starts with `told` and then a plain state.
+
+    With `told` last, Numba would take this state for a subtype of the plain one.
+    """
 
     def fields(dtype: Any) -> dict[str, Any]:
         return {name: dtype[name] for name in dtype.names}
 
-    state = record(*fields(game.state).items(), ("told", TOLD))
+    state = record(("told", TOLD), *fields(game.state).items())
     return record(*(fields(game.kernels.slot) | {"game": state}).items())
 
 
 def _slot_holding(game: Game, states: NDArray[np.void]) -> bytes:
-    return states.tobytes().ljust(_slot_type(game).itemsize, b"\0")
+    return (bytes(TOLD.itemsize) + states.tobytes()).ljust(_slot_type(game).itemsize, b"\0")
