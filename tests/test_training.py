@@ -84,7 +84,7 @@ def test_a_saved_agent_is_the_network_that_was_trained(module, game):
     logits = outputs[:, :-VALUES].masked_fill(torch.from_numpy(allowed) == 0, -np.inf)
 
     probabilities, values = Checkpoint(module.GAME, learner.network()).agent().assess(arrays)
-    found = np.take_along_axis(probabilities, real_moves, axis=1)
+    found = np.take_along_axis(probabilities, real_moves, axis=1) * allowed
     assert found == pytest.approx(logits.softmax(dim=1).numpy(), abs=1e-4)
     assert values == pytest.approx(outputs[:, -VALUES].numpy(), abs=1e-4)
 

@@ -78,8 +78,8 @@ def _aligned(values: Floats) -> Floats:
 
 def new_scratch(network: Packed) -> Scratch:
     room = int(network.widths.max())
-    rows = (np.empty(room, kind) for kind in (np.float32, np.int32, np.float32))
-    return Scratch(np.empty(MOST_COLUMNS, np.int8), *rows)
+    signals, strengths = np.empty(room, np.float32), np.empty(room, np.float32)
+    return Scratch(np.empty(MOST_COLUMNS, np.int8), signals, np.empty(room, np.int32), strengths)
 
 
 @inlined
