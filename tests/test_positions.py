@@ -75,6 +75,7 @@ def test_a_view_hides_what_the_seat_has_not_seen():
         (vandtia_v0, hands("4", "5", phase="stack", pile="3"), "has no pile"),
         (vandtia_v0, hands("4", "5", phase="over"), "has not ended"),
         (vandtia_v0, hands("4", "5", piles="3"), "did you mean 'pile'"),
+        (vandtia_v0, hands("4", "5", format_version=2, tricks=1), "version 2 is newer"),
         (vandtia_v0, {}, "seats: is required"),
         (vandtia_v0, "4 5", "should be a table"),
         (vandatta_v0, hands("4H", "5H"), "pile: is required"),

@@ -92,11 +92,15 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     return number
 
 
-def refuse_newer(data: object, supported: int, error: type[InputError], source: object) -> None:
+def refuse_newer(
+    data: object, supported: int, error: type[InputError], source: object = None
+) -> None:
     """Look at a stored file's `format_version` first, since a newer one may have unknown keys."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > supported:
         raise error(
-            f"{source}: its format version {brief(version)} is newer than this package reads "
+            f"{source}: "
+            * (source is not None)
+            + f"its format version {brief(version)} is newer than this package reads "
             f"({supported}); upgrade vandtia_env"
         )

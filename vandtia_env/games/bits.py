@@ -96,7 +96,9 @@ def read_nibbles(_: Any, source: Any, at: Any) -> Any:
     """The inverse of `write_nibbles`. It keeps the low four bits of each byte."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        octets = builder.and_(_load(context, builder, source, args[0], args[1], 16), _bytes([15] * 16))
+        octets = builder.and_(
+            _load(context, builder, source, args[0], args[1], 16), _bytes([15] * 16)
+        )
         pairs = builder.bitcast(octets, ir.VectorType(ir.IntType(16), 8))
         joined = builder.or_(pairs, builder.lshr(pairs, ir.Constant(pairs.type, [4] * 8)))
         return builder.bitcast(builder.trunc(joined, ir.VectorType(_BYTE, 8)), ir.IntType(64))

@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, model_validator
 
 from vandtia_env.errors import PositionError, brief
 from vandtia_env.games.options import Options
+from vandtia_env.schema import Schema, Whole, refuse_newer
 
 Position = dict[str, Any]
 """A position as plain JSON data."""
 
+FORMAT_VERSION = 1
 UNSEEN = "?"
 _MOST_LETTERS = 2_000
 _SPELLINGS = str.maketrans(
@@ -39,6 +41,18 @@ def _split(cards: object) -> list[str]:
 
 Cards = Annotated[list[str], BeforeValidator(_split)]
 """Card names, given as text with spaces or commas between them, or as a list."""
+
+
+class Versioned(Schema):
+    """What every game's position starts from."""
+
+    format_version: Whole = Field(default=FORMAT_VERSION, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_newer(cls, data: Any) -> Any:
+        refuse_newer(data, FORMAT_VERSION, PositionError)
+        return data
 
 
 def demand(condition: object, cause: str) -> None:

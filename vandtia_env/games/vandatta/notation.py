@@ -11,6 +11,7 @@ from vandtia_env.games.compiling import Record
 from vandtia_env.games.positions import (
     Cards,
     Position,
+    Versioned,
     check_cards,
     check_table,
     demand,
@@ -40,7 +41,7 @@ class Seat(Schema):
     drew_on: dict[Annotated[Suit, BeforeValidator(_spell_suit)], Whole] = {}
 
 
-class Written(Schema):
+class Written(Versioned):
     """A position as it was given."""
 
     seats: list[Seat]

@@ -10,6 +10,7 @@ from vandtia_env.games.compiling import Record
 from vandtia_env.games.positions import (
     Cards,
     Position,
+    Versioned,
     check_cards,
     check_table,
     demand,
@@ -42,7 +43,7 @@ class Seat(Schema):
         return self.hand + self.up + self.down
 
 
-class Written(Schema):
+class Written(Versioned):
     """A position as it was given."""
 
     seats: list[Seat]
