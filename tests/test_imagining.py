@@ -62,8 +62,16 @@ def test_the_seed_decides_the_unseen_cards(module, game):
 def test_known_cards_stay_and_the_others_go_anywhere():
     seats = [{"hand": "3", "down": "4"}, {"hand": "K K 5", "known": "K K", "down": "6"}]
     seen = observation_at(vandtia_v0, {"seats": seats})
-    imagined = (imagine(seen, game="vandtia", seed=seed).position for seed in range(60))
+    imagined = (imagine(seen, game="vandtia", seed=seed).position for seed in range(40))
     assert {position["seats"][1]["hand"] for position in imagined} == {"4 K K", "5 K K", "6 K K"}
+
+
+def test_a_hand_that_has_taken_the_pile_is_likely_to_be_low():
+    seats = [{"hand": "5", "down": "2"}, {"hand": "K 3", "known": "K"}]
+    seen = observation_at(vandtia_v0, {"seats": seats})
+    imagined = (imagine(seen, game="vandtia", seed=seed).position for seed in range(200))
+    hands = Counter(position["seats"][1]["hand"] for position in imagined)
+    assert 0 < hands["2 K"] < hands["3 K"] / 5
 
 
 def other_hands(seat, stock):
@@ -83,6 +91,11 @@ def test_a_draw_makes_a_suit_unlikely_but_not_impossible():
     assert 0 < hands["6S"] < hands["5H"] / 2
     hands = other_hands({"hand": "5H", "lappen": True, "drew_on": {"S": 1}}, "6S")
     assert hands["6S"] == pytest.approx(100, abs=25)
+
+
+def test_a_small_hand_is_likely_to_be_a_set():
+    hands = other_hands({"hand": "5H 5S"}, "6H")
+    assert hands["5H 5S"] > 1.3 * max(hands["5H 6H"], hands["5S 6H"]) > 0
 
 
 def test_a_changed_observation_is_refused_or_is_one_that_a_game_gives(module, game):

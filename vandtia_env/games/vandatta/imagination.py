@@ -1,18 +1,20 @@
 """A whole game of Vändåtta that agrees with what the seat on turn sees.
 
-No card of another hand is ever seen, but two things make some hands likelier than others. A call
+No card of another hand is ever seen, but three things make some hands likelier than others. A call
 of lappen, or the lack of one, tells whether a last card is ordinary. A draw suggests that the
 player lacked the suit to follow, and no more than suggests it, since drawing is always allowed.
+And players keep their sets for last, so a small hand is likely to hold one.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.chance import fraction, next_shuffles, next_word, shuffle
+from vandtia_env.games.chance import next_shuffles, next_word, shuffle
 from vandtia_env.games.common import seat_after
 from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.dealing import bring_to_top
 from vandtia_env.games.positions import demand
 from vandtia_env.games.reading import marked
 from vandtia_env.games.vandatta.cards import (
@@ -23,7 +25,9 @@ from vandtia_env.games.vandatta.cards import (
     RANKS,
     SUITS,
     add,
+    of_rank,
     of_suit,
+    rank_of,
 )
 from vandtia_env.games.vandatta.observation import (
     AT,
@@ -35,10 +39,24 @@ from vandtia_env.games.vandatta.observation import (
 from vandtia_env.games.vandatta.state import PHASES, from_stock, onto_pile
 
 _PHASE_COUNT = len(PHASES)
-_AFTER_A_DRAW = 0.2
+
+# These are about as measured in games between good players: of two, and of more.
+_AFTER_A_DRAW = (0.35, 0.05)
 """The odds of a card that would have fitted when its holder drew, against any other card's."""
+_SET_APPEAL = (7.0, 2.5)
+"""Over the size of the hand: the added odds of a rank that it holds already."""
 _AGAINST_THE_CALL = 1e-9
 """Not 0, for a position may have left no card that agrees with the call."""
+
+
+class _Hints(NamedTuple):
+    """Sets of cards, and the odds that go with them."""
+
+    ruled_out: int
+    doubted: int
+    doubted_odds: float
+    matching: int
+    matching_odds: float
 
 
 def options_of(seen: dict[str, Any]) -> dict[str, Any]:
@@ -111,28 +129,24 @@ def _seat_player(observation: NDArray[np.int8], at: int, player: Record) -> None
 def _deal_hand(game: Record, player: Record, dice: Record) -> None:
     """Deal from the newest card to the oldest, which has seen most of the player's draws."""
     ruled_out = 0 if player.hand_size > 1 else ~ORDINARY if player.lappen else ORDINARY
+    column, matching = int(game.players > 2), 0
+    matching_odds = 1 + _SET_APPEAL[column] / max(player.hand_size, 1)
     for age in range(player.hand_size):
         doubted = 0
         for suit in range(SUITS):
             if player.drew_on[suit] and age >= player.since[suit]:
                 doubted |= of_suit(suit) & ~EIGHTS
-        _bring_to_top(game, doubted, ruled_out, dice)
-        add(player.hand, from_stock(game))
+        hints = _Hints(ruled_out, doubted, _AFTER_A_DRAW[column], matching, matching_odds)
+        bring_to_top(game, _odds, hints, dice)
+        card = from_stock(game)
+        add(player.hand, card)
+        matching |= of_rank(rank_of(card)) & ORDINARY
 
 
 @inlined
-def _bring_to_top(game: Record, doubted: int, ruled_out: int, dice: Record) -> None:
-    """Pick a card of the stock by its odds, to be drawn next."""
-    last, total = game.stock_size - 1, 0.0
-    for index in range(last + 1):
-        total += _odds(game.stock[index], doubted, ruled_out)
-    left, picked = total * fraction(dice), 0
-    while picked < last and (left := left - _odds(game.stock[picked], doubted, ruled_out)) >= 0:
-        picked += 1
-    game.stock[last], game.stock[picked] = game.stock[picked], game.stock[last]
-
-
-@inlined
-def _odds(card: int, doubted: int, ruled_out: int) -> float:
-    odds = _AFTER_A_DRAW if doubted >> card & 1 else 1.0
-    return odds * _AGAINST_THE_CALL if ruled_out >> card & 1 else odds
+def _odds(card: int, hints: _Hints) -> float:
+    return (
+        (_AGAINST_THE_CALL if hints.ruled_out >> card & 1 else 1.0)
+        * (hints.doubted_odds if hints.doubted >> card & 1 else 1.0)
+        * (hints.matching_odds if hints.matching >> card & 1 else 1.0)
+    )

@@ -1,4 +1,8 @@
-"""A whole game of Vändtia that agrees with what the seat on turn sees."""
+"""A whole game of Vändtia that agrees with what the seat on turn sees.
+
+Unseen cards can be anywhere, but not all places are alike. A player who has taken the pile had
+nothing that fitted, so the unseen cards of that hand are likely to be low.
+"""
 
 from typing import Any
 
@@ -8,15 +12,26 @@ from numpy.typing import NDArray
 from vandtia_env.games.chance import next_shuffles, next_word, shuffle
 from vandtia_env.games.common import seat_after
 from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.dealing import bring_to_top
 from vandtia_env.games.positions import demand
 from vandtia_env.games.reading import marked
-from vandtia_env.games.vandtia.cards import NAMES, RANKS, copies, count, full_decks, size
+from vandtia_env.games.vandtia.cards import ACE, NAMES, RANKS, copies, count, full_decks, size
 from vandtia_env.games.vandtia.notation import deck
 from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
 from vandtia_env.games.vandtia.options import HOUSE_RULES
-from vandtia_env.games.vandtia.state import PHASES, clear_pile, from_stock, onto_pile
+from vandtia_env.games.vandtia.rules import ALWAYS_FIT, SEVENS
+from vandtia_env.games.vandtia.state import (
+    PHASES,
+    PLAYING,
+    THREE,
+    clear_pile,
+    from_stock,
+    onto_pile,
+)
 
 _PHASE_COUNT = len(PHASES)
+_WILD_ODDS, _ACE_ODDS = 0.04, 0.12
+"""In a hand that has taken the pile, against a 3. About as measured in games between networks."""
 
 
 def options_of(seen: dict[str, Any]) -> dict[str, Any]:
@@ -65,29 +80,43 @@ def imagine(observation: NDArray[np.int8], dice: Record, game: Record) -> None:
         for _ in range(observation[AT.unseen + rank]):
             game.stock[game.stock_size] = rank
             game.stock_size += 1
-    shuffle(dice, game.stock, game.stock_size)
     for steps in range(game.players):
-        _seat_player(observation, game, steps)
+        _seat_player(observation, dice, game, steps)
+    shuffle(dice, game.stock, game.stock_size)
+    for seat in range(game.players):
+        player = game.seats[seat]
+        for card in range(player.down_size):
+            player.down[card] = from_stock(game)
 
 
 @inlined
-def _seat_player(observation: NDArray[np.int8], game: Record, steps: int) -> None:
+def _seat_player(observation: NDArray[np.int8], dice: Record, game: Record, steps: int) -> None:
     seat, at = seat_after(game, game.turn, steps), FIRST_SEAT + SEAT_WIDTH * steps
-    player = game.seats[seat]
+    player, hand_size = game.seats[seat], observation[at + OF_SEAT.hand_size]
     player.up = zone_at(observation, at + OF_SEAT.up)
     player.known = zone_at(observation, at + OF_SEAT.known)
-    if steps == 0:
-        player.hand = zone_at(observation, AT.hand)
-    else:
-        player.hand = player.known
-        for _ in range(observation[at + OF_SEAT.hand_size] - size(player.known)):
-            player.hand += copies(from_stock(game), 1)
     player.down_size = observation[at + OF_SEAT.down_size]
-    for card in range(player.down_size):
-        player.down[card] = from_stock(game)
     player.place = observation[at + OF_SEAT.place]
     game.out_count += player.place > 0
     game.winners |= (player.place == 1) << seat
+    if steps == 0:
+        player.hand = zone_at(observation, AT.hand)
+        return
+    may_be_from_swap = game.swap and (game.phase != PLAYING or hand_size <= THREE)
+    took_pile = player.known != 0 and not may_be_from_swap
+    wild = ALWAYS_FIT | (SEVENS if game.sevens_reset else 0)
+    player.hand = player.known
+    for _ in range(hand_size - size(player.known)):
+        bring_to_top(game, _odds, (took_pile, wild), dice)
+        player.hand += copies(from_stock(game), 1)
+
+
+@inlined
+def _odds(rank: int, hints: tuple[bool, int]) -> float:
+    took_pile, wild = hints
+    if not took_pile:
+        return 1.0
+    return _WILD_ODDS if count(wild, rank) else 1 - (1 - _ACE_ODDS) * (rank - 1) / (ACE - 1)
 
 
 @inlined
