@@ -1,6 +1,6 @@
 """Playing a move out in an imagined game, with a network in every seat. Compiled.
 
-A play-out stops after a few decisions. Its result blends the network's values along the way, as
+A play-out stops after some decisions. Its result blends the network's values along the way, as
 TD(lambda) does, which has far less noise than the end of a card game.
 """
 

@@ -33,12 +33,12 @@ from vandtia_env.schema import whole_number
 DEFAULT_BUDGET = 10_000
 MOST_BUDGET = 10**7
 
-_HORIZON = Horizon(decisions=12, decay=0.85)
+_HORIZON = Horizon(decisions=48, decay=0.96)
 _MOST_CANDIDATES = 6
-_LEAST_ODDS = 1e-4
+_LEAST_ODDS = 1e-5
 """Against the network's first choice, for a move to be tried."""
-_REWARD_A_LOGIT = 0.01
-_DOUBT = 0.04
+_REWARD_A_LOGIT = 0.008
+_DOUBT = 0.05
 """Before any play-out, a move's lead is its lead in logits times `_REWARD_A_LOGIT`, give or take
 this much reward."""
 _CLEARLY = 2.0
