@@ -109,3 +109,9 @@ def test_a_bad_budget_is_refused(name, settings, cause):
 def test_a_guide_needs_a_value():
     with pytest.raises(InputError, match="has none"):
         SearchAgent(vandtia_v0.GAME, replace(clueless(vandtia_v0.GAME), value=None))
+
+
+def test_openspiel_s_search_has_a_name_too():
+    seen, agent = midgames(vandtia_v0), load_agent("ISMCTS:4", game="vandtia", seed=0)
+    assert agent.name == "ismcts:4"
+    assert seen["action_mask"][np.arange(12), agent.act(seen)].all()

@@ -6,8 +6,9 @@ from pathlib import Path
 from vandtia_env.agents.base import Actor, Agent, Guest
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.scripted import ScriptedAgent
-from vandtia_env.agents.search import DEFAULT_BUDGET, SearchAgent
+from vandtia_env.agents.search import SearchAgent
 from vandtia_env.errors import AgentError, brief, unknown
+from vandtia_env.extras import require
 from vandtia_env.files import shipped
 from vandtia_env.games import find_game
 from vandtia_env.games.game import Game
@@ -34,17 +35,16 @@ def load_agent(
     """A built-in agent, or the agent in a checkpoint file or a run folder.
 
     `temperature` overrides a checkpoint's own: 1 samples from its policy as it was trained, and
-    0 always takes the likeliest move. `budget` is for `search`, and can also be put in its name:
-    `search:2000`. An object with `act` is made to fit the same interface.
+    0 always takes the likeliest move. `budget` is for `search` and `ismcts`, and can also be
+    put in the name: `search:2000`. An object with `act` is made to fit the same interface.
     """
     game = find_game(game)
     name = plain_name(name_or_path) if isinstance(name_or_path, str) else ""
-    if name.partition(":")[0] == "search":
-        _refuse_temperature(temperature, "search")
-        guide = Checkpoint.load(_champion(game), game).network
-        return SearchAgent(game, guide, _budget(name, budget), seed)
+    if (kind := name.partition(":")[0]) in ("search", "ismcts"):
+        _refuse_temperature(temperature, kind)
+        return _searcher(kind, game, _budget(name, budget), seed)
     if budget is not None:
-        raise AgentError(f"budget is for search, not for {brief(name_or_path)}")
+        raise AgentError(f"budget is for search and ismcts, not for {brief(name_or_path)}")
     if name in game.scripted:
         _refuse_temperature(temperature, name)
         return ScriptedAgent(game, name, seed)
@@ -63,17 +63,28 @@ def _champion(game: Game) -> Path:
     return shipped("checkpoints") / f"{game.id}.safetensors"
 
 
-def _budget(name: str, given: int | None) -> int:
-    _, has_budget, text = name.partition(":")
+def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Agent:
+    budgets = () if budget is None else (budget,)
+    if kind == "search":
+        guide = Checkpoint.load(_champion(game), game).network
+        return SearchAgent(game, guide, *budgets).reseeded(seed)
+    require("openspiel", "pyspiel")
+    from vandtia_env.agents.ismcts import ISMCTSAgent
+
+    return ISMCTSAgent(game, *budgets).reseeded(seed)
+
+
+def _budget(name: str, given: int | None) -> int | None:
+    kind, has_budget, text = name.partition(":")
     if not has_budget:
-        return DEFAULT_BUDGET if given is None else given
+        return given
     if given is not None:
         raise AgentError(f"the budget is given twice: as {brief(name)} and as {brief(given)}")
     try:
         return int(text)
     except ValueError:
         raise AgentError(
-            f"the budget in {brief(name)} should be a whole number, as in search:2000"
+            f"the budget in {brief(name)} should be a whole number, as in {kind}:2000"
         ) from None
 
 

@@ -21,24 +21,25 @@ from vandtia_env.games.game import Game
 MOVES_AN_EVALUATION = 16
 """Work is counted in moves of the engine, and a pass through the network counts as this many."""
 
+_HORIZON = 48
+"""In decisions."""
+_DECAY = 0.96
+"""Lambda: how much of the weight each decision passes on to later values."""
+_COST_OF_A_REPEAT = 0.05
+"""For coming back to a position. Without it, a player who is behind would stall for ever."""
 _MOST_MOVES = 400
 _TEMPERATURE = 0.5
 _MEMORY_SIZE = 2**13
 
 _OPINION = record(
     ("key", np.uint64),
+    ("met_in", np.int64),  # The last play-out that met it.
     ("value", np.float32),
     ("best", np.int16),
     ("second", np.int16),
     ("second_odds", np.float32),
 )
 """What the network makes of an observation. Many play-outs meet the same ones, endgames most."""
-
-
-class Horizon(NamedTuple):
-    decisions: int
-    decay: float
-    """Lambda: how much of the weight each decision passes on to later values."""
 
 
 class Workbench(NamedTuple):
@@ -74,13 +75,16 @@ def new_workbench(game: Game, network: Packed) -> Workbench:
 
 @inlined
 def play_out(
-    rules: ModuleType, observation: ModuleType, bench: Workbench, horizon: Horizon, move: int
+    rules: ModuleType, observation: ModuleType, reader: ModuleType, bench: Workbench, move: int
 ) -> float:
     """What `move` earns the player on turn in `bench.state`, which this uses up."""
     game, legal, rewards = bench.state[0], bench.legal, bench.rewards
     me, decisions, estimate = game.turn, 0, 0.0
     result, weight_left, weight_ahead = 0.0, 1.0, 1.0
     rewards[me] = 0
+    number = bench.work[0] + 1
+    referee.list_moves(rules, game, legal, len(legal))
+    _opinion(observation, reader, bench).met_in = number
     for _ in range(_MOST_MOVES):
         referee.advance(rules, game, move, rewards)
         bench.work[0] += 1
@@ -91,13 +95,14 @@ def play_out(
         if referee.legal_count(legal, len(legal)) == 1:
             move = referee.first_legal(legal)
             continue
-        observation.observe(game, game.turn, bench.observation)
-        opinion = _opinion(bench)
+        opinion = _opinion(observation, reader, bench)
+        result -= _COST_OF_A_REPEAT * weight_ahead * (opinion.met_in == number)
+        opinion.met_in = number
         decisions += 1
-        weight_ahead *= horizon.decay
+        weight_ahead *= _DECAY
         if game.turn == me or game.players == 2:  # With two, one's gain is the other's loss.
             estimate = rewards[me] + (opinion.value if game.turn == me else -opinion.value)
-            if decisions >= horizon.decisions:
+            if decisions >= _HORIZON:
                 break
             result += (weight_left - weight_ahead) * estimate
             weight_left = weight_ahead
@@ -106,8 +111,9 @@ def play_out(
 
 
 @inlined
-def _opinion(bench: Workbench) -> Record:
-    """The network's two likeliest moves and its value, for an observation with a choice."""
+def _opinion(observation: ModuleType, reader: ModuleType, bench: Workbench) -> Record:
+    """The network's two likeliest moves and its value, for the player on turn."""
+    observation.observe(bench.state[0], bench.state[0].turn, bench.observation)
     key = np.uint64(0)
     for i in range(len(bench.observation_words)):
         key += scramble(bench.observation_words[i] + np.uint64(i) * STRIDE)
@@ -116,9 +122,11 @@ def _opinion(bench: Workbench) -> Record:
         return opinion
 
     network, scratch = bench.network, bench.scratch
-    run(network, bench.observation, scratch)
+    renaming = reader.describe(bench.observation, scratch.features)
+    run(network, scratch.features, scratch)
     bench.work[0] += MOVES_AN_EVALUATION
-    opinion.key, opinion.value = key, output(network, scratch, len(network.heads) - 1)
+    opinion.key, opinion.met_in = key, 0
+    opinion.value = output(network, scratch, len(network.heads) - 1)
     opinion.best = opinion.second = referee.first_legal(bench.legal)
     highest = next_highest = -np.inf
     for word in range(len(bench.legal)):
@@ -126,7 +134,7 @@ def _opinion(bench: Workbench) -> Record:
         while moves:
             move = 64 * word + lowest_bit(np.int64(moves))
             moves &= moves - np.uint64(1)
-            logit = output(network, scratch, move)
+            logit = output(network, scratch, reader.output_of(renaming, move))
             if logit > highest:
                 opinion.second, next_highest = opinion.best, highest
                 opinion.best, highest = move, logit

@@ -7,6 +7,7 @@ which stands unless the evidence is clear. A move that falls clearly behind is d
 
 from collections.abc import Callable
 from functools import cache
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from vandtia_env.agents.base import Actions, Agent, Int8s
 from vandtia_env.agents.inference import FAST_MATH, Floats
 from vandtia_env.agents.lookahead import (
     MOVES_AN_EVALUATION,
-    Horizon,
     Workbench,
     new_workbench,
     play_out,
@@ -33,7 +33,6 @@ from vandtia_env.schema import whole_number
 DEFAULT_BUDGET = 10_000
 MOST_BUDGET = 10**7
 
-_HORIZON = Horizon(decisions=48, decay=0.96)
 _MOST_CANDIDATES = 6
 _LEAST_ODDS = 1e-5
 """Against the network's first choice, for a move to be tried."""
@@ -125,21 +124,19 @@ class SearchAgent(Agent):
         candidates["move"], candidates["prior"] = moves, _REWARD_A_LOGIT * logits[moves]
         bench = new_workbench(self.game, self.guide.network.packed)
         states = sight.blank.repeat(2)
-        _search_kernel(self.game)(
-            bench, _HORIZON, effort, sight.observation, states, self.dice, candidates
-        )
+        search = _search_kernel(self.game, self.guide.network.reader(self.game))
+        search(bench, effort, sight.observation, states, self.dice, candidates)
         return candidates, logits
 
 
 @cache
-def _search_kernel(description: Game) -> Callable[..., None]:
+def _search_kernel(description: Game, reader: ModuleType) -> Callable[..., None]:
     rules, observation = description.rules, description.observation
     imagination = description.imagination
 
-    @kernel(description.id, fastmath=FAST_MATH)
+    @kernel(f"{description.id}_{reader.__name__}", fastmath=FAST_MATH)
     def search(
         bench: Workbench,
-        horizon: Horizon,
         effort: _Effort,
         seen: Int8s,
         states: Record,
@@ -159,7 +156,7 @@ def _search_kernel(description: Game) -> Callable[..., None]:
                 if not candidate.is_dropped:
                     bench.state[0] = states[1]
                     bench.dice[0].random = luck
-                    candidate.latest = play_out(rules, observation, bench, horizon, candidate.move)
+                    candidate.latest = play_out(rules, observation, reader, bench, candidate.move)
             worlds += 1
             _tally(candidates)
             best, left = _judge(candidates, best)
