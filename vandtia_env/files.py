@@ -5,7 +5,8 @@ import json
 import os
 import stat
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def read_bytes(path: Path, error: type[InputError], most: int) -> bytes:
                 content = file.read(details.st_size or most + 1)  # A pipe states no size.
             too_long = len(content) > most
     except OSError as fault:
-        raise error(f"{path}: {(fault.strerror or str(fault)).lower()}") from None
+        raise error(f"{path}: {cause_of(fault)}") from None
     if too_long:
         raise error(f"{path}: the file is larger than the limit of {most // 2**20} MiB")
     if not content:
@@ -113,3 +114,29 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def save_file(path: Path, content: bytes, error: type[InputError] = InputError) -> None:
+    """Write a file that a user asked for, with any folders that it needs, or say why not."""
+    if os.path.isdir(path):
+        raise error(f"{path}: is a folder, not a file")
+    make_folder(path.parent, error)
+    with _writing(path, error):
+        write_atomically(path, content)
+
+
+def make_folder(folder: Path, error: type[InputError] = InputError) -> None:
+    with _writing(folder, error):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def _writing(path: Path, error: type[InputError]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as fault:
+        raise error(f"{path}: cannot be written: {cause_of(fault)}") from None
+
+
+def cause_of(fault: OSError) -> str:
+    return (fault.strerror or str(fault)).lower()

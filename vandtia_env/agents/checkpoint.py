@@ -14,7 +14,7 @@ from vandtia_env import __version__
 from vandtia_env.agents import sb3_zip
 from vandtia_env.agents.network import Layer, Network, NetworkAgent
 from vandtia_env.errors import CheckpointError, OptionError
-from vandtia_env.files import parse_json, read_bytes, write_atomically
+from vandtia_env.files import parse_json, read_bytes, save_file
 from vandtia_env.games import find_game
 from vandtia_env.games.game import Game
 from vandtia_env.schema import Real, Schema, Whole, refuse_newer
@@ -67,7 +67,7 @@ class Checkpoint:
         return NetworkAgent(self.game, name, self.network, temperature, seed)
 
     def save(self, path: str | Path) -> None:
-        write_atomically(Path(path), self.to_bytes())
+        save_file(Path(path), self.to_bytes(), CheckpointError)
 
     def to_bytes(self) -> bytes:
         network = self.network

@@ -6,15 +6,13 @@ generator. `recording` makes records, and `replaying` plays them again.
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
 from vandtia_env.errors import InputError
-from vandtia_env.files import read_json, write_atomically
+from vandtia_env.files import read_json, save_file
 from vandtia_env.games.common import MOST_PLAYERS
 from vandtia_env.games.positions import Cards, Position
 from vandtia_env.schema import AnyCase, Real, Schema, Whole, refuse_newer
@@ -87,27 +85,4 @@ class Record(Schema):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file, and any folders that it needs."""
-        save_file(Path(path), self.to_json().encode())
-
-
-def save_file(path: Path, content: bytes) -> None:
-    """Write a record or its pictures, or say why that cannot be done."""
-    if os.path.isdir(path):
-        raise RecordError(f"{path}: is a folder, not a file")
-    make_folder(path.parent)
-    with _writing(path):
-        write_atomically(path, content)
-
-
-def make_folder(folder: Path) -> None:
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as fault:
-        cause = (fault.strerror or str(fault)).lower()
-        raise RecordError(f"{path}: cannot be written: {cause}") from None
+        save_file(Path(path), self.to_json().encode(), RecordError)

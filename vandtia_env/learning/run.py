@@ -105,7 +105,7 @@ class _Run:
     def complete(self, on_progress: ProgressCallback | None) -> TrainingResult:
         folder, journal = self.folder, self.journal
         with Interrupts() as interrupts, folder.writing():
-            journal.to_keep(self._latest()).save(folder.agent)
+            folder.write_agent(journal.to_keep(self._latest()))
             folder.write_config(self.config)
             self.board = Board(folder.tensorboard, self.learner.steps)
             if not journal.rows:
@@ -200,7 +200,7 @@ class _Run:
         self.folder.write_state(
             Snapshot(learner.tensors | journal.tensors, learner.data | journal.data)
         )
-        agent.save(self.folder.agent)
+        self.folder.write_agent(agent)
         self.folder.write_log(self.journal.rows)
 
     def _draw(self) -> None:

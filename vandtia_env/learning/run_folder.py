@@ -17,7 +17,7 @@ import tomli_w
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import AGENT_FILE
 from vandtia_env.errors import ConfigError, RunError
-from vandtia_env.files import parse_json, read_bytes, write_atomically
+from vandtia_env.files import cause_of, parse_json, read_bytes, write_atomically
 from vandtia_env.learning.config import Config, load_config
 from vandtia_env.learning.learner import Metrics, Snapshot
 from vandtia_env.schema import refuse_newer
@@ -73,9 +73,11 @@ class RunFolder:
         try:
             yield
         except OSError as fault:
-            cause = (fault.strerror or str(fault)).lower()
             kept = "; the last save is intact, and --resume goes on from it" * self.state.exists()
-            raise RunError(f"{self.path}: cannot write here: {cause}{kept}") from None
+            raise RunError(f"{self.path}: cannot write here: {cause_of(fault)}{kept}") from None
+
+    def write_agent(self, agent: Checkpoint) -> None:
+        write_atomically(self.agent, agent.to_bytes())
 
     def write_config(self, config: Config) -> None:
         write_atomically(self.config, tomli_w.dumps(config.as_data()).encode())

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandtia_env.cli.options import AsJson
-from vandtia_env.errors import InputError
 from vandtia_env.extras import require
+from vandtia_env.files import save_file
 from vandtia_env.games import NAMES, find_game
 
 if TYPE_CHECKING:
@@ -44,7 +44,9 @@ def command(
     else:
         _print_tables(report)
     if chart:
-        _save_chart(report, chart.expanduser())
+        from vandtia_env.bench.chart import draw_chart
+
+        save_file(chart.expanduser(), draw_chart(report))
 
 
 def _print_tables(report: "Report") -> None:
@@ -78,14 +80,3 @@ def _print_tables(report: "Report") -> None:
         if table.row_count:
             console.print(table, "")
     print(", ".join(f"{name} {value}" for name, value in report.machine.items()))
-
-
-def _save_chart(report: "Report", path: Path) -> None:
-    from vandtia_env.bench.chart import draw_chart
-    from vandtia_env.files import write_atomically
-
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, draw_chart(report))
-    except OSError as fault:
-        raise InputError(f"{path}: cannot write the chart: {fault.strerror}") from None

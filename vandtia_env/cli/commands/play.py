@@ -49,8 +49,8 @@ def command(
     from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
     from vandtia_env.envs.opponents import load_opponents
-    from vandtia_env.envs.records import make_folder
     from vandtia_env.extras import require
+    from vandtia_env.files import make_folder
     from vandtia_env.games import find_game
     from vandtia_env.table.lobby import CHAMPION, Lobby
     from vandtia_env.table.sitting import Sitting

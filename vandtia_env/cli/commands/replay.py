@@ -32,8 +32,9 @@ def command(
     """
     from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
-    from vandtia_env.envs.records import Record, save_file
+    from vandtia_env.envs.records import Record
     from vandtia_env.envs.replaying import Replay
+    from vandtia_env.files import save_file
     from vandtia_env.schema import whole_number
     from vandtia_env.table.watching import tabletops
 

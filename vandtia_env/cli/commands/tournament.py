@@ -46,7 +46,7 @@ def command(
     from vandtia_env.arena.reports import check_heat_map
     from vandtia_env.arena.tournaments import pairings, tournament
     from vandtia_env.cli.progress import announce_compiling, counting_bar
-    from vandtia_env.envs.records import save_file
+    from vandtia_env.files import save_file
     from vandtia_env.games import find_game
 
     announce_compiling()
