@@ -31,7 +31,8 @@ def find(name):
 
 
 def parameters(thing):
-    return list(inspect.signature(thing).parameters) if callable(thing) else []
+    is_error = isinstance(thing, type) and issubclass(thing, Exception)
+    return list(inspect.signature(thing).parameters) if callable(thing) and not is_error else []
 
 
 def flags(command):
