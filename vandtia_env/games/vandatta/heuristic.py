@@ -32,6 +32,7 @@ from vandtia_env.games.weighing import chance_of_none, weight_table, whim
 
 # The columns: two players, calm and pressed, then more players, calm and pressed.
 # A player is pressed when another has two cards or fewer.
+# They were tuned together, and some overlap, so a single weight says little on its own.
 # fmt: off
 WEIGHTS = weight_table(
     # The hand that is left

@@ -10,13 +10,23 @@ from vandtia_env.games.common import MOST_PLAYERS
 from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.games.reading import marked
 from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import ACE, JOKER, RANKS, TEN, TWO, copies, count, size
-from vandtia_env.games.vandtia.imagination import zone_at
-from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
-from vandtia_env.games.vandtia.rules import BARRED, fitting
+from vandtia_env.games.vandtia.cards import (
+    ACE,
+    JOKER,
+    RANKS,
+    TEN,
+    TWO,
+    copies,
+    count,
+    distinct,
+    size,
+)
+from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
+from vandtia_env.games.vandtia.rules import BARRED, fits_on
 from vandtia_env.games.weighing import chance_of_none, weight_table, whim
 
 # The columns: two players with and without a stock, then more players with and without.
+# They were tuned together, and some overlap, so a single weight says little on its own.
 # fmt: off
 WEIGHTS = weight_table(
     # What a play gives up. Height runs from 0 for a 3 to 1 for an ace.
@@ -65,11 +75,6 @@ WEIGHTS = weight_table(
 
 _LAST_RESORT = -1e6
 _WILD_STRENGTH = 1.2
-
-
-class _Pile(NamedTuple):
-    top: int
-    sevens_reset: bool
 
 
 class _View(NamedTuple):
@@ -136,7 +141,7 @@ def _look(observation: NDArray[np.int8]) -> _View:
         stock=observation[AT.stock_size],
         unseen=zone_at(observation, AT.unseen),
         sevens_reset=sevens_reset,
-        wild=fitting(_Pile(ACE, sevens_reset)) & ~copies(ACE, 15),
+        wild=fits_on(ACE, sevens_reset) & ~copies(ACE, 15),
         finishing=~BARRED if observation[AT.no_special_finish] else -1,
         next_shown=shown,
         next_hidden=in_hand - size(shown) if in_hand else int(face_up == 0),
@@ -150,7 +155,7 @@ def _score(view: _View, weight: Record, move: int) -> float:
         rank, number = moves.played(move)
         return _play(view, weight, rank, number)
     if move == moves.CHANCE:
-        fits = size(view.unseen & _fits_on(view, view.top)) / max(size(view.unseen), 1)
+        fits = size(view.unseen & fits_on(view.top, view.sevens_reset)) / max(size(view.unseen), 1)
         gain = weight.chance_fits + weight.chance_burden * _burden(view, view.pile)
         return _LAST_RESORT + weight.chance + fits * gain
     if move == moves.PICKUP:
@@ -187,7 +192,7 @@ def _play(view: _View, weight: Record, rank: int, number: int) -> float:
         score += weight.four * (rank != TEN) + weight.burnt_burden * burden
     elif rank != TWO and rank != JOKER:
         return score + _being_answered(view, weight, rank, run, left, burden)
-    is_clear = _ranks_in(left & ~view.wild) <= 1 and not is_stranded
+    is_clear = distinct(left & ~view.wild) <= 1 and not is_stranded
     score += is_clear * (weight.winning_run if is_all else weight.clear_run)
     return score + weight.low_follow_up * _lowness(view, left)
 
@@ -206,7 +211,7 @@ def _being_answered(
     view: _View, weight: Record, rank: int, run: int, left: int, burden: float
 ) -> float:
     """Expects the next player to answer with their lowest card that fits."""
-    fits, tried, unanswered = _fits_on(view, rank), 0, 1.0
+    fits, tried, unanswered = fits_on(rank, view.sevens_reset), 0, 1.0
     answer_height = stuck = 0.0
     for answer in range(RANKS):
         if count(fits & ~view.wild, answer) and unanswered > 0:
@@ -214,13 +219,13 @@ def _being_answered(
             chance = unanswered - _next_lacks(view, tried)
             unanswered -= chance
             answer_height += chance * _height(answer)
-            stuck += chance * (left & _fits_on(view, answer) == 0)
+            stuck += chance * (left & fits_on(answer, view.sevens_reset) == 0)
     blocks = _next_lacks(view, fits)
     pressure = weight.blocks + weight.blocks_burden * burden
     pressure += weight.blocks_leader * 3 / max(view.next_held, 1)
     pressure += weight.blocks_low * _lowness(view, left)
     is_last = view.next_held == size(view.next_shown) + view.next_hidden
-    is_last = is_last and _ranks_in(view.next_shown & ~view.wild) + view.next_hidden <= 1
+    is_last = is_last and distinct(view.next_shown & ~view.wild) + view.next_hidden <= 1
     is_last = is_last and (view.next_hidden > 0 or view.next_shown & view.finishing != 0)
     offers_four = 1 - _next_lacks(view, copies(rank, 15)) if run == 3 else 0.0
     return (
@@ -240,11 +245,6 @@ def _next_lacks(view: _View, wanted: int) -> float:
     if view.next_shown & wanted:
         return 0.0
     return chance_of_none(size(view.unseen & wanted), size(view.unseen), view.next_hidden)
-
-
-@inlined
-def _fits_on(view: _View, rank: int) -> int:
-    return fitting(_Pile(rank, view.sevens_reset))
 
 
 @inlined
@@ -278,8 +278,3 @@ def _best_strength(view: _View, zone: int) -> float:
 def _lowness(view: _View, zone: int) -> float:
     plain = zone & ~view.wild
     return 1 - _height(lowest_bit(plain) // 4) if plain else 0.0
-
-
-@inlined
-def _ranks_in(zone: int) -> int:
-    return size((zone | zone >> 1 | zone >> 2 | zone >> 3) & 0x1111111111111111)

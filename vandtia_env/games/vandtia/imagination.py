@@ -17,7 +17,7 @@ from vandtia_env.games.positions import demand
 from vandtia_env.games.reading import marked
 from vandtia_env.games.vandtia.cards import ACE, NAMES, RANKS, copies, count, full_decks, size
 from vandtia_env.games.vandtia.notation import deck
-from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
+from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
 from vandtia_env.games.vandtia.options import HOUSE_RULES
 from vandtia_env.games.vandtia.rules import ALWAYS_FIT, SEVENS
 from vandtia_env.games.vandtia.state import (
@@ -55,15 +55,6 @@ def check(seen: dict[str, Any]) -> None:
     demand(unseen == places, f"{unseen} cards are unseen, but {places} lie face down or in hands")
     on_top = sum(shown * held for shown, held in zip(seen["top"], seen["pile"], strict=True))
     demand(sum(seen["top"]) <= 1 and seen["run"] <= on_top, "the top cards are not in the pile")
-
-
-@inlined
-def zone_at(observation: NDArray[np.int8], at: int) -> int:
-    """The zone that a field of an observation shows."""
-    zone = 0
-    for rank in range(RANKS):
-        zone += copies(rank, observation[at + rank])
-    return zone
 
 
 @inlined
