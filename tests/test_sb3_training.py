@@ -32,7 +32,8 @@ def tiny(game, ppo=(), **changes):
 
 
 def weights(result):
-    return Checkpoint.load(result.agent).network.packed[1].tobytes()
+    network = Checkpoint.load(result.agent).network
+    return b"".join(part.tobytes() for layer in (*network.hidden, network.policy) for part in layer)
 
 
 def column(result, name):
