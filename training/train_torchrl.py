@@ -62,7 +62,7 @@ def network(env: EnvBase, outputs: int) -> MLP:
     return MLP(inputs, outputs, num_cells=[128, 64], activation_class=torch.nn.ReLU)
 
 
-def main(game: str = "vandtia", steps: int = 1_000_000, seed: int = 0, games: int = 4_000) -> None:
+def main(game: str = "vandtia", steps: int = 600_000, seed: int = 0, games: int = 4_000) -> None:
     torch.manual_seed(seed)
     env = make_env(game, seed)
     actor = ProbabilisticActor(
@@ -73,7 +73,8 @@ def main(game: str = "vandtia", steps: int = 1_000_000, seed: int = 0, games: in
         return_log_prob=True,
     )
     critic = ValueOperator(network(env, 1), in_keys=["observation"])
-    advantages = GAE(gamma=0.99, lmbda=0.8, value_network=critic)
+    # With a discount, a policy that nearly always loses learns to put off the end.
+    advantages = GAE(gamma=1.0, lmbda=0.9, value_network=critic)
     objective = ClipPPOLoss(actor, critic, entropy_coeff=0.01, normalize_advantage=True)
     optimiser = torch.optim.Adam(objective.parameters())
 
