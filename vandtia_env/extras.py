@@ -51,7 +51,7 @@ def _source(installed: metadata.Distribution) -> str | None:
     path = unquote(url.path.removeprefix("/") if os.name == "nt" else url.path)
     if url.scheme == "file" and not os.path.exists(path):
         return None
-    source = noted["url"]
+    source = noted["url"].replace(" ", "%20")  # pip notes a local repository's path unquoted.
     if vcs := noted.get("vcs_info"):
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
     return f"{source}#subdirectory={noted['subdirectory']}" if "subdirectory" in noted else source
