@@ -23,11 +23,10 @@ def examples(name, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/environments.md", "docs/formats.md", "docs/training.md"]
+    "page", [str(page.relative_to(ROOT)) for page in PAGES if examples(page, "python")]
 )
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert examples(page, "python")
     for example in examples(page, "python"):
         exec(compile(example, page, "exec"), {})
 

@@ -103,18 +103,11 @@ class _View(NamedTuple):
 
 @inlined
 def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], dice: Record) -> int:
-    return best_move(observation, mask, dice, WEIGHTS)
-
-
-@inlined
-def best_move(
-    observation: NDArray[np.int8], mask: NDArray[np.int8], dice: Record, weights: Record
-) -> int:
     if mask[moves.LAPPEN]:
         return moves.LAPPEN
     view = _look(observation)
     is_pressed = observation[view.leader + OF_SEAT.hand_size] <= _PRESSING_HAND
-    weight = weights[2 * (observation[AT.players] > 2) + is_pressed]
+    weight = WEIGHTS[2 * (observation[AT.players] > 2) + is_pressed]
     best, best_score = -1, 0.0
     for move in range(len(mask)):
         if mask[move]:

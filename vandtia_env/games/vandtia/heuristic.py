@@ -104,15 +104,8 @@ class _View(NamedTuple):
 
 @inlined
 def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], dice: Record) -> int:
-    return best_move(observation, mask, dice, WEIGHTS)
-
-
-@inlined
-def best_move(
-    observation: NDArray[np.int8], mask: NDArray[np.int8], dice: Record, weights: Record
-) -> int:
     view = _look(observation)
-    weight = weights[2 * (observation[AT.players] > 2) + (view.stock == 0)]
+    weight = WEIGHTS[2 * (observation[AT.players] > 2) + (view.stock == 0)]
     best, best_score = -1, 0.0
     for move in range(len(mask)):
         if mask[move]:

@@ -105,7 +105,7 @@ def _legal_in_stacking(game: Record, player: Record, legal: MoveSet) -> None:
 @inlined
 def _legal_in_play(game: Record, player: Record, legal: MoveSet) -> None:
     source = player.hand if player.hand else player.up
-    playable = source & fitting(game)
+    playable = source & fits_on(game.top, game.sevens_reset)
     if game.no_special_finish and game.stock_size == 0:
         for rank in (TWO, TEN, ACE, JOKER):
             if count(playable, rank) == _cards_held(player) > 0:
@@ -119,13 +119,8 @@ def _legal_in_play(game: Record, player: Record, legal: MoveSet) -> None:
 
 
 @inlined
-def fitting(game: Record) -> int:
-    """The filter for the ranks that fit on the pile."""
-    return fits_on(game.top, game.sevens_reset)
-
-
-@inlined
 def fits_on(top: int, sevens_reset: bool) -> int:
+    """The filter for the ranks that fit on a card."""
     resets = (top == JOKER) | (sevens_reset & (top == SEVEN))
     high_enough = EVERY_RANK if resets else from_rank(top)
     return high_enough | ALWAYS_FIT | (SEVENS if sevens_reset else 0)
@@ -159,7 +154,7 @@ def play(game: Record, move: int) -> None:
         rank, number = from_stock(game) if move == moves.CHANCE else from_down(player), 1
         shown = copies(rank, 1)
         barred = game.no_special_finish and shown & BARRED != 0 and _cards_held(player) == 0
-        if barred or not shown & fitting(game):
+        if barred or not shown & fits_on(game.top, game.sevens_reset):
             take_openly(player, shown)
             _take_pile(game, player)
             return
