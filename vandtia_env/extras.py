@@ -53,6 +53,7 @@ def _source(installed: metadata.Distribution) -> str | None:
         return None
     source = noted["url"].replace(" ", "%20")  # pip notes a local repository's path unquoted.
     if vcs := noted.get("vcs_info"):
+        source = source.replace("file:///", "file://localhost/")  # Older pips demand a host here.
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
     return f"{source}#subdirectory={noted['subdirectory']}" if "subdirectory" in noted else source
 
