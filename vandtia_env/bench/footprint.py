@@ -4,35 +4,41 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 import tracemalloc
 from statistics import median
 
 from vandtia_env.envs.batch import Batch
 from vandtia_env.games.game import Game
 
+_FIRST_STEP = """
+import time
+began_at = time.perf_counter()
+from vandtia_env import {module}
+env = {module}.env()
+env.reset()
+env.step(env.last()[0]["action_mask"].argmax())
+print(time.perf_counter() - began_at)
+"""
+
 
 def measure(game: Game, rounds: int) -> dict[str, float]:
-    first_step = (
-        f"from vandtia_env import {game.id}; env = {game.id}.env(); env.reset(); "
-        "env.step(env.last()[0]['action_mask'].argmax())"
-    )
+    """A start is from the import to the end of the first step. Help is the whole process."""
     with tempfile.TemporaryDirectory() as cache:
 
-        def seconds(*arguments: str) -> float:
-            began_at, settings = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
-            subprocess.run(
-                [sys.executable, *arguments], env=settings, check=True, capture_output=True
-            )
-            return time.perf_counter() - began_at
+        def run(*arguments: str) -> bytes:
+            settings = os.environ | {"NUMBA_CACHE_DIR": cache}
+            return subprocess.check_output([sys.executable, *arguments], env=settings)
 
-        return {
-            "cold_start_seconds": seconds("-c", first_step),
-            "warm_start_seconds": median(seconds("-c", first_step) for _ in range(rounds)),
-            "help_seconds": median(seconds("-m", "vandtia_env", "--help") for _ in range(rounds)),
-            "bytes_a_game_at_1024": _bytes_a_game(game, 1_024),
-            "bytes_a_game_at_65536": _bytes_a_game(game, 65_536),
-        }
+        starts = [float(run("-c", _FIRST_STEP.format(module=game.id))) for _ in range(1 + rounds)]
+        helps = timeit.repeat(lambda: run("-m", "vandtia_env", "--help"), number=1, repeat=rounds)
+    return {
+        "cold_start_seconds": starts[0],
+        "warm_start_seconds": median(starts[1:]),
+        "help_seconds": median(helps),
+        "bytes_a_game_at_1024": _bytes_a_game(game, 1_024),
+        "bytes_a_game_at_65536": _bytes_a_game(game, 65_536),
+    }
 
 
 def _bytes_a_game(game: Game, size: int) -> float:
