@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from vandtia_env import load_agent, vandatta_v0, vandtia_v0
 from vandtia_env.envs.many import ManyGames
 from vandtia_env.envs.recording import record_deal
-from vandtia_env.envs.records import Record, RecordError
+from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.errors import NotResetError, UnknownMoveError
+from vandtia_env.errors import NotResetError, RecordError, UnknownMoveError
 from vandtia_env.games.kernels import SKIP_FORCED
 from vandtia_env.games.typed_moves import read_move
 

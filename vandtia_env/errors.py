@@ -43,6 +43,10 @@ class ConfigError(InputError):
     """A training config that cannot be read."""
 
 
+class RecordError(InputError):
+    """A record that cannot be read, written or replayed."""
+
+
 class RunError(InputError):
     """A training run that cannot start or go on."""
 

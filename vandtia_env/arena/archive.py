@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.envs.many import ManyGames
 from vandtia_env.envs.recording import record_deal
-from vandtia_env.envs.records import RecordError
+from vandtia_env.errors import RecordError
 from vandtia_env.games.game import Game
 from vandtia_env.games.kernels import Rows
 from vandtia_env.games.options import Options

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from vandtia_env.envs.records import ENDINGS, Record, RecordError, Result
+from vandtia_env.envs.records import ENDINGS, Record, Result
 from vandtia_env.envs.single import SingleGame
-from vandtia_env.errors import brief
+from vandtia_env.errors import RecordError, brief
 from vandtia_env.games.common import FORFEITED
 from vandtia_env.games.game import Game
 from vandtia_env.games.options import Options

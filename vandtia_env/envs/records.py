@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from vandtia_env.errors import InputError
+from vandtia_env.errors import RecordError
 from vandtia_env.files import read_json, save_file
 from vandtia_env.games.common import MOST_PLAYERS
 from vandtia_env.games.positions import Cards, Position
@@ -27,10 +27,6 @@ ENDINGS: tuple[Ending, ...] = ("unfinished", "finished", "truncated", "forfeited
 
 _FOR_EACH_SEAT = Field(max_length=MOST_PLAYERS, fail_fast=True)
 _FOR_EACH_MOVE = Field(max_length=MOST_MOVES, fail_fast=True)
-
-
-class RecordError(InputError):
-    """A record that cannot be read, written or replayed."""
 
 
 class Shuffle(Schema):

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from vandtia_env.envs.recording import result_of
-from vandtia_env.envs.records import Record, RecordError, Result, Shuffle
+from vandtia_env.envs.records import Record, Result, Shuffle
 from vandtia_env.envs.single import SingleGame
-from vandtia_env.errors import InputError
+from vandtia_env.errors import InputError, RecordError
 from vandtia_env.games import find_game
 from vandtia_env.games.common import RUNNING
 from vandtia_env.games.positions import Position

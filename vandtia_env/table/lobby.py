@@ -13,8 +13,7 @@ from pydantic import Field
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import builtin_names, load_agent
 from vandtia_env.envs.opponents import load_opponents
-from vandtia_env.envs.records import RecordError
-from vandtia_env.errors import AgentError, unknown
+from vandtia_env.errors import AgentError, RecordError, unknown
 from vandtia_env.games import NAMES, find_game
 from vandtia_env.games.common import MOST_PLAYERS
 from vandtia_env.games.game import Game

@@ -18,9 +18,9 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from vandtia_env.display.cards import card_sheet
 from vandtia_env.display.words import find_language
-from vandtia_env.envs.records import Record, RecordError
+from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.errors import InputError, OptionError
+from vandtia_env.errors import InputError, OptionError, RecordError
 from vandtia_env.files import parse_json
 from vandtia_env.schema import Schema, Whole, whole_number
 from vandtia_env.table.lobby import Lobby, Order
