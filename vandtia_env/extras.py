@@ -25,6 +25,11 @@ def require(extra: str, *modules: str) -> None:
             )
 
 
+def require_training() -> None:
+    """All that a training run imports."""
+    require("train", "torch", "tensorboard", "matplotlib", "filelock", "tomli_w")
+
+
 def _installer() -> list[str]:
     """For the Python that is running. An environment that uv made has no pip."""
     if find_spec("pip"):

@@ -73,7 +73,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         """A random state that agrees with an observation, and in which nobody has a past."""
         states = self.game.blank_states(self.table)
         position = sight.position(new_dice(seed, Purpose.SAMPLING))
-        self.game.notation.read(position, self.table, states.view(np.recarray)[0])
+        self.game.read_position(position, self.table, states)
         return SpielState(self, Node.at(self.game, states))
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":

@@ -124,7 +124,7 @@ class ManyGames:
         for row, saved in zip(self.rows, snapshot, strict=True):
             options = self.tables[row % len(self.tables)]
             states = self.game.blank_states(options)
-            self.game.notation.read(saved["position"], options, states.view(np.recarray)[0])
+            self.game.read_position(saved["position"], options, states)
             for name in _NOT_IN_POSITION:
                 states[name] = saved[name]
             self.arrays.states[row] = states[0]

@@ -64,7 +64,7 @@ class SingleGame:
         else:
             states["seed"] = seeds(seed, 1, Purpose.DEALS)
         if position is not None:
-            self.game.notation.read(position, self.options, states.view(np.recarray)[0])
+            self.game.read_position(position, self.options, states)
         self._begin(states, DEAL if position is None else RESUME)
 
     def deal_from(self, word: int) -> None:
@@ -92,7 +92,7 @@ class SingleGame:
     def rearrange(self, position: Position) -> None:
         """Go on from `position`, with the move count and the rewards as they are."""
         states = self.game.blank_states(self.options)
-        self.game.notation.read(position, self.options, states.view(np.recarray)[0])
+        self.game.read_position(position, self.options, states)
         for name in _NOT_IN_POSITION:
             states[name] = self._states[name]
         self._states[:] = states

@@ -73,6 +73,10 @@ class Game:
             states[name] = value
         return states
 
+    def read_position(self, position: object, options: Options, states: NDArray[np.void]) -> None:
+        """Check a position, and put it in the first of `states`, which is blank."""
+        self.notation.read(position, options, states.view(np.recarray)[0])
+
     def illegal_move(self, action: int, mask: NDArray[np.int8], player: str) -> IllegalMoveError:
         """The error for an action that `mask` does not allow."""
         legal = ", ".join(f"{self.moves[move]} ({move})" for move in np.flatnonzero(mask))

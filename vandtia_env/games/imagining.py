@@ -70,7 +70,7 @@ class Sight:
         game, slot = self.game, np.zeros(1, self.game.kernels.slot)
         slot["game"] = self.blank
         position = self.position(new_dice(0, Purpose.SAMPLING))
-        game.notation.read(position, self.options, slot["game"].view(np.recarray)[0])
+        game.read_position(position, self.options, slot["game"])
         game.kernels.drive_slot(slot, RESUME, 0)
         for column in np.flatnonzero(slot["observation"][0] != self.observation):
             demand(False, f"{game.layout.columns[column].name} does not agree with the rest")

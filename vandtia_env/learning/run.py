@@ -10,7 +10,7 @@ from pathlib import Path
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.arena.evaluation import Evaluation
-from vandtia_env.arena.matches import Match, usable_cores
+from vandtia_env.arena.matches import Match, deal_count, usable_cores
 from vandtia_env.errors import RunError
 from vandtia_env.files import write_atomically
 from vandtia_env.games import find_game
@@ -186,7 +186,7 @@ class _Run:
     ) -> Evaluation:
         agent = checkpoint.agent(str(self.folder.agent))
         match = Match(agent, self.yardstick, table, self.config.seed, purpose)
-        return Evaluation.of(match, match.play(-(-games // table.players), usable_cores()))
+        return Evaluation.of(match, match.play(deal_count(games, table.players), usable_cores()))
 
     def _log(self) -> Metrics:
         row = self.journal.add_row(self.learner.steps)

@@ -9,7 +9,7 @@ import typer
 
 from vandtia_env.cli.options import DEFAULT_GAME, GameName, Players, Rules, Seed, parse_rules
 from vandtia_env.errors import ConfigError
-from vandtia_env.extras import require
+from vandtia_env.extras import require_training
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
     seed: Seed = None,
 ) -> None:
     """Train an agent, and measure it against greedy."""
-    require("train", "torch", "tensorboard", "matplotlib", "filelock", "tomli_w")
+    require_training()
     from vandtia_env.cli.progress import announce_compiling, progress_bar
     from vandtia_env.games import find_game
     from vandtia_env.learning.config import load_config
