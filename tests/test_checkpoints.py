@@ -59,6 +59,7 @@ def test_the_metadata_says_what_the_file_is():
         "layout_version": 0,
         "network": {"kind": "mlp", "hidden": [5], "activation": "relu", "features": 0},
         "temperature": 1.0,
+        "whim": 0.0,
         "steps": 7,
         "config": {"seed": 3},
     }
@@ -79,6 +80,17 @@ def test_a_saved_agent_computes_its_network(path, positions):
     assert np.abs(drawn - odds).max() < 0.1
     likeliest = load_agent(path, game="vandtia", temperature=0).act(positions)
     assert np.array_equal(likeliest, odds.argmax(axis=1))
+
+
+def test_a_whim_is_any_legal_move_and_a_given_temperature_has_none(path, positions):
+    Checkpoint(GAME, NETWORK, temperature=0, whim=0.4).save(path)
+    exact, agent = (load_agent(path, game="vandtia", seed=0, temperature=t) for t in (0, None))
+    one_hot, masks = np.eye(len(GAME.moves)), positions.action_mask
+    likeliest = exact.assess(positions)[0].argmax(axis=1)
+    assert np.array_equal(exact.act(positions), likeliest)
+    odds = 0.6 * one_hot[likeliest] + 0.4 * masks / masks.sum(axis=1, keepdims=True)
+    drawn = np.mean([one_hot[agent.act(positions)] for _ in range(500)], axis=0)
+    assert np.abs(drawn - odds).max() < 0.1
 
 
 def test_playing_a_checkpoint_imports_no_torch():

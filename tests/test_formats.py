@@ -106,7 +106,7 @@ def test_a_stored_checkpoint_plays_as_it_did(module, game):
 def features_digest(module):
     game, seen = module.GAME, situations(module)
     columns = np.array([(c, 0, 127) for c in range(len(game.columns(features=True)))], np.int32)
-    encoding = Encoding(game, True, columns, None, None, np.arange(len(module.MOVES)))
+    encoding = Encoding(game, True, columns, None, None, None, np.arange(len(module.MOVES)))
     inputs = np.zeros((len(seen["observation"]), len(columns)), np.int8)
     moves = encoding.encode(*seen.values(), inputs, allowed := np.zeros_like(seen["action_mask"]))
     assert np.array_equal(allowed.sum(axis=1), seen["action_mask"].sum(axis=1))

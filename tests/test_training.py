@@ -16,7 +16,7 @@ from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.errors import CheckpointError, ConfigError
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.journal import Journal
-from vandtia_env.learning.model import VALUES, forward
+from vandtia_env.learning.passes import COSTS, OUTCOME, forward
 from vandtia_env.learning.run import train
 from vandtia_env.learning.selfplay import SelfPlay
 from vandtia_env.learning.team import Team
@@ -33,6 +33,7 @@ def test_the_command_leaves_a_run_folder_whose_agent_is_an_opponent(vandtia, tmp
     assert config.rules == {"max_moves": [300], "lappen": ["manual"]}
     saved = Checkpoint.load(folder / "agent.safetensors")
     assert saved.config == config.as_data()
+    assert (saved.temperature, saved.whim) == (config.network.temperature, config.network.whim)
     assert saved.steps == log(folder)[-1]["steps"] >= 4_000
 
     figures = {
@@ -80,13 +81,21 @@ def test_a_saved_agent_is_the_network_that_was_trained(module, game):
     encoding, arrays = learner.model.encoding, learner.games.arrays
     inputs, allowed = learner.rollout.inputs[0], learner.rollout.allowed[0]
     real_moves = encoding.encode(arrays.observation, arrays.action_mask, inputs, allowed)
-    outputs = forward(learner.model.weights(torch.float32), torch.from_numpy(inputs)).detach()
-    logits = outputs[:, :-VALUES].masked_fill(torch.from_numpy(allowed) == 0, -np.inf)
+    with torch.no_grad():
+        trained = forward(learner.model.weights(torch.float32), inputs - encoding.usual, allowed)
+    logits = torch.full(allowed.shape, -np.inf)
+    logits[trained.rows, trained.outputs] = trained.logits
 
     probabilities, values = Checkpoint(module.GAME, learner.network()).agent().assess(arrays)
     found = np.take_along_axis(probabilities, real_moves, axis=1) * allowed
     assert found == pytest.approx(logits.softmax(dim=1).numpy(), abs=1e-4)
-    assert values == pytest.approx(outputs[:, -VALUES].numpy(), abs=1e-4)
+    assert values == pytest.approx(trained.values[:, OUTCOME].numpy(), abs=1e-4)
+
+
+def test_the_update_and_the_rollout_agree_on_the_odds_of_each_move(game):
+    learner = SelfPlay(tiny(game=game, ppo={"learning_rate": 0.03}), Team())
+    assert all(learner.improve(0.0)["kl"] > 1e-5 for _ in range(5))
+    assert learner.improve(1.0)["kl"] == pytest.approx(0, abs=1e-7)  # The rates have fallen to 0.
 
 
 def test_a_mix_of_tables_and_opponents_is_played_in_its_shares(tmp_path):
@@ -120,8 +129,41 @@ def test_stalling_is_punished_for_every_seat():
     learner = SelfPlay(tiny(ppo={"move_limit": 6, "gae_lambda": 1, "move_cost": 0}), Team())
     assert learner.improve(1.0)["truncated_share"] == 1
     experience, _ = learner.rollout.experience()
-    first_step = experience.returns[:32].sum(dim=1)
+    first_step = experience.returns[:32].sum(axis=1)
     assert first_step.tolist() == pytest.approx([-1] * 32, abs=1e-4)
+
+
+@pytest.mark.parametrize(("free_moves", "is_charged"), [(0, True), (1_000, False)])
+def test_moves_cost_nothing_while_they_are_free(free_moves, is_charged):
+    ppo = {"move_cost": 0.25, "free_moves": free_moves, "move_limit": 1_000}
+    learner = SelfPlay(tiny(ppo=ppo), Team())
+    learner.improve(0.0)
+    assert np.all(learner.rollout.rewards[COSTS].sum(axis=-1) == -0.25 * is_charged)
+
+
+def test_only_the_later_moves_of_a_game_are_charged():
+    learner = SelfPlay(tiny(ppo={"move_cost": 0.25, "free_moves": 12}), Team())
+    learner.improve(0.0)
+    charges = learner.rollout.rewards[COSTS].sum(axis=-1)
+    assert np.all(charges[0] == 0)
+    assert np.all(charges[12] == -0.25)
+
+
+def first_layer_after_an_update(progress, **ppo):
+    learner = SelfPlay(tiny(ppo=ppo), Team())
+    learner.improve(progress)
+    return learner.network().hidden[0].weight
+
+
+def test_the_entropy_bonus_fades_evenly_over_the_budget():
+    faded = first_layer_after_an_update(0.5, entropy=1, entropy_fade=0.5)
+    assert np.array_equal(faded, first_layer_after_an_update(0.5, entropy=0.75))
+    assert not np.array_equal(faded, first_layer_after_an_update(0.5, entropy=1))
+
+
+def test_weight_decay_shrinks_the_hidden_weights():
+    plain, decayed = (first_layer_after_an_update(0.0, weight_decay=decay) for decay in (0, 10))
+    assert np.linalg.norm(decayed) == pytest.approx(0.92**3 * np.linalg.norm(plain), rel=0.05)
 
 
 def test_the_best_agent_is_kept_only_once_the_latest_is_clearly_worse():

@@ -46,6 +46,7 @@ class _Metadata(Schema):
     layout_version: Whole
     network: _Shape
     temperature: Real = Field(ge=0)
+    whim: Real = Field(default=0.0, ge=0, le=1)
     steps: Whole = Field(ge=0)
     config: dict[str, Any]
 
@@ -59,12 +60,15 @@ class Checkpoint:
     """How many decisions it has learned from."""
     config: dict[str, Any] = field(default_factory=dict)
     package_version: str = __version__
+    whim: float = 0.0
 
     def agent(
         self, name: str = "checkpoint", seed: int | None = None, temperature: float | None = None
     ) -> NetworkAgent:
-        temperature = self.temperature if temperature is None else temperature
-        return NetworkAgent(self.game, name, self.network, temperature, seed)
+        """At a `temperature` that is given, it follows its policy exactly, with no whims."""
+        if temperature is not None:
+            return NetworkAgent(self.game, name, self.network, temperature, seed)
+        return NetworkAgent(self.game, name, self.network, self.temperature, seed, self.whim)
 
     def save(self, path: str | Path) -> None:
         save_file(Path(path), self.to_bytes(), CheckpointError)
@@ -90,6 +94,7 @@ class Checkpoint:
                 features=1 if network.features else 0,
             ),
             temperature=self.temperature,
+            whim=self.whim,
             steps=self.steps,
             config=self.config,
         )
@@ -117,6 +122,7 @@ class Checkpoint:
             metadata.steps,
             metadata.config,
             metadata.package_version,
+            metadata.whim,
         )
 
 

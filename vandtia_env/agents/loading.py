@@ -34,9 +34,9 @@ def load_agent(
 ) -> Agent:
     """A built-in agent, or the agent in a checkpoint file or a run folder.
 
-    `temperature` overrides a checkpoint's own: 1 samples from its policy as it was trained, and
-    0 always takes the likeliest move. `budget` is for `search` and `ismcts`, and can also be
-    put in the name: `search:2000`. An object with `act` is made to fit the same interface.
+    `temperature` overrides a checkpoint's own, and its whims: 1 samples from its policy as it was
+    trained, and 0 always takes the likeliest move. `budget` is for `search` and `ismcts`, and can
+    also be put in the name: `search:2000`. An object with `act` is made to fit the same interface.
     """
     game = find_game(game)
     name = plain_name(name_or_path) if isinstance(name_or_path, str) else ""

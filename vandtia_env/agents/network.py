@@ -10,17 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Actions, Agent, Int8s
-from vandtia_env.agents.inference import (
-    FAST_MATH,
-    Floats,
-    Layer,
-    Packed,
-    Scratch,
-    new_scratch,
-    output,
-    pack,
-    run,
-)
+from vandtia_env.agents.blocks import FAST_MATH, Floats
+from vandtia_env.agents.inference import Layer, Packed, Scratch, new_scratch, output, pack, run
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.games.chance import fraction
 from vandtia_env.games.compiling import Record, inlined, kernel
@@ -63,22 +54,34 @@ def whole_observation(game: Game) -> NDArray[np.int32]:
 
 
 class NetworkAgent(Agent):
-    """Samples moves from a network's policy, sharpened by `temperature`; 0 takes the likeliest."""
+    """Samples moves from a network's policy, sharpened by `temperature`; 0 takes the likeliest.
+
+    The share `whim` of its moves are picked at random instead, which gets it out of a circle.
+    """
 
     def __init__(
-        self, game: Game, name: str, network: Network, temperature: float, seed: int | None = None
+        self,
+        game: Game,
+        name: str,
+        network: Network,
+        temperature: float,
+        seed: int | None = None,
+        whim: float = 0.0,
     ) -> None:
         super().__init__(game, name, seed)
         if not (isinstance(temperature, int | float) and 0 <= temperature < np.inf):
             raise AgentError(f"temperature must be a number from 0 up, not {brief(temperature)}")
+        if not (isinstance(whim, int | float) and 0 <= whim <= 1):
+            raise AgentError(f"whim must be a number from 0 to 1, not {brief(whim)}")
         self.network = network
         self.temperature = float(temperature)
+        self.whim = float(whim)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         network, actions = self.network.packed, np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
         choose = _choose_kernel(self.network.reader(self.game))
-        choose(parts[0], parts[1], observations, masks, self.temperature, self.dice, actions)
+        choose(*parts, observations, masks, self.temperature, self.whim, self.dice, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
@@ -116,6 +119,7 @@ def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
         observations: Int8s,
         masks: Int8s,
         temperature: float,
+        whim: float,
         dice: Record,
         actions: Actions,
     ) -> None:
@@ -130,11 +134,12 @@ def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
                 continue
             renaming = reader.describe(observations[row], scratch.features)
             run(network, scratch.features, scratch)
-            best = -np.inf
+            best, is_whim = -np.inf, whim > 0 and fraction(dice[0]) < whim
             for move in range(len(mask)):
                 if mask[move]:
                     logit = output(network, scratch, reader.output_of(renaming, move))
-                    score = logit + temperature * gumbel(dice[0])
+                    noise = gumbel(dice[0])
+                    score = noise if is_whim else logit + temperature * noise
                     if score > best:
                         best, actions[row] = score, move
 

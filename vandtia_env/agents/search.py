@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Actions, Agent, Int8s
-from vandtia_env.agents.inference import FAST_MATH, Floats
+from vandtia_env.agents.blocks import FAST_MATH, Floats
 from vandtia_env.agents.lookahead import (
     MOVES_AN_EVALUATION,
     Workbench,

@@ -47,6 +47,7 @@ class NetworkSettings(Schema):
     hidden: Widths = Field(default=[128, 64], min_length=1)
     features: bool = True
     temperature: Real = Field(default=0.5, ge=0, le=100)
+    whim: Real = Field(default=0.003, ge=0, le=1)
 
     @model_validator(mode="after")
     def _not_huge(self) -> Self:
@@ -62,13 +63,16 @@ class PPOSettings(Schema):
     epochs: Whole = Field(default=1, ge=1, le=1_000)
     learning_rate: Real = Field(default=3e-3, gt=0)
     muon_rate: Real = Field(default=8e-3, gt=0)
+    weight_decay: Real = Field(default=0.0, ge=0)
     entropy: Real = Field(default=0.03, ge=0)
+    entropy_fade: Real = Field(default=0.0, ge=0, le=1)
     clip: Real = Field(default=0.2, gt=0)
     gamma: Real = Field(default=1.0, ge=0, le=1)
     gae_lambda: Real = Field(default=0.7, ge=0, le=1)
     value_weight: Real = Field(default=0.5, ge=0)
     max_grad_norm: Real = Field(default=0.5, gt=0)
     move_cost: Real = Field(default=0.003, ge=0)
+    free_moves: Whole = Field(default=0, ge=0, le=10**7)
     move_limit: Whole = Field(default=1_000, ge=1, le=10**7)
 
     @model_validator(mode="after")

@@ -19,9 +19,6 @@ def find_device(name: str, local_rank: int = 0) -> torch.device:
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
-    if device.type == "cuda":
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_bf16 = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    """bfloat16 on a GPU that has it. Emulated, it is far slower than float32."""
+    has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if has_bf16 else torch.float32

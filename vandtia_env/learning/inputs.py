@@ -23,7 +23,7 @@ _TRIAL_GAMES, _TRIAL_MOVES, _SAMPLE_EVERY = 512, 420, 7
 _LEAST_SPREAD = 0.5
 _UNTRAINED_LOGIT = -10.0
 """For moves that the training tables never allowed: last choice at any other table."""
-_STORED = ("inputs", "mean", "scale", "outputs")
+_STORED = ("inputs", "mean", "scale", "usual", "outputs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,8 @@ class Encoding:
     mean: NDArray[np.float32]
     scale: NDArray[np.float32]
     """The network learns from (input - mean) * scale."""
+    usual: Int8s
+    """Each input's commonest value. Counted from there, most inputs are 0."""
     outputs: NDArray[np.int64]
     """Those outputs of a whole network that the learner's has."""
 
@@ -67,6 +69,7 @@ class Encoding:
         changes: dict[str, Any] = {name: tensors[name] for name in _STORED}
         stored, columns = replace(self, **changes), len(self.game.columns(self.features))
         fits = stored.inputs.shape[1] == 3 and set(stored.inputs[:, 0]) <= set(range(columns))
+        fits = fits and stored.usual.shape == stored.mean.shape and stored.usual.dtype == np.int8
         if not (fits and np.array_equal(stored.outputs, self.outputs)):
             raise ValueError(f"its network does not fit {self.game.id}")
         return stored
@@ -86,7 +89,7 @@ def fit_encoding(game: Game, tables: Sequence[Options], features: bool) -> Encod
     seen, unscaled = _trial_observations(game, tables), np.ones(0, np.float32)
     values = np.empty((len(seen), len(candidates)), np.int8)
     no_moves = np.zeros((len(seen), 0), np.int8)
-    everything = Encoding(game, features, candidates, unscaled, unscaled, outputs)
+    everything = Encoding(game, features, candidates, unscaled, unscaled, values[0], outputs)
     everything.encode(seen, no_moves, values, no_moves)
     varies = values.min(axis=0) < values.max(axis=0)
     values = values[:, varies]
@@ -95,6 +98,7 @@ def fit_encoding(game: Game, tables: Sequence[Options], features: bool) -> Encod
         inputs=candidates[varies],
         mean=values.mean(axis=0, dtype=np.float32),
         scale=1 / np.maximum(values.std(axis=0, dtype=np.float32), _LEAST_SPREAD),
+        usual=np.array([np.bincount(column).argmax() for column in values.T], np.int8),
     )
 
 

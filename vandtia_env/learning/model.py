@@ -4,17 +4,10 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from vandtia_env.agents.network import Layer, Network
 from vandtia_env.learning.inputs import Encoding
-
-OUTCOME, COSTS = range(2)
-VALUES = 2
-"""The critic estimates the game's reward and the learner's own costs apart, so that a checkpoint
-can tell how a game is going."""
-
-Weights = list[tuple[Tensor, Tensor]]
+from vandtia_env.learning.passes import OUTCOME, VALUES, Weights
 
 
 class ActorCritic(nn.Module):
@@ -37,29 +30,24 @@ class ActorCritic(nn.Module):
             nn.init.orthogonal_(layer.weight, gain, generator)
             nn.init.zeros_(layer.bias)
 
-    def weights(self, dtype: torch.dtype) -> Weights:
-        """Each layer's weight and bias, with the scaling of the inputs folded into the first."""
+    def _unscaled(self, origin: Tensor | float) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's weight and bias, for inputs that are not scaled, less `origin`."""
         first, *others = self.layers
         scaled = first.weight * self.scale
-        pairs = [(scaled, first.bias - scaled @ self.mean)]
-        pairs += [(layer.weight, layer.bias) for layer in others]
-        return [(weight.to(dtype), bias.to(dtype)) for weight, bias in pairs]
+        pairs = [(scaled, first.bias - scaled @ (self.mean - origin))]
+        return pairs + [(layer.weight, layer.bias) for layer in others]
+
+    def weights(self, dtype: torch.dtype) -> Weights:
+        """For `forward`, with inputs less `encoding.usual`."""
+        *hidden, last = self._unscaled(torch.from_numpy(self.encoding.usual).to(self.mean))
+        parts = [part for weight, bias in hidden for part in (weight.T.contiguous(), bias)]
+        return [part.to(dtype) for part in (*parts, *last)]
 
     def export(self) -> Network:
         """The same policy, with an output for each of the game's moves."""
         *hidden, (weight, bias) = (
             Layer(*(part.detach().cpu().numpy().copy() for part in pair))
-            for pair in self.weights(torch.float32)
+            for pair in self._unscaled(0.0)
         )
         policy, outcome = Layer(weight[:-VALUES], bias[:-VALUES]), [OUTCOME - VALUES]
         return self.encoding.network([*hidden, policy], Layer(weight[outcome], bias[outcome]))
-
-
-def forward(weights: Weights, inputs: Tensor) -> Tensor:
-    """A row for each row of `inputs`: the logits, then the values, in float32."""
-    signal = inputs.to(weights[0][0].dtype)
-    for depth, (weight, bias) in enumerate(weights):
-        if depth:  # A ReLU. On a CPU, torch's own has a far slower backward pass.
-            signal = functional.leaky_relu_(signal, 0.0)
-        signal = functional.linear(signal, weight).add_(bias)
-    return signal.float()

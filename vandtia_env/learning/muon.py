@@ -16,8 +16,9 @@ _ITERATIONS = 5
 class Muon(torch.optim.Optimizer):
     """For matrices. At a given `lr`, its steps are about as large as Adam's."""
 
-    def __init__(self, matrices: Iterable[Tensor], dtype: torch.dtype) -> None:
+    def __init__(self, matrices: Iterable[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
         super().__init__(matrices, {"lr": 0.0})
+        self.weight_decay = weight_decay
         self.dtype = dtype
 
     @torch.no_grad()
@@ -27,6 +28,7 @@ class Muon(torch.optim.Optimizer):
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 1 - _MOMENTUM)
                 direction = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM).to(self.dtype))
+                weight.mul_(1 - group["lr"] * self.weight_decay)
                 weight.add_(direction, alpha=-group["lr"] * 0.2 * max(weight.shape) ** 0.5)
 
 

@@ -7,13 +7,11 @@ from torch import Tensor
 
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.learner import Metrics
-from vandtia_env.learning.model import VALUES, ActorCritic, forward
+from vandtia_env.learning.model import ActorCritic
 from vandtia_env.learning.muon import Muon
+from vandtia_env.learning.passes import Opinions, forward
 from vandtia_env.learning.rollout import Experience
 from vandtia_env.learning.team import Team
-
-_FORBIDDING = 1e9
-"""Taken off the logit of a move that is not allowed."""
 
 
 class PPO:
@@ -29,7 +27,7 @@ class PPO:
         *hidden, last = model.layers
         rest = [last.weight, *(layer.bias for layer in model.layers)]
         self.optimisers = (
-            Muon([layer.weight for layer in hidden], dtype),
+            Muon([layer.weight for layer in hidden], settings.weight_decay, dtype),
             torch.optim.Adam(rest, eps=1e-5, fused=True),
         )
 
@@ -41,25 +39,24 @@ class PPO:
         dice: np.random.Generator,
     ) -> Metrics:
         """Learn from the `usable` rows. Every worker takes the same number of steps."""
-        settings, device = self.settings, self.model.mean.device
+        settings = self.settings
         rates = settings.muon_rate, settings.learning_rate
         for optimiser, rate in zip(self.optimisers, rates, strict=True):
             optimiser.param_groups[0]["lr"] = rate * (1 - progress)
+        entropy_weight = settings.entropy * (1 - settings.entropy_fade * progress)
         minibatches = max(1, len(experience.actions) // settings.minibatch)
         measured = []
         for _ in range(settings.epochs):
             for rows in np.array_split(dice.permutation(usable), minibatches):
-                chosen = torch.from_numpy(rows)
-                batch = Experience(
-                    *(part.index_select(0, chosen).to(device) for part in experience)
-                )
-                metrics = self._step(batch)
+                batch = Experience._make(part.take(rows, 0) for part in experience)
+                metrics = self._step(batch, entropy_weight)
                 measured.append(torch.stack(list(metrics.values())).detach())
         return dict(zip(metrics, torch.stack(measured).mean(dim=0).tolist(), strict=True))
 
-    def _step(self, batch: Experience) -> dict[str, Tensor]:
+    def _step(self, batch: Experience, entropy_weight: float) -> dict[str, Tensor]:
         model, settings = self.model, self.settings
-        loss, metrics = _loss(forward(model.weights(self.dtype), batch.inputs), batch, settings)
+        opinions = forward(model.weights(self.dtype), batch.inputs, batch.allowed)
+        loss, metrics = _loss(opinions, batch, settings, entropy_weight)
         model.zero_grad()
         loss.backward()
         self.team.average_gradients(model)
@@ -70,26 +67,29 @@ class PPO:
 
 
 def _loss(
-    outputs: Tensor, batch: Experience, settings: PPOSettings
+    opinions: Opinions, batch: Experience, settings: PPOSettings, entropy_weight: float
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    logits, values = outputs.split([outputs.shape[1] - VALUES, VALUES], dim=1)
-    logits = logits.add(batch.allowed - 1, alpha=_FORBIDDING)
-    log_probs = logits.log_softmax(dim=1)
-    entropy = -(logits.softmax(dim=1) * log_probs).sum(dim=1).mean()
+    rows, outputs, logits, values = opinions
+    taken = np.flatnonzero(outputs == batch.actions[rows])
+    row_of, is_taken, old_log_probs, advantages, returns = (
+        torch.from_numpy(part).to(logits.device)
+        for part in (rows, taken, batch.log_probs, batch.advantages, batch.returns)
+    )
+    log_probs = _log_softmax(logits, row_of, len(values))
+    entropy = -(log_probs.exp() * log_probs).sum() / len(values)
 
-    log_ratio = log_probs.gather(1, batch.actions[:, None])[:, 0] - batch.log_probs
+    log_ratio = log_probs.index_select(0, is_taken) - old_log_probs
     ratio = log_ratio.exp()
-    spread = batch.advantages.std(correction=0) + 1e-8
-    advantages = (batch.advantages - batch.advantages.mean()) / spread
+    advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
     clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
     policy_loss = -torch.minimum(ratio * advantages, clipped * advantages).mean()
 
-    errors = values - batch.returns
-    value_loss = errors.square().sum(dim=1).mean()
-    loss = policy_loss - settings.entropy * entropy + settings.value_weight * value_loss
+    errors = values - returns
+    value_loss = errors.square().sum() / len(values)
+    loss = policy_loss - entropy_weight * entropy + settings.value_weight * value_loss
 
     with torch.no_grad():
-        variance = batch.returns.sum(dim=1).var(correction=0) + 1e-8
+        variance = returns.sum(dim=1).var(correction=0) + 1e-8
         return loss, {
             "entropy": entropy,
             "kl": (ratio - 1 - log_ratio).mean(),
@@ -97,3 +97,11 @@ def _loss(
             "value_loss": value_loss,
             "explained_variance": 1 - errors.sum(dim=1).var(correction=0) / variance,
         }
+
+
+def _log_softmax(logits: Tensor, rows: Tensor, height: int) -> Tensor:
+    """Within each row."""
+    zeros = logits.new_zeros(height)
+    highest = zeros.scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
+    logits = logits - highest.index_select(0, rows)
+    return logits - zeros.scatter_add(0, rows, logits.exp()).log().index_select(0, rows)

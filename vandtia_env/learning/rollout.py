@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.products import Int64s
 from vandtia_env.envs.many import ManyGames, Seating
 from vandtia_env.games.chance import fraction
 from vandtia_env.games.compiling import Record, kernel
@@ -17,7 +16,7 @@ from vandtia_env.learning.advantages import Floats, seat_advantages
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import Metrics
-from vandtia_env.learning.model import COSTS, OUTCOME, VALUES, Weights, forward
+from vandtia_env.learning.passes import COSTS, OUTCOME, VALUES, Weights, forward
 
 TRUNCATION_COST = 1.0
 """For every seat. With a reward of 0, a losing player would learn to stall."""
@@ -26,12 +25,12 @@ TRUNCATION_COST = 1.0
 class Experience(NamedTuple):
     """A row for each decision."""
 
-    inputs: Tensor
-    allowed: Tensor
-    actions: Tensor
-    log_probs: Tensor
-    advantages: Tensor
-    returns: Tensor
+    inputs: Int8s
+    allowed: Int8s
+    actions: Int64s
+    log_probs: Floats
+    advantages: Floats
+    returns: Floats
 
 
 class Rollout:
@@ -49,6 +48,7 @@ class Rollout:
         self.log_probs = np.zeros(shape, np.float32)
         self.values = np.zeros((VALUES, *shape), np.float32)
         self.rewards = np.zeros((VALUES, *shape, games.arrays.rewards.shape[1]), np.float32)
+        self.is_charged = np.zeros(shape, np.bool_)
         self.ended = np.zeros(shape, np.bool_)
         self.truncated = np.zeros(shape, np.bool_)
         self.lengths = np.zeros(shape, np.int32)
@@ -57,15 +57,17 @@ class Rollout:
         self, weights: Weights, opponents: Sequence[Agent], seating: Seating, dice: Record
     ) -> None:
         """Fill the rollout. Every game must be waiting for the policy, and is left so."""
-        games, arrays, device = self.games, self.games.arrays, weights[0][0].device
+        games, arrays = self.games, self.games.arrays
         for t in range(self.settings.rollout):
             moves = self.encoding.encode(
                 arrays.observation, arrays.action_mask, self.inputs[t], self.allowed[t]
             )
-            outputs = forward(weights, torch.from_numpy(self.inputs[t]).to(device)).cpu().numpy()
-            _sample(outputs, self.allowed[t], dice, self.actions[t], self.log_probs[t])
-            self.values[:, t] = outputs[:, -VALUES:].T
+            self.inputs[t] -= self.encoding.usual
+            rows, outputs, logits, values = forward(weights, self.inputs[t], self.allowed[t])
+            _sample(rows, outputs, logits.cpu().numpy(), dice, self.actions[t], self.log_probs[t])
+            self.values[:, t] = values.cpu().numpy().T
             self.players[t] = arrays.player
+            self.is_charged[t] = arrays.states["moves"] >= self.settings.free_moves
 
             games.clear_results()
             games.step(games.rows, moves[games.rows, self.actions[t]].astype(np.int64), SKIP_FORCED)
@@ -80,7 +82,8 @@ class Rollout:
         """All decisions, and the rows of those whose advantage is known."""
         settings, costs = self.settings, self.rewards[COSTS]
         costs.fill(0)
-        np.put_along_axis(costs, self.players[..., None], -settings.move_cost, axis=-1)
+        charges = -settings.move_cost * self.is_charged
+        np.put_along_axis(costs, self.players[..., None], charges[..., None], axis=-1)
         costs[self.truncated] -= TRUNCATION_COST
         advantages = np.empty_like(self.values)
         for part, (values, rewards) in enumerate(zip(self.values, self.rewards, strict=True)):
@@ -95,8 +98,8 @@ class Rollout:
             advantages.sum(axis=0),
             np.moveaxis(advantages + self.values, 0, -1).copy(),
         )
-        rows = (torch.from_numpy(column).flatten(0, 1) for column in columns)
-        return Experience(*rows), np.flatnonzero(is_known)
+        rows = (column.reshape(-1, *column.shape[2:]) for column in columns)
+        return Experience._make(rows), np.flatnonzero(is_known)
 
     def metrics(self) -> Metrics:
         if not self.ended.any():
@@ -109,19 +112,20 @@ class Rollout:
 
 @kernel()
 def _sample(
-    logits: Floats, allowed: Int8s, dice: Record, actions: NDArray[np.int64], log_probs: Floats
+    rows: Int64s, outputs: Int64s, logits: Floats, dice: Record, actions: Int64s, log_probs: Floats
 ) -> None:
-    """Draw from the softmax over each row's allowed logits, in one pass."""
-    for row in range(len(allowed)):
-        highest, total, chosen = np.float32(-np.inf), np.float32(0), -1
-        for move in range(allowed.shape[1]):
-            if allowed[row, move]:
-                logit = logits[row, move]
-                total *= np.exp(highest - max(highest, logit))
-                highest = max(highest, logit)
-                odds = np.exp(logit - highest)
-                total += odds
-                if fraction(dice[0]) * total < odds or chosen < 0:
-                    chosen = move
-        actions[row] = chosen
-        log_probs[row] = logits[row, chosen] - highest - np.log(total)
+    """Draw from the softmax over each row's logits."""
+    end = 0
+    for row in range(len(actions)):
+        start, highest = end, logits[end]
+        while end < len(rows) and rows[end] == row:
+            highest = max(highest, logits[end])
+            end += 1
+        total, chosen = np.float32(0), start
+        for k in range(start, end):
+            odds = np.exp(logits[k] - highest)
+            total += odds
+            if fraction(dice[0]) * total < odds:
+                chosen = k
+        actions[row] = outputs[chosen]
+        log_probs[row] = logits[chosen] - highest - np.log(total)

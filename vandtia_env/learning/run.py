@@ -165,8 +165,9 @@ class _Run:
         network, config = self.learner.network(), self.config
         if not network.is_finite():
             raise self._diverged()
+        temperature, whim = config.network.temperature, config.network.whim
         return Checkpoint(
-            self.game, network, config.network.temperature, self.learner.steps, config.as_data()
+            self.game, network, temperature, self.learner.steps, config.as_data(), whim=whim
         )
 
     def _diverged(self) -> RunError:

@@ -46,11 +46,17 @@ _LAST_SLOT = len(_SLOT_RANKS) - 1
 
 LAYOUT = Layout(
     table=[
-        Field("source", RANKS, 15, "The cards that the player plays from"),
-        Field("reserve", RANKS, 15, "Its face-up cards, while it has a hand"),
-        Field("pile", RANKS, 15, ""),
+        Field("source", RANKS, 15, "The cards that the player plays from", steps=1),
+        Field("reserve", RANKS, 15, "Its face-up cards, while it has a hand", steps=1),
+        Field("pile", RANKS, 15, "", steps=1),
         Field("unseen", RANKS, 15, ""),
-        Field("next_source", RANKS, 15, "What is known of the cards that the next one plays from"),
+        Field(
+            "next_source",
+            RANKS,
+            15,
+            "What is known of the cards that the next one plays from",
+            steps=1,
+        ),
         Field("next_reserve", RANKS, 15, ""),
         Field("top", 1, 15, ""),
         Field("run", 1, 127, "", steps=2),
