@@ -68,8 +68,15 @@ def test_greedy_beats_random_as_often_as_it_is_known_to(game, rate):
 
 
 @pytest.mark.parametrize("players", [2, 4])
-def test_the_champion_beats_greedy(game, players):
-    assert evaluate("champion", game=game, players=players, games=4_000).ci95[0] > 1 / players
+@pytest.mark.parametrize(("against", "games"), [("greedy", 4_000), ("heuristic", 20_000)])
+def test_the_champion_beats_the_scripted_players(game, players, against, games):
+    result = evaluate("champion", against, game=game, players=players, games=games)
+    assert result.ci95[0] > 1 / players
+
+
+def test_the_champion_finishes_its_games_against_itself(game):
+    result = evaluate("champion", "champion", game=game, players=2, games=3_000)
+    assert result.truncated < 0.005 * result.games
 
 
 @pytest.mark.parametrize("name", NAMES)
