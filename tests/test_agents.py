@@ -67,8 +67,8 @@ def test_greedy_beats_random_as_often_as_it_is_known_to(game, rate):
     assert result.win_rate == pytest.approx(rate, abs=0.008)
 
 
-@pytest.mark.parametrize("players", [2, 4])
-@pytest.mark.parametrize(("against", "games"), [("greedy", 4_000), ("heuristic", 20_000)])
+@pytest.mark.parametrize(("players", "games"), [(2, 500), (4, 20_000)])
+@pytest.mark.parametrize("against", ["greedy", "heuristic"])
 def test_the_champion_beats_the_scripted_players(game, players, against, games):
     result = evaluate("champion", against, game=game, players=players, games=games)
     assert result.ci95[0] > 1 / players

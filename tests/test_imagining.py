@@ -98,6 +98,28 @@ def test_a_small_hand_is_likely_to_be_a_set():
     assert hands["5H 5S"] > 1.3 * max(hands["5H 6H"], hands["5S 6H"]) > 0
 
 
+def test_imagined_hands_hold_as_many_aces_and_sets_as_the_champion_s():
+    def aces_and_pairs(position, seat):
+        ranks = Counter(card[:-1] for card in position["seats"][seat].get("hand", "").split())
+        return ranks["A"], sum(held * (held - 1) // 2 for held in ranks.values())
+
+    env, champion = vandatta_v0.env(players=2), load_agent("champion", game="vandatta", seed=0)
+    real, imagined = [], []
+    for seed in range(40):
+        env.reset(seed=seed)
+        for move, agent in enumerate(env.agent_iter(150)):
+            seen, _, terminated, _, _ = env.last()
+            if terminated:
+                break
+            if move % 15 == 14:
+                other = 1 - env.possible_agents.index(agent)
+                position, _ = imagine(seen, game="vandatta", seed=len(real))
+                real.append(aces_and_pairs(env.position(), other))
+                imagined.append(aces_and_pairs(position, other))
+            env.step(champion.act(seen))
+    assert np.mean(imagined, axis=0) == pytest.approx(np.mean(real, axis=0), rel=0.1)
+
+
 def test_a_changed_observation_is_refused_or_is_one_that_a_game_gives(module, game):
     dice, refused = np.random.default_rng(0), 0
     for env in turns(module, TABLES[game][1], most=60):

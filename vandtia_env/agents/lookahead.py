@@ -84,7 +84,9 @@ def play_out(
     rewards[me] = 0
     number = bench.work[0] + 1
     referee.list_moves(rules, game, legal, len(legal))
-    _opinion(observation, reader, bench).met_in = number
+    opinion = _opinion(observation, reader, bench)
+    opinion.met_in = number
+    as_i_see_it = as_they_see_it = opinion.value
     for _ in range(_MOST_MOVES):
         referee.advance(rules, game, move, rewards)
         bench.work[0] += 1
@@ -100,8 +102,13 @@ def play_out(
         opinion.met_in = number
         decisions += 1
         weight_ahead *= _DECAY
-        if game.turn == me or game.players == 2:  # With two, one's gain is the other's loss.
-            estimate = rewards[me] + (opinion.value if game.turn == me else -opinion.value)
+        if game.turn == me:
+            as_i_see_it = rewards[me] + opinion.value
+        else:
+            as_they_see_it = rewards[me] - opinion.value
+        if game.turn == me or game.players == 2:
+            # With two, one's gain is the other's loss, and any optimism cancels in the mean.
+            estimate = (as_i_see_it + as_they_see_it) / 2 if game.players == 2 else as_i_see_it
             if decisions >= _HORIZON:
                 break
             result += (weight_left - weight_ahead) * estimate

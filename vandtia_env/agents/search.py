@@ -30,7 +30,7 @@ from vandtia_env.games.game import Game
 from vandtia_env.games.imagining import Sight
 from vandtia_env.schema import whole_number
 
-DEFAULT_BUDGET = 10_000
+DEFAULT_BUDGET = 6_000
 MOST_BUDGET = 10**7
 
 _MOST_CANDIDATES = 6
@@ -40,7 +40,10 @@ _REWARD_A_LOGIT = 0.008
 _DOUBT = 0.05
 """Before any play-out, a move's lead is its lead in logits times `_REWARD_A_LOGIT`, give or take
 this much reward."""
-_CLEARLY = 2.0
+_VALUE_ERROR = 0.045
+"""The error that the network's values leave in a lead, however many games are imagined."""
+_MOST_TRUST = _DOUBT**2 / (_DOUBT**2 + _VALUE_ERROR**2)
+_CLEARLY = 1.5
 """In standard deviations."""
 _TOO_SMALL_TO_MATTER = 0.002
 _FEWEST_WORLDS = 16
@@ -198,10 +201,11 @@ def _judge(candidates: Candidates, best: int) -> tuple[int, int]:
 
 @inlined
 def _lead(candidates: Candidates, index: int, other: int) -> tuple[float, float]:
-    """The mean and standard deviation of a normal belief in one move's lead over another's."""
+    """One move's likely lead over another's, and how far more play-outs are likely to move it."""
     one, rival, worlds = candidates[index], candidates[other], candidates[index].worlds
     gap = (one.total - rival.total) / worlds
     # A made-up world with a gap of 1/2 stands for the rare ones that have not come up yet.
     noise = ((one.squared_gaps[other] + 0.25) / worlds - gap**2) / worlds
-    trust = _DOUBT**2 / (_DOUBT**2 + noise)
-    return trust * gap + (1 - trust) * (one.prior - rival.prior), np.sqrt(trust * noise)
+    trust = _DOUBT**2 / (_DOUBT**2 + _VALUE_ERROR**2 + noise)
+    lead = trust * gap + (1 - trust) * (one.prior - rival.prior)
+    return lead, _DOUBT * np.sqrt(max(_MOST_TRUST - trust, 0.0))

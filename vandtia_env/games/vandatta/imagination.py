@@ -3,7 +3,7 @@
 No card of another hand is ever seen, but three things make some hands likelier than others. A call
 of lappen, or the lack of one, tells whether a last card is ordinary. A draw suggests that the
 player lacked the suit to follow, and no more than suggests it, since drawing is always allowed.
-And players keep their sets for last, so a small hand is likely to hold one.
+And good players keep their sets for last, and between two players their aces as well.
 """
 
 from typing import Any, NamedTuple
@@ -18,16 +18,20 @@ from vandtia_env.games.dealing import bring_to_top
 from vandtia_env.games.positions import demand
 from vandtia_env.games.reading import marked
 from vandtia_env.games.vandatta.cards import (
+    ACE,
     CARDS,
+    EIGHT,
     EIGHTS,
     NAMES,
     ORDINARY,
     RANKS,
     SUITS,
     add,
+    count,
     of_rank,
     of_suit,
     rank_of,
+    remove,
 )
 from vandtia_env.games.vandatta.observation import (
     AT,
@@ -40,23 +44,32 @@ from vandtia_env.games.vandatta.state import PHASES, from_stock, onto_pile
 
 _PHASE_COUNT = len(PHASES)
 
-# These are about as measured in games between good players: of two, and of more.
-_AFTER_A_DRAW = (0.35, 0.05)
-"""The odds of a card that would have fitted when its holder drew, against any other card's."""
-_SET_APPEAL = (7.0, 2.5)
-"""Over the size of the hand: the added odds of a rank that it holds already."""
+# Odds of being in a hand, against any other card's. They are about as measured in games between
+# champions: of two, and of more.
+_AFTER_A_DRAW = (0.4, 0.12)
+"""For a card that would have fitted when the player drew."""
+_PAIR, _PAIR_OVER_HAND_SIZE = (2.0, 1.0), (14.0, 6.0)
+"""Their sum is for a rank that the hand holds once."""
+_LARGER_SET = (3.0, 1.0)
+"""A factor for each further card of that rank in the hand."""
+_ACE_BY_HAND_SIZE = (1.2, 0.0)
+_OBSERVERS_RANK = (1.4, 1.1)
+"""A factor for each card of the rank that the observer holds."""
 _AGAINST_THE_CALL = 1e-9
 """Not 0, for a position may have left no card that agrees with the call."""
 
+_REDEALS = 4
+"""Times that each card of a hand is put back and drawn again, in view of all the others."""
+
 
 class _Hints(NamedTuple):
-    """Sets of cards, and the odds that go with them."""
+    """What bears on the next card of a hand."""
 
+    player: Record
+    observer: Record
+    column: int
     ruled_out: int
     doubted: int
-    doubted_odds: float
-    matching: int
-    matching_odds: float
 
 
 def options_of(seen: dict[str, Any]) -> dict[str, Any]:
@@ -127,26 +140,47 @@ def _seat_player(observation: NDArray[np.int8], at: int, player: Record) -> None
 
 @inlined
 def _deal_hand(game: Record, player: Record, dice: Record) -> None:
-    """Deal from the newest card to the oldest, which has seen most of the player's draws."""
-    ruled_out = 0 if player.hand_size > 1 else ~ORDINARY if player.lappen else ORDINARY
-    column, matching = int(game.players > 2), 0
-    matching_odds = 1 + _SET_APPEAL[column] / max(player.hand_size, 1)
+    """Gibbs sampling. The dealt cards stay in the stock's array, just past its end."""
+    newest, stock = game.stock_size - 1, game.stock
     for age in range(player.hand_size):
-        doubted = 0
-        for suit in range(SUITS):
-            if player.drew_on[suit] and age >= player.since[suit]:
-                doubted |= of_suit(suit) & ~EIGHTS
-        hints = _Hints(ruled_out, doubted, _AFTER_A_DRAW[column], matching, matching_odds)
-        bring_to_top(game, _odds, hints, dice)
-        card = from_stock(game)
-        add(player.hand, card)
-        matching |= of_rank(rank_of(card)) & ORDINARY
+        _deal_card(game, player, age, dice)
+    end = game.stock_size
+    for _ in range(_REDEALS):
+        for age in range(player.hand_size):
+            stock[end], stock[newest - age] = stock[newest - age], stock[end]
+            remove(player.hand, stock[end])
+            game.stock_size += 1
+            _deal_card(game, player, age, dice)
+            stock[end], stock[newest - age] = stock[newest - age], stock[end]
+
+
+@inlined
+def _deal_card(game: Record, player: Record, age: int, dice: Record) -> None:
+    """`age` counts from the newest card. The oldest has seen most of the player's draws."""
+    ruled_out = 0 if player.hand_size > 1 else ~ORDINARY if player.lappen else ORDINARY
+    doubted = 0
+    for suit in range(SUITS):
+        if player.drew_on[suit] and age >= player.since[suit]:
+            doubted |= of_suit(suit) & ~EIGHTS
+    hints = _Hints(player, game.seats[game.turn], int(game.players > 2), ruled_out, doubted)
+    bring_to_top(game, _odds, hints, dice)
+    add(player.hand, from_stock(game))
 
 
 @inlined
 def _odds(card: int, hints: _Hints) -> float:
-    return (
-        (_AGAINST_THE_CALL if hints.ruled_out >> card & 1 else 1.0)
-        * (hints.doubted_odds if hints.doubted >> card & 1 else 1.0)
-        * (hints.matching_odds if hints.matching >> card & 1 else 1.0)
-    )
+    player, column, rank = hints.player, hints.column, rank_of(card)
+    odds = _AGAINST_THE_CALL if hints.ruled_out >> card & 1 else 1.0
+    if hints.doubted >> card & 1:
+        odds *= _AFTER_A_DRAW[column]
+    if rank == ACE:
+        odds *= 1 + _ACE_BY_HAND_SIZE[column] * (player.hand_size - 1)
+    elif rank != EIGHT:
+        for _ in range(count(hints.observer.hand, of_rank(rank))):
+            odds *= _OBSERVERS_RANK[column]
+        held = count(player.hand, of_rank(rank))
+        if held > 0:
+            odds *= _PAIR[column] + _PAIR_OVER_HAND_SIZE[column] / player.hand_size
+        for _ in range(1, min(held, SUITS - 1)):
+            odds *= _LARGER_SET[column]
+    return odds
