@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import secrets
 import stat
 import tomllib
 from collections.abc import Callable, Iterator
@@ -105,7 +106,7 @@ def _parse(
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Put `content` at `path`. Whatever goes wrong, the path holds the old file or the new one."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("wb") as file:
             file.write(content)

@@ -7,11 +7,10 @@ import enum
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from vandtia_env.games import told
-from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.games.compiling import Record, by_type, inlined
 from vandtia_env.schema import whole_number
 
 DICE = np.dtype([("random", np.uint64)], align=True)
@@ -87,13 +86,10 @@ def fraction(source: Record) -> float:
     return np.float64(next_word(source) >> np.uint64(11)) * 2.0**-53
 
 
-def _pick(source: Record, cards: Any, count: Any) -> int:
-    """Which of the first `count` cards a shuffle lays last. The source's type decides how."""
-    raise NotImplementedError("only compiled code can shuffle")
+@by_type
+def _pick(source: Record, cards: Any, count: Any) -> Any:
+    """Which of the first `count` cards a shuffle lays last."""
 
-
-@overload(_pick, inline="always")  # type: ignore[untyped-decorator]
-def _pick_for_type(source: Record, cards: Any, count: Any) -> Any:
     def at_random(source: Record, cards: Any, count: Any) -> int:
         return below(source, count)
 

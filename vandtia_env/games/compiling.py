@@ -1,34 +1,53 @@
-"""How the package uses Numba: two decorators, and a disk cache that cannot go stale.
+"""How the package uses Numba: `inlined` for helpers, and `kernel` for entry points.
 
 Compiled code allocates nothing and counts no references, so records and array views are free.
 It checks no bounds either: Python checks every index before it is handed over. Signed
 arithmetic must never overflow, since LLVM optimises as if it could not.
 """
 
-import hashlib
-import os
-import tempfile
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
+from numba.core.registry import CPUDispatcher
+from numba.extending import overload
+
+from vandtia_env.errors import InputError
+from vandtia_env.games.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any
 """One element of a structured array. Compiled code gets it by reference, with fields by name."""
 
-_GAMES = Path(__file__).parent
 _BARE: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise InputError("NUMBA_DISABLE_JIT is set, but the engine runs only compiled; unset it")
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(
+            f"{self.__name__} checks none of its input, so only compiled code can call it"
+        )
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper into its callers. Python cannot call it."""
-    helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_BARE)(function)
-    return cast(Function, helper)
+    options = {"nopython": True, "forceinline": True, "no_cpython_wrapper": True, **_BARE}
+    return cast(Function, _Helper(function, {}, options))
+
+
+def by_type(choose: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper whose body depends on its arguments' types. `choose` gets those, and returns it."""
+
+    def helper(*_: object) -> NoReturn:
+        raise TypeError(f"only compiled code can call {choose.__name__}")
+
+    helper.implementation = choose  # type: ignore[attr-defined]
+    overload(helper, jit_options={"forceinline": True, **_BARE})(choose)
+    return helper
 
 
 @inlined
@@ -40,41 +59,15 @@ def index(number: int) -> int:
 def kernel(variant: str = "", **options: Any) -> Callable[[Function], Function]:
     """Compile an entry point on its first call, and cache it on disk. It releases the GIL.
 
-    A function that is built once for each game names the game as its `variant`. It may close
-    over modules and numbers, but over no compiled function: Numba would never find it again.
+    A function that is built once for each game names the game as its `variant`.
     """
 
     def compile_lazily(function: Function) -> Function:
-        function.__qualname__ = "_".join(
+        function.__name__ = function.__qualname__ = "_".join(
             filter(None, [variant.replace(".", "_"), function.__name__])
         )
-        folder = _cache_folder(Path(function.__code__.co_filename).parent)
-        settings: Any = numba.config
-        users_folder, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-        try:
-            flags = {"cache": folder is not None, "nogil": True, **_BARE, **options}
-            return cast(Function, numba.njit(**flags)(function))
-        finally:
-            settings.CACHE_DIR = users_folder
+        dispatcher = numba.njit(nogil=True, **_BARE, **options)(function)
+        dispatcher._cache = KernelCache(dispatcher)
+        return cast(Function, dispatcher)
 
     return compile_lazily
-
-
-@cache
-def _cache_folder(source_folder: Path) -> Path | None:
-    """A writable folder named after all the source that a kernel of `source_folder` can call.
-
-    Numba itself watches only the file that defines a kernel. So compiled code may use what is
-    in its own folder and in `games`, and a change to any of that starts a new cache.
-    """
-    digest = hashlib.sha256()
-    for path in sorted({*_GAMES.rglob("*.py"), *source_folder.glob("*.py")}):
-        digest.update(path.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-    folder = Path(root, "vandtia_env", digest.hexdigest()[:16])
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
