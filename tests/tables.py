@@ -55,10 +55,10 @@ def is_over(env):
 
 def choices(env, seed, strays=0.3):
     """Moves for `env` until its game ends: random ones, and greedy's so that it does end."""
-    dice, greedy = np.random.default_rng(seed), load_agent("greedy", game=env.game, seed=seed)
+    rng, greedy = np.random.default_rng(seed), load_agent("greedy", game=env.game, seed=seed)
     while not is_over(env):
-        if dice.random() < strays:
-            yield int(dice.choice(legal_moves(env)))
+        if rng.random() < strays:
+            yield int(rng.choice(legal_moves(env)))
         else:
             yield greedy.act(env.observe(env.agent_selection))
 

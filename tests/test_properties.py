@@ -167,7 +167,7 @@ def test_the_batch_and_the_aec_environment_agree_move_for_move(module, data, see
         env.reset()
 
 
-def shuffle_unseen(position, observer, dice):
+def shuffle_unseen(position, observer, rng):
     """The position, with the cards that `observer` has not seen dealt out anew."""
     position = copy.deepcopy(position)
     places = [(position, "stock", Counter())]
@@ -178,7 +178,7 @@ def shuffle_unseen(position, observer, dice):
             places.append((seat, "hand", Counter(seat.get("known", "").split())))
     hidden = [list((Counter(owner[key].split()) - seen).elements()) for owner, key, seen in places]
     pool = [card for cards in hidden for card in cards]
-    dice.shuffle(pool)
+    rng.shuffle(pool)
     for (owner, key, seen), cards in zip(places, hidden, strict=True):
         owner[key] = " ".join([*seen.elements(), *(pool.pop() for _ in cards)])
     return position
@@ -187,15 +187,15 @@ def shuffle_unseen(position, observer, dice):
 @any_game
 def test_unseen_cards_do_not_show(module, data, seed):
     env, options = start(module, data, seed)
-    twin, dice, changed = module.env(**options), random.Random(seed), 0
+    twin, rng, changed = module.env(**options), random.Random(seed), 0
     for _ in moments(env, seed, 20):
         position = env.position()
         if is_over(env):
             break
         # In these phases the hand on turn must fit the phase, so it cannot be dealt anew.
         is_private = position["phase"] in ("more", "lappen")
-        observer = position["turn"] if is_private else dice.randrange(options["players"])
-        twin.reset(options={"position": shuffle_unseen(position, observer, dice)})
+        observer = position["turn"] if is_private else rng.randrange(options["players"])
+        twin.reset(options={"position": shuffle_unseen(position, observer, rng)})
         changed += twin.position() != position
         agent = f"player_{observer}"
         assert all_that_is_seen(twin, agent) == all_that_is_seen(env, agent)

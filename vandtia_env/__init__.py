@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from vandtia_env.games import NAMES
+from vandtia_env.engine.registry import NAMES
 
 if TYPE_CHECKING:
     from vandtia_env import vandatta_v0, vandtia_v0
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.arena.evaluation import evaluate
     from vandtia_env.arena.tournaments import tournament
-    from vandtia_env.games.imagining import imagine
+    from vandtia_env.engine.determinization import imagine
     from vandtia_env.learning.exploit import exploit as exploit
 
 __version__ = "0.1.0"
@@ -33,7 +33,7 @@ __all__ = [
 _HOMES = {
     "load_agent": "agents.loading",
     "evaluate": "arena.evaluation",
-    "imagine": "games.imagining",
+    "imagine": "engine.determinization",
     "tournament": "arena.tournaments",
     "exploit": "learning.exploit",  # It needs torch, so `import *` leaves it out.
 }

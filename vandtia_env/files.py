@@ -13,8 +13,8 @@ from typing import Any
 
 from vandtia_env.errors import InputError
 
-MOST_TEXT_BYTES = 16 * 2**20
-MOST_NESTING = 20
+MAX_TEXT_BYTES = 16 * 2**20
+MAX_NESTING = 20
 
 _PACKAGE = Path(__file__).parent
 
@@ -47,7 +47,7 @@ def read_bytes(path: Path, error: type[InputError], most: int) -> bytes:
 
 def read_text(path: Path, error: type[InputError]) -> str:
     """A text file in UTF-8, UTF-16 with a byte-order mark or Windows-1252, with any line ends."""
-    content = read_bytes(path, error, MOST_TEXT_BYTES)
+    content = read_bytes(path, error, MAX_TEXT_BYTES)
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ["utf-16"] if is_wide else ["utf-8-sig", "cp1252"]:
         try:
@@ -86,7 +86,7 @@ def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _parse(
     loads: Callable[[str], Any], language: str, text: str, error: type[InputError], source: object
 ) -> Any:
-    too_deep = error(f"{source}: nested deeper than the limit of {MOST_NESTING} levels")
+    too_deep = error(f"{source}: nested deeper than the limit of {MAX_NESTING} levels")
     try:
         data = loads(text)
     except RecursionError:
@@ -96,7 +96,7 @@ def _parse(
         cause = str(fault).replace("end of document", last_line)
         raise error(f"{source}: not valid {language}: {cause}") from None
     level = [data]
-    for _ in range(MOST_NESTING + 1):
+    for _ in range(MAX_NESTING + 1):
         nests = [item for item in level if isinstance(item, dict | list)]
         level = [x for nest in nests for x in (nest.values() if isinstance(nest, dict) else nest)]
     if level:

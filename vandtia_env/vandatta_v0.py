@@ -5,7 +5,8 @@ from functools import partial
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
 from vandtia_env.envs.parallel import CardParallelEnv
-from vandtia_env.games.vandatta import GAME, cards
+from vandtia_env.games.vandatta import V0 as GAME
+from vandtia_env.games.vandatta import cards
 
 __all__ = ["CARDS", "LAYOUT", "MOVES", "batch", "env", "parallel_env", "raw_env"]
 

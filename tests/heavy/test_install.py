@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from vandtia_env.games import NAMES
+from vandtia_env.engine.registry import NAMES
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,14 +7,11 @@ from collections.abc import Mapping
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Actions, Int8s
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.errors import AgentError, brief
-from vandtia_env.games.chance import Purpose, new_dice
-from vandtia_env.games.game import Game
-
-Int8s = NDArray[np.int8]
-Actions = NDArray[np.int64]
 
 
 @runtime_checkable
@@ -28,7 +25,7 @@ class Actor(Protocol):
 
 
 class Agent(ABC):
-    """An agent of this package: it knows its game, takes batches, and has dice of its own."""
+    """An agent of this package: it knows its game, takes batches, and has rng of its own."""
 
     batched = True
     thread_safe = True
@@ -39,7 +36,7 @@ class Agent(ABC):
     def __init__(self, game: Game, name: str, seed: int | None) -> None:
         self.game = game
         self.name = name
-        self.dice = new_dice(seed, Purpose.AGENT)
+        self.rng = new_rng(seed, Purpose.AGENT)
 
     @abstractmethod
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
@@ -57,9 +54,9 @@ class Agent(ABC):
         return int(actions[0]) if is_single else actions
 
     def reseeded(self, seed: int | None) -> Self:
-        """The same player with new dice."""
+        """The same player with new rng."""
         twin = copy.copy(self)
-        twin.dice = new_dice(seed, Purpose.AGENT)
+        twin.rng = new_rng(seed, Purpose.AGENT)
         return twin
 
     def unpack(self, observation: Any) -> tuple[Int8s, Int8s, bool]:
@@ -88,7 +85,7 @@ class Agent(ABC):
         return f"<{self.game.title} agent {self.name}>"
 
 
-class Guest(Agent):
+class UserAgent(Agent):
     """A user's own object with `act`. It gets fresh arrays, and keeps its own random state."""
 
     thread_safe = False

@@ -11,24 +11,22 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from vandtia_env import __version__
-from vandtia_env.agents import sb3_zip
+from vandtia_env.agents.importers import sb3_zip
 from vandtia_env.agents.network import Layer, Network, NetworkAgent
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import CheckpointError, OptionError
 from vandtia_env.files import parse_json, read_bytes, save_file
-from vandtia_env.games import find_game
-from vandtia_env.games.game import Game
 from vandtia_env.schema import Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
-MOST_BYTES = 512 * 2**20
-MOST_WIDTH = 8_192
-MOST_LAYERS = 16
+MAX_BYTES = 512 * 2**20
+MAX_WIDTH = 8_192
+MAX_LAYERS = 16
 
 _METADATA_KEY = "vandtia_env"
 Tensors = dict[str, NDArray[Any]]
-Widths = Annotated[
-    list[Annotated[Whole, Field(ge=1, le=MOST_WIDTH)]], Field(max_length=MOST_LAYERS)
-]
+Widths = Annotated[list[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS)]
 
 
 class _Shape(Schema):
@@ -103,7 +101,7 @@ class Checkpoint:
     @classmethod
     def load(cls, path: str | Path, game: str | Game | None = None) -> "Checkpoint":
         """Read and check a checkpoint or a MaskablePPO `.zip`. With `game`, refuse any other's."""
-        return cls.from_bytes(read_bytes(Path(path), CheckpointError, MOST_BYTES), path, game)
+        return cls.from_bytes(read_bytes(Path(path), CheckpointError, MAX_BYTES), path, game)
 
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> "Checkpoint":
@@ -137,7 +135,7 @@ def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadat
 
 def _read_sb3_model(content: bytes, source: object) -> tuple[Tensors, _Metadata]:
     """At temperature 0, it picks what SB3's `predict(deterministic=True)` picks."""
-    policy = sb3_zip.read_policy(content, source, MOST_BYTES)
+    policy = sb3_zip.read_policy(content, source, MAX_BYTES)
     data = {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,

@@ -1,17 +1,18 @@
 """Finding an agent by name, by path, or as it is."""
 
 import os
+import pkgutil
 from pathlib import Path
 
-from vandtia_env.agents.base import Actor, Agent, Guest
+from vandtia_env.agents.base import Actor, Agent, UserAgent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.agents.search import SearchAgent
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import AgentError, brief, unknown
 from vandtia_env.extras import require
 from vandtia_env.files import shipped
-from vandtia_env.games import find_game
-from vandtia_env.games.game import Game
 from vandtia_env.schema import plain_name
 
 AgentSpec = str | os.PathLike[str] | Actor
@@ -60,7 +61,7 @@ def load_agent(
 
 
 def _champion(game: Game) -> Path:
-    return shipped("checkpoints") / f"{game.id}.safetensors"
+    return shipped("checkpoints") / f"{game.name}_v0.safetensors"
 
 
 def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Agent:
@@ -69,9 +70,8 @@ def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Ag
         guide = Checkpoint.load(_champion(game), game).network
         return SearchAgent(game, guide, *budgets).reseeded(seed)
     require("openspiel", "pyspiel")
-    from vandtia_env.agents.ismcts import ISMCTSAgent
-
-    return ISMCTSAgent(game, *budgets).reseeded(seed)
+    ismcts: Agent = pkgutil.resolve_name("vandtia_env.openspiel:ISMCTSAgent")(game, *budgets)
+    return ismcts.reseeded(seed)
 
 
 def _budget(name: str, given: int | None) -> int | None:
@@ -104,7 +104,7 @@ def _adopt(actor: object, game: Game, seed: int | None) -> Agent:
         return actor if seed is None else actor.reseeded(seed)
     if not isinstance(actor, Actor) or isinstance(actor, type):
         raise AgentError(f"an agent is a name, a path or an object with act, not {brief(actor)}")
-    return Guest(game, actor)
+    return UserAgent(game, actor)
 
 
 def _refuse_temperature(temperature: float | None, agent: str) -> None:

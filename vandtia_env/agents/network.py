@@ -9,13 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Actions, Agent, Int8s
-from vandtia_env.agents.blocks import FAST_MATH, Floats
-from vandtia_env.agents.inference import Layer, Packed, Scratch, new_scratch, output, pack, run
+from vandtia_env.agents.base import Agent
+from vandtia_env.arrays import Actions, Floats, Int8s
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.jit import Struct, inlined, kernel
+from vandtia_env.engine.rng import fraction
 from vandtia_env.errors import AgentError, brief
-from vandtia_env.games.chance import fraction
-from vandtia_env.games.compiling import Record, inlined, kernel
-from vandtia_env.games.game import Game
+from vandtia_env.nn.blocks import FAST_MATH
+from vandtia_env.nn.inference import Layer, Packed, Scratch, new_scratch, output, pack, run
 
 __all__ = ["Layer", "Network", "NetworkAgent", "gumbel", "softmax", "whole_observation"]
 
@@ -34,8 +35,8 @@ class Network:
     features: bool = False
     """Whether its columns and outputs are those of the game's features, or of the environment."""
 
-    def reader(self, game: Game) -> ModuleType:
-        return game.reader(self.features)
+    def encoder(self, game: Game) -> ModuleType:
+        return game.encoder(self.features)
 
     def is_finite(self) -> bool:
         layers = filter(None, [*self.hidden, self.policy, self.value])
@@ -80,8 +81,8 @@ class NetworkAgent(Agent):
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         network, actions = self.network.packed, np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
-        choose = _choose_kernel(self.network.reader(self.game))
-        choose(*parts, observations, masks, self.temperature, self.whim, self.dice, actions)
+        choose = _choose_kernel(self.network.encoder(self.game))
+        choose(*parts, observations, masks, self.temperature, self.whim, self.rng, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
@@ -93,26 +94,26 @@ class NetworkAgent(Agent):
         if not masks.any(axis=1).all():
             raise AgentError(f"{self.name} was given an action mask with no legal move")
         out = np.empty((len(masks), masks.shape[1] + 1), np.float32)
-        network, assess = self.network.packed, _assess_kernel(self.network.reader(self.game))
+        network, assess = self.network.packed, _assess_kernel(self.network.encoder(self.game))
         assess(network, new_scratch(network), observations, masks, out)
-        odds, values = softmax(out[:, :-1]), out[:, -1]
-        return (odds[0], float(values[0])) if is_single else (odds, values)
+        probabilities, values = softmax(out[:, :-1]), out[:, -1]
+        return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
 
 
 def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    probabilities = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return probabilities / probabilities.sum(axis=1, keepdims=True)
 
 
 @inlined
-def gumbel(dice: Record) -> float:
+def gumbel(rng: Struct) -> float:
     """Noise that, added to each logit, makes the largest a sample of their softmax."""
-    return -np.log(-np.log(fraction(dice)))
+    return -np.log(-np.log(fraction(rng)))
 
 
 @cache
-def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
-    @kernel(reader.__name__, fastmath=FAST_MATH)
+def _choose_kernel(encoder: ModuleType) -> Callable[..., None]:
+    @kernel(encoder.__name__, fastmath=FAST_MATH)
     def choose(
         network_parts: tuple[Any, ...],
         scratch_parts: tuple[Any, ...],
@@ -120,7 +121,7 @@ def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
         masks: Int8s,
         temperature: float,
         whim: float,
-        dice: Record,
+        rng: Struct,
         actions: Actions,
     ) -> None:
         network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
@@ -132,13 +133,13 @@ def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
                     actions[row] = move
             if choices < 2:
                 continue
-            renaming = reader.describe(observations[row], scratch.features)
+            renaming = encoder.encode(observations[row], scratch.features)
             run(network, scratch.features, scratch)
-            best, is_whim = -np.inf, whim > 0 and fraction(dice[0]) < whim
+            best, is_whim = -np.inf, whim > 0 and fraction(rng[0]) < whim
             for move in range(len(mask)):
                 if mask[move]:
-                    logit = output(network, scratch, reader.output_of(renaming, move))
-                    noise = gumbel(dice[0])
+                    logit = output(network, scratch, encoder.output_of(renaming, move))
+                    noise = gumbel(rng[0])
                     score = noise if is_whim else logit + temperature * noise
                     if score > best:
                         best, actions[row] = score, move
@@ -147,19 +148,19 @@ def _choose_kernel(reader: ModuleType) -> Callable[..., None]:
 
 
 @cache
-def _assess_kernel(reader: ModuleType) -> Callable[..., None]:
-    @kernel(reader.__name__, fastmath=FAST_MATH)
+def _assess_kernel(encoder: ModuleType) -> Callable[..., None]:
+    @kernel(encoder.__name__, fastmath=FAST_MATH)
     def assess(
         network: Packed, scratch: Scratch, observations: Int8s, masks: Int8s, out: Floats
     ) -> None:
         moves = masks.shape[1]
         for row in range(len(masks)):
-            renaming = reader.describe(observations[row], scratch.features)
+            renaming = encoder.encode(observations[row], scratch.features)
             run(network, scratch.features, scratch)
             for move in range(moves):
                 out[row, move] = -np.inf
                 if masks[row, move]:
-                    out[row, move] = output(network, scratch, reader.output_of(renaming, move))
+                    out[row, move] = output(network, scratch, encoder.output_of(renaming, move))
             out[row, moves] = output(network, scratch, moves)
 
     return assess

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from vandtia_env.agents.base import Actions, Agent, Int8s
-from vandtia_env.games.game import Game
-from vandtia_env.games.kernels import script_kernel
+from vandtia_env.agents.base import Agent
+from vandtia_env.arrays import Actions, Int8s
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.kernels import script_kernel
 
 
 class ScriptedAgent(Agent):
@@ -14,5 +15,5 @@ class ScriptedAgent(Agent):
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         actions = np.empty(len(masks), np.int64)
-        script_kernel(self.game.scripted[self._script])(observations, masks, self.dice, actions)
+        script_kernel(self.game.scripted[self._script])(observations, masks, self.rng, actions)
         return actions

@@ -1,6 +1,6 @@
 """`search`: tries a network's likeliest moves in games imagined from the observation.
 
-Each move is played out in the same imagined games with the same dice, so luck mostly cancels in
+Each move is played out in the same imagined games with the same rng, so luck mostly cancels in
 the difference between two moves. That difference is weighed against the network's own preference,
 which stands unless the evidence is clear. A move that falls clearly behind is dropped.
 """
@@ -13,28 +13,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Actions, Agent, Int8s
-from vandtia_env.agents.blocks import FAST_MATH, Floats
+from vandtia_env.agents.base import Agent
 from vandtia_env.agents.lookahead import (
     MOVES_AN_EVALUATION,
-    Workbench,
-    new_workbench,
+    RolloutMemory,
+    new_rollout_memory,
     play_out,
 )
 from vandtia_env.agents.network import Network, NetworkAgent, gumbel, softmax
+from vandtia_env.arrays import Actions, Floats, Int8s
+from vandtia_env.engine.determinization import Determinizer
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.jit import Struct, inlined, kernel
+from vandtia_env.engine.rng import next_word
+from vandtia_env.engine.state import struct
 from vandtia_env.errors import AgentError
-from vandtia_env.games.chance import next_word
-from vandtia_env.games.common import record
-from vandtia_env.games.compiling import Record, inlined, kernel
-from vandtia_env.games.game import Game
-from vandtia_env.games.imagining import Sight
+from vandtia_env.nn.blocks import FAST_MATH
 from vandtia_env.schema import whole_number
 
 DEFAULT_BUDGET = 6_000
-MOST_BUDGET = 10**7
+MAX_BUDGET = 10**7
 
-_MOST_CANDIDATES = 6
-_LEAST_ODDS = 1e-5
+_MAX_CANDIDATES = 6
+_MIN_PROBABILITY = 1e-5
 """Against the network's first choice, for a move to be tried."""
 _REWARD_A_LOGIT = 0.008
 _DOUBT = 0.05
@@ -42,16 +43,16 @@ _DOUBT = 0.05
 this much reward."""
 _VALUE_ERROR = 0.045
 """The error that the network's values leave in a lead, however many games are imagined."""
-_MOST_TRUST = _DOUBT**2 / (_DOUBT**2 + _VALUE_ERROR**2)
+_MAX_TRUST = _DOUBT**2 / (_DOUBT**2 + _VALUE_ERROR**2)
 _CLEARLY = 1.5
 """In standard deviations."""
 _TOO_SMALL_TO_MATTER = 0.002
 _FEWEST_WORLDS = 16
 _WORLDS_FOR_A_VALUE = 200
-_WHIM = 0.2
+_NOISE = 0.2
 """The temperature of the noise on the network's preference, which keeps games from cycling."""
 
-_CANDIDATE = record(
+_CANDIDATE = struct(
     ("move", np.int64),
     ("prior", np.float64),  # The network's preference, in reward.
     ("lead", np.float64),  # Over the best move, with all the evidence weighed.
@@ -59,7 +60,7 @@ _CANDIDATE = record(
     ("worlds", np.int64),  # The imagined games in which it was played out.
     ("latest", np.float64),
     ("total", np.float64),
-    ("squared_gaps", np.float64, _MOST_CANDIDATES),  # Summed, to each other candidate.
+    ("squared_gaps", np.float64, _MAX_CANDIDATES),  # Summed, to each other candidate.
 )
 Candidates = NDArray[np.void]
 
@@ -67,7 +68,7 @@ Candidates = NDArray[np.void]
 class _Effort(NamedTuple):
     work: int
     least_worlds: int
-    whim: float
+    noise: float
 
 
 class SearchAgent(Agent):
@@ -81,7 +82,7 @@ class SearchAgent(Agent):
     def __init__(
         self, game: Game, guide: Network, budget: int = DEFAULT_BUDGET, seed: int | None = None
     ) -> None:
-        self.budget = whole_number("the budget of search", budget, 1, MOST_BUDGET)
+        self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
         super().__init__(game, "search" if budget == DEFAULT_BUDGET else f"search:{budget}", seed)
         if guide.value is None:
             raise AgentError("search needs a network with a value, and this one has none")
@@ -90,7 +91,7 @@ class SearchAgent(Agent):
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         choices = np.count_nonzero(masks, axis=1)
         actions: Actions = np.where(choices, (masks != 0).argmax(axis=1), -1)
-        effort = _Effort(self.budget * MOVES_AN_EVALUATION, least_worlds=0, whim=_WHIM)
+        effort = _Effort(self.budget * MOVES_AN_EVALUATION, least_worlds=0, noise=_NOISE)
         for row in np.flatnonzero(choices > 1):
             candidates, _ = self._search(observations[row], masks[row], effort)
             actions[row] = candidates["move"][candidates["lead"].argmax()]
@@ -102,7 +103,7 @@ class SearchAgent(Agent):
         observations, masks, is_single = self.unpack(observation)
         if not masks.any(axis=1).all():
             raise AgentError(f"{self.name} was given an action mask with no legal move")
-        effort = _Effort(self.budget * MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, whim=0.0)
+        effort = _Effort(self.budget * MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, noise=0.0)
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
         for row in range(len(masks)):
             candidates, logits[row] = self._search(observations[row], masks[row], effort)
@@ -111,59 +112,59 @@ class SearchAgent(Agent):
             logits[row, candidates["move"]] = leads
             best = candidates[leads.argmax()]
             values[row] = best["total"] / best["worlds"]
-        odds = softmax(logits)
-        return (odds[0], float(values[0])) if is_single else (odds, values)
+        probabilities = softmax(logits)
+        return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
 
     def _search(self, numbers: Int8s, mask: Int8s, effort: _Effort) -> tuple[Candidates, Floats]:
         """The moves that were tried, and the guide's logits less their highest."""
         observation = {"observation": numbers, "action_mask": (mask != 0).view(np.int8)}
-        sight = Sight(self.game, observation)
-        odds, _ = self.guide.assess(observation)
-        likeliest = np.argsort(-odds, kind="stable")[:_MOST_CANDIDATES]
+        determinizer = Determinizer(self.game, observation)
+        probabilities, _ = self.guide.assess(observation)
+        likeliest = np.argsort(-probabilities, kind="stable")[:_MAX_CANDIDATES]
         with np.errstate(divide="ignore"):
-            logits = np.log(odds / odds.max())
-        moves = likeliest[logits[likeliest] >= np.log(_LEAST_ODDS)]
+            logits = np.log(probabilities / probabilities.max())
+        moves = likeliest[logits[likeliest] >= np.log(_MIN_PROBABILITY)]
         candidates = np.zeros(len(moves), _CANDIDATE)
         candidates["move"], candidates["prior"] = moves, _REWARD_A_LOGIT * logits[moves]
-        bench = new_workbench(self.game, self.guide.network.packed)
-        states = sight.blank.repeat(2)
-        search = _search_kernel(self.game, self.guide.network.reader(self.game))
-        search(bench, effort, sight.observation, states, self.dice, candidates)
+        memory = new_rollout_memory(self.game, self.guide.network.packed)
+        states = determinizer.blank.repeat(2)
+        search = _search_kernel(self.game, self.guide.network.encoder(self.game))
+        search(memory, effort, determinizer.observation, states, self.rng, candidates)
         return candidates, logits
 
 
 @cache
-def _search_kernel(description: Game, reader: ModuleType) -> Callable[..., None]:
+def _search_kernel(description: Game, encoder: ModuleType) -> Callable[..., None]:
     rules, observation = description.rules, description.observation
-    imagination = description.imagination
+    determinization = description.determinization
 
-    @kernel(f"{description.id}_{reader.__name__}", fastmath=FAST_MATH)
+    @kernel(f"{description.id}_{encoder.__name__}", fastmath=FAST_MATH)
     def search(
-        bench: Workbench,
+        memory: RolloutMemory,
         effort: _Effort,
         seen: Int8s,
-        states: Record,
-        dice: Record,
+        states: Struct,
+        rng: Struct,
         candidates: Candidates,
     ) -> None:
         """`states` are two blank ones. The second holds each imagined game in turn."""
         for candidate in candidates:
-            candidate.prior += _REWARD_A_LOGIT * effort.whim * gumbel(dice[0])
+            candidate.prior += _REWARD_A_LOGIT * effort.noise * gumbel(rng[0])
         best, left, worlds = 0, len(candidates), 0
         while left > 1 or worlds < effort.least_worlds:
             states[1] = states[0]
-            imagination.imagine(seen, dice[0], states[1])
-            bench.work[0] += MOVES_AN_EVALUATION // 2
-            luck = next_word(dice[0])
+            determinization.determinize(seen, rng[0], states[1])
+            memory.work[0] += MOVES_AN_EVALUATION // 2
+            luck = next_word(rng[0])
             for candidate in candidates:
                 if not candidate.is_dropped:
-                    bench.state[0] = states[1]
-                    bench.dice[0].random = luck
-                    candidate.latest = play_out(rules, observation, reader, bench, candidate.move)
+                    memory.state[0] = states[1]
+                    memory.rng[0].random = luck
+                    candidate.latest = play_out(rules, observation, encoder, memory, candidate.move)
             worlds += 1
             _tally(candidates)
             best, left = _judge(candidates, best)
-            if bench.work[0] >= effort.work:
+            if memory.work[0] >= effort.work:
                 return
 
     return search
@@ -208,4 +209,4 @@ def _lead(candidates: Candidates, index: int, other: int) -> tuple[float, float]
     noise = ((one.squared_gaps[other] + 0.25) / worlds - gap**2) / worlds
     trust = _DOUBT**2 / (_DOUBT**2 + _VALUE_ERROR**2 + noise)
     lead = trust * gap + (1 - trust) * (one.prior - rival.prior)
-    return lead, _DOUBT * np.sqrt(max(_MOST_TRUST - trust, 0.0))
+    return lead, _DOUBT * np.sqrt(max(_MAX_TRUST - trust, 0.0))

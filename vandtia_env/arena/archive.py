@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.envs.many import ManyGames
+from vandtia_env.arrays import Rows
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
+from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.envs.recording import record_deal
 from vandtia_env.errors import RecordError
-from vandtia_env.games.game import Game
-from vandtia_env.games.kernels import Rows
-from vandtia_env.games.options import Options
 from vandtia_env.schema import whole_number
 
-MOST_RECORDS = 100_000
+MAX_RECORDS = 100_000
 
 
 class LoggedGames(ManyGames):
@@ -37,7 +37,7 @@ class Archive:
 
     def __init__(self, folder: str | os.PathLike[str], games: int) -> None:
         self.folder = Path(os.path.expanduser(folder))
-        self.games = whole_number("the number of records", games, 1, MOST_RECORDS)
+        self.games = whole_number("the number of records", games, 1, MAX_RECORDS)
         self._kept = 0
         if os.path.exists(self.folder) and not os.path.isdir(self.folder):
             raise RecordError(f"{self.folder}: is a file, not a folder for records")

@@ -9,9 +9,9 @@ from vandtia_env.arena.archive import Archive
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.sequential import Evidence
 from vandtia_env.arena.statistics import share_interval
-from vandtia_env.games import find_game
-from vandtia_env.games.chance import LARGEST_SEED
-from vandtia_env.games.game import Game
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.rng import LARGEST_SEED
 from vandtia_env.schema import whole_number
 
 GAMES = 10_000
@@ -108,7 +108,7 @@ def evaluate(
     `record_games` games are saved in the folder `records`, if one is given.
     """
     game = find_game(game)
-    table = game.table(options)
+    table = game.parse_options(options)
     deals = deal_count(default_games(until_clear) if games is None else games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)
     sides = load_agent(agent, game=game), load_agent(against, game=game)

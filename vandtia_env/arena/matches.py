@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.arena.archive import Archive, LoggedGames
-from vandtia_env.games.chance import Purpose, derive, seeds
-from vandtia_env.games.kernels import SKIP_FORCED
-from vandtia_env.games.options import Options
+from vandtia_env.engine.kernels import SKIP_FORCED
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.rng import Purpose, derive, seeds
 from vandtia_env.schema import whole_number
 
 DEALS_A_ROUND = 250
-"""A round has its own deals and dice, so results do not depend on how rounds are shared out."""
+"""A round has its own deals and rng, so results do not depend on how rounds are shared out."""
 DEALS_A_SLOW_ROUND = 2
 """It divides `DEALS_A_ROUND`, so that slow agents get the same deals as others."""
-MOST_GAMES = 10**8
-MOST_WORKERS = 1_024
+MAX_GAMES = 10**8
+MAX_WORKERS = 1_024
 
 OnProgress = Callable[[int], object]
 """Is told how many more games have ended."""
@@ -63,12 +63,12 @@ def usable_cores() -> int:
 
 def worker_count(workers: int | None) -> int:
     """A user's number of workers. None is all cores."""
-    return usable_cores() if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
+    return usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
 
 
 def deal_count(games: int, players: int) -> int:
     """A user's number of games, rounded up to whole deals."""
-    return -(-whole_number("games", games, 1, MOST_GAMES) // players)
+    return -(-whole_number("games", games, 1, MAX_GAMES) // players)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from vandtia_env.arena.statistics import Z95, share_moments
 
 _POINTS = 400 / np.log(10)
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 
 
 def fit_ratings(
@@ -27,7 +27,7 @@ def fit_ratings(
     agents = np.eye(np.max(pairs) + 1)
     design = np.array([agents[first] - agents[second] for first, second in pairs])
     strengths = np.zeros(len(agents))
-    for _ in range(_MOST_STEPS):  # Newton's method, with short steps while it is far off.
+    for _ in range(_MAX_STEPS):  # Newton's method, with short steps while it is far off.
         expected = 1 / (1 + (players - 1) * np.exp(-design @ strengths))
         curvature = design.T @ (design * (expected * (1 - expected))[:, None])
         # Adding a constant holds the mean at 0, about which the results say nothing.

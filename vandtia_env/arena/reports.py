@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
 
-_MOST_LABEL_LETTERS = 28
+_MAX_LABEL_LETTERS = 28
 _UNDERLINED = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 
 
@@ -130,4 +130,4 @@ def heat_map(result: "Tournament", image_format: str) -> bytes:
 def _label(name: str) -> str:
     """The end of a long path says most."""
     text = printable(name)
-    return text if len(text) <= _MOST_LABEL_LETTERS else f"…{text[1 - _MOST_LABEL_LETTERS :]}"
+    return text if len(text) <= _MAX_LABEL_LETTERS else f"…{text[1 - _MAX_LABEL_LETTERS :]}"

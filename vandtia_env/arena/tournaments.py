@@ -14,13 +14,13 @@ from vandtia_env.arena.evaluation import GAMES, Evaluation
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.ratings import fit_ratings
 from vandtia_env.arena.statistics import share_interval
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.rng import LARGEST_SEED
 from vandtia_env.errors import OptionError, brief
-from vandtia_env.games import find_game
-from vandtia_env.games.chance import LARGEST_SEED
-from vandtia_env.games.game import Game
 from vandtia_env.schema import whole_number
 
-MOST_AGENTS = 40
+MAX_AGENTS = 40
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def tournament(
 ) -> Tournament:
     """Play a match of `games` games, as `evaluate` does, for every pairing of `agents`."""
     game = find_game(game)
-    table = game.table(options)
+    table = game.parse_options(options)
     deals = deal_count(games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)
     entrants = _entrants(agents, game)
@@ -129,8 +129,8 @@ def pairings(agents: int, players: int) -> list[tuple[int, int]]:
 
 def _entrants(agents: Sequence[AgentSpec], game: Game) -> list[Agent]:
     """Copies of the agents, each with a name of its own."""
-    if not isinstance(agents, list | tuple) or not 2 <= len(agents) <= MOST_AGENTS:
-        raise OptionError(f"a tournament takes 2 to {MOST_AGENTS} agents, not {brief(agents)}")
+    if not isinstance(agents, list | tuple) or not 2 <= len(agents) <= MAX_AGENTS:
+        raise OptionError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {brief(agents)}")
     entrants: list[Agent] = []
     for spec in agents:
         entrant = load_agent(spec, game=game, seed=0)

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from vandtia_env.bench.suite import Report, times
-from vandtia_env.games import find_game
+from vandtia_env.engine.registry import find_game
 
 
 def draw_chart(report: Report) -> bytes:

@@ -8,9 +8,9 @@ import random
 from typing import Any
 
 from vandtia_env.bench.timing import Work
+from vandtia_env.engine.game import Game
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
-from vandtia_env.games.game import Game
 
 PLAYERS = 4
 

@@ -8,8 +8,8 @@ import timeit
 import tracemalloc
 from statistics import median
 
+from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
-from vandtia_env.games.game import Game
 
 _FIRST_STEP = """
 import time

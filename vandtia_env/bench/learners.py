@@ -16,30 +16,30 @@ from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.bench.environments import PLAYERS
 from vandtia_env.bench.timing import Work
+from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
-from vandtia_env.envs.sb3 import CardVecEnv
-from vandtia_env.games.game import Game
 from vandtia_env.learning.config import Config, load_config
-from vandtia_env.learning.follower import IMPROVE, Briefing
-from vandtia_env.learning.sb3_learner import shared_layers
-from vandtia_env.learning.selfplay import SelfPlay
-from vandtia_env.learning.team import Team, assemble
+from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.runtime.process_group import ProcessGroup, assemble
+from vandtia_env.learning.runtime.worker import ITERATE, StartMessage
+from vandtia_env.sb3.learner import shared_layers
+from vandtia_env.sb3.vec_env import CardVecEnv
 
 
 def _default_run(game: Game, threads: int) -> Config:
     return load_config(game.name).replace(players=2, threads=threads, device="cpu")
 
 
-def self_play(game: Game, threads: int, team: Team | None = None) -> Work:
-    config, members = _default_run(game, threads), team or Team()
-    members.broadcast(Briefing(config, None))
+def self_play(game: Game, threads: int, group: ProcessGroup | None = None) -> Work:
+    config, members = _default_run(game, threads), group or ProcessGroup()
+    members.broadcast(StartMessage(config, None))
     learner = SelfPlay(config, members)
 
     def work() -> int:
         torch.set_num_threads(threads)
         before = learner.steps
-        members.broadcast((IMPROVE, 0.0))
-        learner.improve(0.0)
+        members.broadcast((ITERATE, 0.0))
+        learner.iterate(0.0)
         members.gather(0)
         return learner.steps - before
 

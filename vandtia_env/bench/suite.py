@@ -16,8 +16,8 @@ from typing import Any
 from vandtia_env.arena.matches import usable_cores
 from vandtia_env.bench import environments, footprint
 from vandtia_env.bench.timing import Contender, race
+from vandtia_env.engine.game import Game
 from vandtia_env.errors import OptionError, unknown
-from vandtia_env.games.game import Game
 from vandtia_env.schema import plain_name, whole_number
 
 PARTS = ("batch", "threads", "aec", "vecenv", "act", "ppo", "workers", "footprint")

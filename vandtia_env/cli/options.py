@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from vandtia_env.engine.registry import NAMES
 from vandtia_env.errors import OptionError
-from vandtia_env.games import NAMES
 
 DEFAULT_GAME = NAMES[0]
 
@@ -44,7 +44,7 @@ def parse_rules(rules: list[str] | None) -> dict[str, Any]:
 
 def table_options(game: str, players: int | None, rules: list[str] | None) -> dict[str, Any]:
     """The options that `--players` and `--rule` set, checked for this game."""
-    from vandtia_env.games import find_game
+    from vandtia_env.engine.registry import find_game
 
     options = parse_rules(rules) | ({} if players is None else {"players": players})
-    return find_game(game).table(options).model_dump(exclude_unset=True)
+    return find_game(game).parse_options(options).model_dump(exclude_unset=True)

@@ -9,7 +9,7 @@ from vandtia_env.display.cards import card_sheet
 from vandtia_env.display.picture import WIDTH, as_picture
 from vandtia_env.display.tabletop import Scene
 
-MOST_FRAMES = 1_000
+MAX_FRAMES = 1_000
 """Pillow holds all frames at once, at 0.75 MB each."""
 
 _PAUSE_AT_END = 4

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vandtia_env.games.options import Options
-from vandtia_env.games.positions import Position
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.positions import Position
 
 SUITS = "CDHS"
 JOKER = "X"

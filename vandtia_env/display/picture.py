@@ -12,7 +12,7 @@ from vandtia_env.display.cards import GOLD, INK, PAPER, RED, card_image
 from vandtia_env.display.shapes import lettering, suit_sign
 from vandtia_env.display.tabletop import Scene, SeatScene
 from vandtia_env.display.words import Narrator
-from vandtia_env.games.positions import UNSEEN
+from vandtia_env.engine.positions import UNSEEN
 
 SIZE = WIDTH, HEIGHT = 1024, 736
 

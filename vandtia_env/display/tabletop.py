@@ -7,11 +7,11 @@ from itertools import groupby
 from vandtia_env.display.events import DRAWS, Event, Follower, Move, in_order
 from vandtia_env.display.vandatta import VandattaFollower
 from vandtia_env.display.vandtia import VandtiaFollower
-from vandtia_env.games.game import Game
-from vandtia_env.games.options import Options
-from vandtia_env.games.positions import UNSEEN, Position
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.positions import UNSEEN, Position
 
-MOST_NAME_LETTERS = 28
+MAX_NAME_LETTERS = 28
 
 _FOLLOWERS: dict[str, type[Follower]] = {"vandtia": VandtiaFollower, "vandatta": VandattaFollower}
 
@@ -148,9 +148,7 @@ def _plays_joined(events: list[Event]) -> list[Event]:
 def _labels(names: Sequence[str]) -> list[str]:
     """Names that are safe in a terminal, short, and different. A path keeps its end."""
     plain = ["".join(c if c.isprintable() else " " for c in name).strip() for name in names]
-    short = [
-        n if len(n) <= MOST_NAME_LETTERS else "..." + n[3 - MOST_NAME_LETTERS :] for n in plain
-    ]
+    short = [n if len(n) <= MAX_NAME_LETTERS else "..." + n[3 - MAX_NAME_LETTERS :] for n in plain]
     return [
         name if name and short.count(name) == 1 else f"{name or 'player'} {seat}"
         for seat, name in enumerate(short)

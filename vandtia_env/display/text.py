@@ -5,9 +5,9 @@ import sys
 from vandtia_env.display.events import SUITS
 from vandtia_env.display.tabletop import Scene
 from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
-from vandtia_env.games.positions import UNSEEN
+from vandtia_env.engine.positions import UNSEEN
 
-_MOST_QUESTION_MARKS = 8
+_MAX_QUESTION_MARKS = 8
 
 
 def as_text(scene: Scene, language: str = "en") -> str:
@@ -37,7 +37,7 @@ def table_as_text(scene: Scene, language: str = "en") -> str:
 
 
 def _cards(cards: list[str]) -> str:
-    if (unseen := cards.count(UNSEEN)) > _MOST_QUESTION_MARKS:
+    if (unseen := cards.count(UNSEEN)) > _MAX_QUESTION_MARKS:
         cards = [f"{UNSEEN}x{unseen}", *(card for card in cards if card != UNSEEN)]
     return with_symbols(" ".join(cards))
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from vandtia_env.display.events import Event, Follower, Move, rank_of
-from vandtia_env.games.positions import Position
+from vandtia_env.engine.positions import Position
 
 
 class VandattaFollower(Follower):

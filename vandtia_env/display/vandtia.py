@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 
 from vandtia_env.display.events import JOKER, SUITS, Event, Follower, Move, rank_of
-from vandtia_env.games.options import Options
-from vandtia_env.games.positions import Position
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.positions import Position
 
 _TABLE_ZONES = ("pile", "stock", "gone")
 _SEAT_ZONES = ("hand", "up", "down")
@@ -15,14 +15,14 @@ class VandtiaFollower(Follower):
     """Deals out suits once, at random so that they betray no hidden card, then moves the cards."""
 
     def __init__(self, start: Position, options: Options) -> None:
-        dice, suits = random.Random(repr(start)), SUITS * options.deck_count
+        rng, suits = random.Random(repr(start)), SUITS * options.deck_count
         supply: dict[str, list[str]] = {}
 
         def suited(ranks: str) -> list[str]:
             cards = []
             for rank in ranks.split():
                 if rank not in supply:
-                    supply[rank] = dice.sample(suits, len(suits))
+                    supply[rank] = rng.sample(suits, len(suits))
                 cards.append(rank if rank == JOKER else rank + supply[rank].pop())
             return cards
 

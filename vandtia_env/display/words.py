@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from vandtia_env.display.events import JOKER, SUITS, Event, Move
 from vandtia_env.display.tabletop import Scene
+from vandtia_env.engine.positions import UNSEEN
 from vandtia_env.errors import OptionError, unknown
-from vandtia_env.games.positions import UNSEEN
 
 LANGUAGES = ("en", "sv")
 SYMBOLS = "♣♦♥♠"

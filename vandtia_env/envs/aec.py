@@ -12,14 +12,14 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from vandtia_env.envs import rendering
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.positions import Position
+from vandtia_env.engine.state import RUNNING, TRUNCATED
+from vandtia_env.envs.core import rendering
+from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import Record
-from vandtia_env.envs.single import SingleGame
 from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief, unknown
-from vandtia_env.games.common import RUNNING, TRUNCATED
-from vandtia_env.games.game import Game
-from vandtia_env.games.positions import Position
 
 Observation = dict[str, NDArray[np.int8]]
 
@@ -43,7 +43,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.game = game
-        self.options = game.table(options)
+        self.options = game.parse_options(options)
         self.render_mode = rendering.checked_mode(render_mode)
         self.metadata: dict[str, Any] = {
             "name": game.id,

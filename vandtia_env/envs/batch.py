@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.envs.illegal import IllegalPolicy
-from vandtia_env.envs.many import MOST_GAMES, ManyGames
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.kernels import REDEAL
+from vandtia_env.engine.rng import Purpose, derive, seeds
+from vandtia_env.envs.core.illegal import IllegalPolicy
+from vandtia_env.envs.core.many import MAX_GAMES, ManyGames
 from vandtia_env.errors import NotResetError
-from vandtia_env.games.chance import Purpose, derive, seeds
-from vandtia_env.games.game import Game
-from vandtia_env.games.kernels import REDEAL
 from vandtia_env.schema import whole_number
 
-MOST_THREADS = 256
+MAX_THREADS = 256
 _KEY_STEP = 0xD1B54A32D192ED03  # Any large odd number.
 
 
@@ -56,9 +56,9 @@ class Batch:
         **options: Any,
     ) -> None:
         self.game = game
-        self.options = game.table(options)
-        self.size = whole_number("size", size, 1, MOST_GAMES)
-        self.threads = min(whole_number("threads", threads, 1, MOST_THREADS), self.size)
+        self.options = game.parse_options(options)
+        self.size = whole_number("size", size, 1, MAX_GAMES)
+        self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.size)
         self._policy = IllegalPolicy(illegal)
         self._games = ManyGames(game, [self.options], np.zeros(self.size, np.uint64))
         self._seed(seed)

@@ -8,10 +8,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
+from vandtia_env.engine.game import Game
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.seat import seat_spaces
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
-from vandtia_env.games.game import Game
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.state import FORFEITED
+from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.records import ENDINGS, Record, Result
-from vandtia_env.envs.single import SingleGame
 from vandtia_env.errors import RecordError, brief
-from vandtia_env.games.common import FORFEITED
-from vandtia_env.games.game import Game
-from vandtia_env.games.options import Options
 
 
 def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
@@ -19,10 +19,10 @@ def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
         raise RecordError(f"a record needs a list of {options.players} names, not {brief(agents)}")
     again = playing.rewound()
     start, shuffles = again.position(), []
-    for number, action in enumerate(playing.history, 1):
-        dice = again.dice
+    for number, action in enumerate(playing.actions, 1):
+        rng = again.rng
         again.play(action)
-        if again.dice != dice:
+        if again.rng != rng:
             now = again.position()
             cards = {"pile": now["pile"], "stock": now["stock"]}
             shuffles.append(cards | {"after": number, "hands": [s["hand"] for s in now["seats"]]})
@@ -38,7 +38,7 @@ def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
         "agents": [str(name).encode(errors="replace").decode() for name in agents],
         "result": result_of(again),
         "start": start,
-        "moves": [game.moves[action] for action in playing.history],
+        "moves": [game.moves[action] for action in playing.actions],
         "shuffles": shuffles,
     }
     return Record.parse(data, RecordError, "record")

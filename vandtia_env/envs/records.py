@@ -11,22 +11,22 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from vandtia_env.engine.positions import Cards, Position
+from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import RecordError
 from vandtia_env.files import read_json, save_file
-from vandtia_env.games.common import MOST_PLAYERS
-from vandtia_env.games.positions import Cards, Position
 from vandtia_env.schema import AnyCase, Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
-MOST_MOVES = 1_000_000
-MOST_NAME_LETTERS = 1_000
+MAX_MOVES = 1_000_000
+MAX_NAME_LETTERS = 1_000
 
 Ending = Literal["unfinished", "finished", "truncated", "forfeited"]
 ENDINGS: tuple[Ending, ...] = ("unfinished", "finished", "truncated", "forfeited")
 """By a game's `status`."""
 
-_FOR_EACH_SEAT = Field(max_length=MOST_PLAYERS, fail_fast=True)
-_FOR_EACH_MOVE = Field(max_length=MOST_MOVES, fail_fast=True)
+_FOR_EACH_SEAT = Field(max_length=MAX_PLAYERS, fail_fast=True)
+_FOR_EACH_MOVE = Field(max_length=MAX_MOVES, fail_fast=True)
 
 
 class Shuffle(Schema):
@@ -41,8 +41,8 @@ class Shuffle(Schema):
 
 class Result(Schema):
     ending: AnyCase[Ending]
-    winners: Annotated[list[Whole] | None, Field(max_length=MOST_PLAYERS)] = None
-    rewards: Annotated[list[Real] | None, Field(max_length=MOST_PLAYERS)] = None
+    winners: Annotated[list[Whole] | None, Field(max_length=MAX_PLAYERS)] = None
+    rewards: Annotated[list[Real] | None, Field(max_length=MAX_PLAYERS)] = None
 
 
 class Record(Schema):
@@ -50,9 +50,7 @@ class Record(Schema):
     game: str
     players: Whole
     rules: dict[str, Any] = {}
-    agents: Annotated[
-        list[Annotated[str, Field(max_length=MOST_NAME_LETTERS)]], _FOR_EACH_SEAT
-    ] = []
+    agents: Annotated[list[Annotated[str, Field(max_length=MAX_NAME_LETTERS)]], _FOR_EACH_SEAT] = []
     result: Result | None = None
     start: Position
     moves: Annotated[list[str], _FOR_EACH_MOVE]

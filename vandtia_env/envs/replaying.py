@@ -6,14 +6,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from vandtia_env.engine.positions import Position
+from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.state import RUNNING
+from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.recording import result_of
 from vandtia_env.envs.records import Record, Result, Shuffle
-from vandtia_env.envs.single import SingleGame
 from vandtia_env.errors import InputError, RecordError
-from vandtia_env.games import find_game
-from vandtia_env.games.common import RUNNING
-from vandtia_env.games.positions import Position
-from vandtia_env.games.typed_moves import read_move
+from vandtia_env.games.shared.typed_moves import read_move
 
 _REWARD_TOLERANCE = 1e-3
 
@@ -27,7 +27,7 @@ class Replay:
             self.game = find_game(record.game)
             if "players" in record.rules:
                 raise RecordError("players belongs beside rules, not in them")
-            self.options = self.game.table(record.rules | {"players": record.players})
+            self.options = self.game.parse_options(record.rules | {"players": record.players})
             self.agents = record.agents or [f"player_{seat}" for seat in range(record.players)]
             if len(self.agents) != record.players:
                 raise RecordError(f"it names {len(self.agents)} agents for {record.players} seats")
@@ -87,12 +87,12 @@ def _blaming(place: object) -> Iterator[None]:
 def _play(playing: SingleGame, action: int, shuffle: Shuffle | None) -> None:
     if playing.status != RUNNING:
         raise RecordError("the game is already over")
-    before, dice = playing.position() if shuffle else {}, playing.dice
+    before, rng = playing.position() if shuffle else {}, playing.rng
     playing.play(action)
-    if playing.dice != dice and not shuffle:
+    if playing.rng != rng and not shuffle:
         raise RecordError("cards are shuffled here, but shuffles does not say how")
     if shuffle:
-        if playing.dice == dice:
+        if playing.rng == rng:
             raise RecordError("a shuffle is given, but no cards are shuffled here")
         playing.rearrange(_as_stated(before, playing.position(), shuffle))
 

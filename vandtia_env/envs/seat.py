@@ -7,20 +7,19 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from vandtia_env.envs import rendering
-from vandtia_env.envs.many import MOST_REDEALS
-from vandtia_env.envs.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.arrays import Floats
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.positions import Position
+from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.state import RUNNING, TRUNCATED
+from vandtia_env.envs.core import rendering
+from vandtia_env.envs.core.many import MAX_REDEALS
+from vandtia_env.envs.core.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import Record
-from vandtia_env.envs.single import SingleGame
 from vandtia_env.errors import OptionError, PositionError
-from vandtia_env.games import find_game
-from vandtia_env.games.common import RUNNING, TRUNCATED
-from vandtia_env.games.game import Game
-from vandtia_env.games.positions import Position
 from vandtia_env.schema import whole_number
-
-Floats = NDArray[np.float32]
 
 
 def seat_spaces(game: Game) -> "tuple[spaces.Box[np.float32], spaces.Discrete[np.int64]]":
@@ -51,7 +50,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         **options: Any,
     ) -> None:
         self.game = find_game(game)
-        self.options = self.game.table(options)
+        self.options = self.game.parse_options(options)
         self.render_mode = rendering.checked_mode(render_mode)
         self.observation_space, self.action_space = seat_spaces(self.game)
         self.opponents = load_opponents(opponents, self.game, self.options.players)
@@ -74,7 +73,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
             self.opponents = reseeded(self.opponents, seed)
         if self._draws_seat:
             self.seat = int(self.np_random.integers(self.options.players))
-        for _ in range(MOST_REDEALS):
+        for _ in range(MAX_REDEALS):
             self._let_opponents_play()
             if playing.status == RUNNING:
                 return self._seen()

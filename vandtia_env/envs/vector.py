@@ -7,11 +7,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from vandtia_env.envs.opponents import Opponents
+from vandtia_env.arrays import Flags, Floats
+from vandtia_env.engine.game import Game
+from vandtia_env.envs.core.opponents import Opponents
+from vandtia_env.envs.core.seats import ManySeats
 from vandtia_env.envs.seat import seat_spaces
-from vandtia_env.envs.seats import Flags, Floats, ManySeats
 from vandtia_env.errors import IllegalMoveError, OptionError, brief, unknown
-from vandtia_env.games.game import Game
 from vandtia_env.schema import plain_name
 
 Infos = dict[str, Any]

@@ -11,16 +11,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from vandtia_env.agents.checkpoint import Widths
 from vandtia_env.agents.loading import builtin_names
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, unknown
 from vandtia_env.files import read_toml, shipped
-from vandtia_env.games import find_game
-from vandtia_env.games.options import Options
 from vandtia_env.schema import AnyCase, Real, Schema, Whole, plain_name, refuse_newer
 
 FORMAT_VERSION = 1
-MOST_TABLES = 20_000
-MOST_PARAMETERS = 100_000_000
-MOST_DECISIONS_A_ROLLOUT = 2**24
+MAX_TABLES = 20_000
+MAX_PARAMETERS = 100_000_000
+MAX_DECISIONS_A_ROLLOUT = 2**24
 
 SELF, POOL = "self", "pool"
 """The opponents that are no agent's name: the policy being trained, and its past selves."""
@@ -51,8 +51,8 @@ class NetworkSettings(Schema):
 
     @model_validator(mode="after")
     def _not_huge(self) -> Self:
-        if sum(map(math.prod, zip(self.hidden, self.hidden[1:], strict=False))) > MOST_PARAMETERS:
-            raise ValueError(f"hidden is past the limit of {MOST_PARAMETERS:,} weights")
+        if sum(map(math.prod, zip(self.hidden, self.hidden[1:], strict=False))) > MAX_PARAMETERS:
+            raise ValueError(f"hidden is past the limit of {MAX_PARAMETERS:,} weights")
         return self
 
 
@@ -77,8 +77,8 @@ class PPOSettings(Schema):
 
     @model_validator(mode="after")
     def _not_huge(self) -> Self:
-        if self.games * self.rollout > MOST_DECISIONS_A_ROLLOUT:
-            raise ValueError(f"games * rollout is past the limit of {MOST_DECISIONS_A_ROLLOUT:,}")
+        if self.games * self.rollout > MAX_DECISIONS_A_ROLLOUT:
+            raise ValueError(f"games * rollout is past the limit of {MAX_DECISIONS_A_ROLLOUT:,}")
         return self
 
 
@@ -134,9 +134,9 @@ class Config(Schema):
         """Every combination of players and rules, with repeats. Evaluation uses the first."""
         choices: dict[str, list[Any]] = {"players": self.players} if self.players else {}
         choices |= self.rules
-        if math.prod(map(len, choices.values())) > MOST_TABLES:
-            raise ValueError(f"players and rules make more than {MOST_TABLES:,} combinations")
-        table = find_game(self.game).table
+        if math.prod(map(len, choices.values())) > MAX_TABLES:
+            raise ValueError(f"players and rules make more than {MAX_TABLES:,} combinations")
+        table = find_game(self.game).parse_options
         return [table(dict(zip(choices, row, strict=True))) for row in product(*choices.values())]
 
     def as_data(self) -> dict[str, Any]:

@@ -9,15 +9,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.inference import MOST_COLUMNS
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import Layer, Network
-from vandtia_env.envs.many import ManyGames
-from vandtia_env.games.chance import Purpose, seeds
-from vandtia_env.games.compiling import index, kernel
-from vandtia_env.games.game import Game
-from vandtia_env.games.kernels import REDEAL, Int8s
-from vandtia_env.games.options import Options
+from vandtia_env.arrays import Int8s
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.jit import index, kernel
+from vandtia_env.engine.kernels import REDEAL
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.rng import Purpose, seeds
+from vandtia_env.envs.core.many import ManyGames
+from vandtia_env.nn.inference import MAX_COLUMNS
 
 _TRIAL_GAMES, _TRIAL_MOVES, _SAMPLE_EVERY = 512, 420, 7
 _LEAST_SPREAD = 0.5
@@ -47,8 +48,8 @@ class Encoding:
         places = np.zeros(len(self.game.moves), np.int64)
         places[self.outputs] = np.arange(len(self.outputs))
         allowed.fill(0)
-        moves, columns = np.zeros(allowed.shape, np.int16), np.empty(MOST_COLUMNS, np.int8)
-        encode = _encode_kernel(self.game.reader(self.features))
+        moves, columns = np.zeros(allowed.shape, np.int16), np.empty(MAX_COLUMNS, np.int8)
+        encode = _encode_kernel(self.game.encoder(self.features))
         encode(self.inputs.T.copy(), places, observations, masks, columns, inputs, allowed, moves)
         return moves
 
@@ -106,20 +107,20 @@ def _trial_observations(game: Game, tables: Sequence[Options]) -> Int8s:
     """From players that are mostly greedy, so that games end, and sometimes random."""
     games = ManyGames(game, tables, seeds(0, _TRIAL_GAMES, Purpose.TRAINING))
     greedy, random = (load_agent(name, game=game, seed=0) for name in ("greedy", "random"))
-    dice, samples = np.random.default_rng(0), []
+    rng, samples = np.random.default_rng(0), []
     games.deal(games.rows)
     for move in range(_TRIAL_MOVES):
         if move % _SAMPLE_EVERY == 0:
             samples.append(games.arrays.observation.copy())
-        strays = dice.random(_TRIAL_GAMES) < 0.3
+        strays = rng.random(_TRIAL_GAMES) < 0.3
         for agent, rows in ((random, games.rows[strays]), (greedy, games.rows[~strays])):
             games.step(rows, games.ask(agent, rows), REDEAL)
     return np.concatenate(samples)
 
 
 @cache
-def _encode_kernel(reader: ModuleType) -> Callable[..., None]:
-    @kernel(reader.__name__)
+def _encode_kernel(encoder: ModuleType) -> Callable[..., None]:
+    @kernel(encoder.__name__)
     def encode(
         table: NDArray[np.int32],
         places: NDArray[np.int64],
@@ -132,7 +133,7 @@ def _encode_kernel(reader: ModuleType) -> Callable[..., None]:
     ) -> None:
         for row in range(len(observations)):
             renaming, mask, out = (
-                reader.describe(observations[row], columns),
+                encoder.encode(observations[row], columns),
                 masks[row],
                 inputs[row],
             )
@@ -142,7 +143,7 @@ def _encode_kernel(reader: ModuleType) -> Callable[..., None]:
                 out[i] = min(max(np.int32(out[i] - table[1, i]), np.int32(0)), table[2, i])
             for move in range(len(mask)):
                 if mask[move]:
-                    place = places[reader.output_of(renaming, move)]
+                    place = places[encoder.output_of(renaming, move)]
                     allowed[row, place], moves[row, place] = 1, move
 
     return encode

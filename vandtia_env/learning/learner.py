@@ -21,7 +21,7 @@ class Learner(Protocol):
     steps: int
     """The decisions learned from so far, by all workers together."""
 
-    def improve(self, progress: float) -> Metrics:
+    def iterate(self, progress: float) -> Metrics:
         """Play and learn for a moment. `progress` is the spent share of the budget, from 0 to 1."""
 
     def network(self) -> Network:

@@ -6,21 +6,21 @@ from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import Network
-from vandtia_env.envs.many import CALLER, Seating
-from vandtia_env.envs.opponents import reseeded
-from vandtia_env.games import find_game
-from vandtia_env.games.common import MOST_PLAYERS
+from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.envs.core.many import CALLER, Seating
+from vandtia_env.envs.core.opponents import reseeded
 from vandtia_env.learning.config import POOL, SELF, Config
 from vandtia_env.learning.learner import Snapshot
 
 
-class Lineup:
+class OpponentMix:
     """Each of the games that run side by side keeps its kind of opponent and the learner's seat.
 
     Against `self` the learner has every seat; against the others, one.
     """
 
-    def __init__(self, config: Config, players: list[int], dice: np.random.Generator) -> None:
+    def __init__(self, config: Config, players: list[int], rng: np.random.Generator) -> None:
         self.game = find_game(config.game)
         self.settings = config.pool
         shares = {name: share for name, share in config.opponents.items() if share}
@@ -29,11 +29,11 @@ class Lineup:
         self.pool: list[Checkpoint] = []
 
         edges = np.cumsum(list(shares.values())) / sum(shares.values())
-        spots = (dice.permutation(len(players)) + 0.5) / len(players)
+        spots = (rng.permutation(len(players)) + 0.5) / len(players)
         kinds = np.array(list(shares))[np.searchsorted(edges, spots)]
         self._against_pool = np.flatnonzero(kinds == POOL)
         self._opponent = np.array([names.index(k) if k in names else CALLER for k in kinds])
-        self._is_learners = np.arange(MOST_PLAYERS) == dice.integers(players)[:, None]
+        self._is_learners = np.arange(MAX_PLAYERS) == rng.integers(players)[:, None]
 
     def wants_newcomer(self, steps: int) -> bool:
         is_due = not self.pool or steps - self.pool[-1].steps >= self.settings.every
@@ -44,7 +44,7 @@ class Lineup:
         self.pool = [*self.pool, Checkpoint(self.game, network, steps=steps)][-self.settings.size :]
 
     def seat(self, seed: int) -> tuple[list[Agent], Seating]:
-        """The opponents, with dice from `seed`, and where they sit."""
+        """The opponents, with rng from `seed`, and where they sit."""
         opponent = self._opponent.copy()
         if self.pool:
             members = np.arange(len(self._against_pool)) % len(self.pool)

@@ -28,8 +28,8 @@ def command(
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.files import read_json
-    from vandtia_env.table.advice import advice_as_text, advise
-    from vandtia_env.table.questions import Question
+    from vandtia_env.play.advice import advice_as_text, advise
+    from vandtia_env.play.questions import Question
 
     announce_compiling()
     data = read_json(position, PositionError)

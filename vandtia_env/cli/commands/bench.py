@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandtia_env.cli.options import AsJson
+from vandtia_env.engine.registry import NAMES, find_game
 from vandtia_env.extras import require
 from vandtia_env.files import save_file
-from vandtia_env.games import NAMES, find_game
 
 if TYPE_CHECKING:
     from vandtia_env.bench.suite import Report

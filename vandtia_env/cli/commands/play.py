@@ -9,7 +9,7 @@ import typer
 from vandtia_env.cli.options import DEFAULT_GAME, GameName, Players, Rules, Seed, table_options
 
 if TYPE_CHECKING:
-    from vandtia_env.table.lobby import Lobby
+    from vandtia_env.play.lobby import Lobby
 
 
 def command(
@@ -48,12 +48,12 @@ def command(
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
-    from vandtia_env.envs.opponents import load_opponents
+    from vandtia_env.engine.registry import find_game
+    from vandtia_env.envs.core.opponents import load_opponents
     from vandtia_env.extras import require
     from vandtia_env.files import make_folder
-    from vandtia_env.games import find_game
-    from vandtia_env.table.lobby import CHAMPION, Lobby
-    from vandtia_env.table.sitting import Sitting
+    from vandtia_env.play.lobby import CHAMPION, Lobby
+    from vandtia_env.play.sitting import Sitting
 
     if not terminal:
         require("play", "flask")
@@ -61,7 +61,7 @@ def command(
     chosen, names = find_game(game or DEFAULT_GAME), against or [CHAMPION]
     if players is None and len(names) > 1:
         players = len(names) + 1
-    options = chosen.table(table_options(chosen.name, players, rules))
+    options = chosen.parse_options(table_options(chosen.name, players, rules))
     opponents = load_opponents(names if len(names) > 1 else names[0], chosen, options.players)
     language = language and find_language(language)
     if adviser != CHAMPION:
@@ -74,7 +74,7 @@ def command(
         _serve(lobby, port, browser)
         return
 
-    from vandtia_env.table.terminal import play_in_terminal
+    from vandtia_env.play.terminal import play_in_terminal
 
     try:
         play_in_terminal(sitting, lambda: lobby.adviser_for(chosen), language or "en")
@@ -87,7 +87,7 @@ def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
     import threading
     import webbrowser
 
-    from vandtia_env.table.server import HOST, listen
+    from vandtia_env.play.server import HOST, listen
 
     server = listen(lobby, port)
     address = f"http://{HOST}:{server.port}/"

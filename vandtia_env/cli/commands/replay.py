@@ -35,8 +35,8 @@ def command(
     from vandtia_env.envs.records import Record
     from vandtia_env.envs.replaying import Replay
     from vandtia_env.files import save_file
+    from vandtia_env.play.watching import tabletops
     from vandtia_env.schema import whole_number
-    from vandtia_env.table.watching import tabletops
 
     announce_compiling()
     language = find_language(language)
@@ -50,11 +50,11 @@ def command(
         _step_through(scenes, first, moves, language)
         return
 
-    from vandtia_env.display.animation import MOST_FRAMES, as_gif
+    from vandtia_env.display.animation import MAX_FRAMES, as_gif
 
-    if last - first >= MOST_FRAMES:
+    if last - first >= MAX_FRAMES:
         raise OptionError(
-            f"a GIF holds {MOST_FRAMES:,} pictures at most, not {last - first + 1:,}; "
+            f"a GIF holds {MAX_FRAMES:,} pictures at most, not {last - first + 1:,}; "
             "choose a part with --first and --last"
         )
     if not 0.02 <= seconds <= 60:

@@ -46,8 +46,8 @@ def command(
     from vandtia_env.arena.reports import check_heat_map
     from vandtia_env.arena.tournaments import pairings, tournament
     from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.engine.registry import find_game
     from vandtia_env.files import save_file
-    from vandtia_env.games import find_game
 
     announce_compiling()
     game = game or DEFAULT_GAME
@@ -55,7 +55,7 @@ def command(
     csv, heat_map = (path and _writable(path) for path in (csv, heat_map))
     if heat_map:
         check_heat_map(_image_format(heat_map))
-    matches = len(pairings(len(agents), find_game(game).table(options).players))
+    matches = len(pairings(len(agents), find_game(game).parse_options(options).players))
     with counting_bar("Playing", matches * games) as advance:
         result = tournament(
             agents,

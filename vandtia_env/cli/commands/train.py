@@ -34,9 +34,9 @@ def command(
     """Train an agent, and measure it against greedy."""
     require_training()
     from vandtia_env.cli.progress import announce_compiling, progress_bar
-    from vandtia_env.games import find_game
+    from vandtia_env.engine.registry import find_game
     from vandtia_env.learning.config import load_config
-    from vandtia_env.learning.run_folder import RunFolder
+    from vandtia_env.learning.runtime.run_folder import RunFolder
 
     announce_compiling()
     if minutes is not None and steps is not None:

@@ -1,21 +1,20 @@
 """Vändåtta: be the first with no cards left, and collect the fewest penalty points."""
 
-from vandtia_env.games import random_player
-from vandtia_env.games.game import Game
+from vandtia_env.engine import random_bot
+from vandtia_env.engine.game import Game
 from vandtia_env.games.vandatta import (
+    determinization,
     features,
-    greedy,
-    heuristic,
-    imagination,
     moves,
     notation,
     observation,
     rules,
     state,
 )
+from vandtia_env.games.vandatta.bots import greedy, heuristic
 from vandtia_env.games.vandatta.options import VandattaOptions
 
-GAME = Game(
+V0 = Game(
     name="vandatta",
     title="Vändåtta",
     version=0,
@@ -26,9 +25,10 @@ GAME = Game(
     rules=rules,
     observation=observation,
     notation=notation,
-    imagination=imagination,
+    determinization=determinization,
     features=features,
-    scripted={"random": random_player, "greedy": greedy, "heuristic": heuristic},
+    scripted={"random": random_bot, "greedy": greedy, "heuristic": heuristic},
     usable_moves=moves.usable_moves,
     info_fields=("score",),
 )
+VERSIONS = (V0,)

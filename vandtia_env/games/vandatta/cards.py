@@ -6,31 +6,31 @@ twice, so it is a record of two sets: the cards that it holds at least `once`, a
 
 import numpy as np
 
-from vandtia_env.games.bits import popcount
-from vandtia_env.games.common import record
-from vandtia_env.games.compiling import Record, inlined
+from vandtia_env.engine.bits import popcount
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.state import struct
 
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "9", "10", "J", "Q", "K", "A", "8")
 SUIT_NAMES = ("C", "D", "H", "S")
 NAMES = tuple(rank + suit for rank in RANK_NAMES for suit in SUIT_NAMES)
 RANKS, SUITS, CARDS = len(RANK_NAMES), len(SUIT_NAMES), len(NAMES)
 ACE, EIGHT = RANK_NAMES.index("A"), RANK_NAMES.index("8")
-MOST_CARDS = 2 * CARDS
+MAX_CARDS = 2 * CARDS
 
 ORDINARY = (1 << SUITS * ACE) - 1
 ACES = 0b1111 << SUITS * ACE
 EIGHTS = 0b1111 << SUITS * EIGHT
 _CLUBS = sum(1 << SUITS * rank for rank in range(RANKS))
 
-HEAP = record(("once", np.int64), ("twice", np.int64))
+HEAP = struct(("once", np.int64), ("twice", np.int64))
 
 
-def fill(heap: Record, cards: list[str]) -> None:
+def fill(heap: Struct, cards: list[str]) -> None:
     heap.once = sum(1 << NAMES.index(card) for card in set(cards))
     heap.twice = sum(1 << NAMES.index(card) for card in set(cards) if cards.count(card) > 1)
 
 
-def cards_in(heap: Record) -> list[int]:
+def cards_in(heap: Struct) -> list[int]:
     sets = int(heap.once), int(heap.twice)
     return [card for card in range(CARDS) for held in sets if held >> card & 1]
 
@@ -56,23 +56,23 @@ def of_suit(suit: int) -> int:
 
 
 @inlined
-def empty(heap: Record) -> None:
+def empty(heap: Struct) -> None:
     heap.once = heap.twice = 0
 
 
 @inlined
-def add(heap: Record, card: int) -> None:
+def add(heap: Struct, card: int) -> None:
     heap.twice |= heap.once & 1 << card
     heap.once |= 1 << card
 
 
 @inlined
-def remove(heap: Record, card: int) -> None:
+def remove(heap: Struct, card: int) -> None:
     heap.once ^= ~heap.twice & 1 << card
     heap.twice &= ~(1 << card)
 
 
 @inlined
-def count(heap: Record, cards: int) -> int:
+def count(heap: Struct, cards: int) -> int:
     """How many of the heap's cards are in the set `cards`."""
     return popcount(heap.once & cards) + popcount(heap.twice & cards)

@@ -6,15 +6,13 @@ their use to the player turns many situations into one, which a network learns o
 An *order* gives the new number of each suit or rank, in a nibble each.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
-from vandtia_env.games.as_observed import Renaming
-from vandtia_env.games.bits import popcount, read_bits, write_bits
-from vandtia_env.games.common import MOST_PLAYERS
-from vandtia_env.games.compiling import index, inlined
-from vandtia_env.games.layout import Field, Layout
-from vandtia_env.games.reading import marked, neighbour
+from vandtia_env.arrays import Int8s
+from vandtia_env.engine.bits import popcount, read_bits, write_bits
+from vandtia_env.engine.jit import index, inlined
+from vandtia_env.engine.layout import Field, Layout
+from vandtia_env.engine.plain_encoder import Renaming
+from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.games.shared.reading import marked, neighbour
 from vandtia_env.games.vandatta import moves
 from vandtia_env.games.vandatta.cards import (
     ACE,
@@ -32,7 +30,6 @@ from vandtia_env.games.vandatta.cards import (
 )
 from vandtia_env.games.vandatta.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
 
-Int8s = NDArray[np.int8]
 Heap = tuple[int, int]
 """The sets of cards held once and twice."""
 
@@ -63,7 +60,7 @@ LAYOUT = Layout(
         Field("lead", 1, 127, "64 plus the lowest score of the others, less one's own"),
         # By `neighbour`: the player, the next one, the one before, and then the others.
         Field("hand_sizes", _WATCHED, 127, "", steps=4),
-        Field("other_hand_sizes", MOST_PLAYERS - _WATCHED, 127, ""),
+        Field("other_hand_sizes", MAX_PLAYERS - _WATCHED, 127, ""),
         Field("least_hand_size", 1, 127, "Of the other players", steps=3),
         Field("lappen", _WATCHED, 127, ""),
         Field("at_most", _WATCHED * SUITS, 127, "0, or after a draw on a suit, 4 less `since`"),
@@ -74,7 +71,7 @@ TO = LAYOUT.table
 
 
 @inlined
-def describe(seen: Int8s, out: Int8s) -> Renaming:
+def encode(seen: Int8s, out: Int8s) -> Renaming:
     hand, unseen = _heap(seen, AT.hand), _unseen(seen)
     top = marked(seen, AT.top_rank, RANKS)
     suits = _suit_order(hand, unseen, marked(seen, AT.suit, SUITS))
@@ -98,7 +95,7 @@ def describe(seen: Int8s, out: Int8s) -> Renaming:
     out[TO.stock_size], out[TO.pile_size] = seen[AT.stock_size], seen[AT.pile_size]
     out[TO.points_reward] = seen[AT.points_reward]
     out[TO.deals_left] = min(seen[AT.deals] - seen[AT.deal] - 1, 5)
-    _describe_seats(seen, out, suits)
+    _encode_seats(seen, out, suits)
     held_eights = read_bits(seen, AT.hand + moves.FIRST_EIGHT, SUITS, 0)
     return ranks, suits | held_eights << 4 * SUITS
 
@@ -117,9 +114,9 @@ def output_of(renaming: Renaming, move: int) -> int:
 
 
 @inlined
-def _describe_seats(seen: Int8s, out: Int8s, suits: int) -> None:
+def _encode_seats(seen: Int8s, out: Int8s, suits: int) -> None:
     least, lowest = 127, 2**21
-    for place in range(MOST_PLAYERS):
+    for place in range(MAX_PLAYERS):
         at = index(FIRST_SEAT + SEAT_WIDTH * neighbour(place, seen[AT.players]))
         out[TO.hand_sizes + place] = cards = seen[at + OF_SEAT.hand_size]
         if place and cards:

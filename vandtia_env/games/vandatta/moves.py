@@ -9,8 +9,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.common import MoveSet
-from vandtia_env.games.compiling import inlined
+from vandtia_env.engine.jit import inlined
+from vandtia_env.engine.state import MoveSet
 from vandtia_env.games.vandatta.cards import EIGHT, EIGHTS, NAMES, SUIT_NAMES, SUITS, suit_of
 from vandtia_env.games.vandatta.options import VandattaOptions
 

@@ -5,10 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from vandtia_env.errors import PositionError
-from vandtia_env.games.common import FINISHED
-from vandtia_env.games.compiling import Record
-from vandtia_env.games.positions import (
+from vandtia_env.engine.jit import Struct
+from vandtia_env.engine.positions import (
     Cards,
     Position,
     Versioned,
@@ -19,9 +17,11 @@ from vandtia_env.games.positions import (
     masked,
     spell,
 )
+from vandtia_env.engine.state import FINISHED
+from vandtia_env.errors import PositionError
 from vandtia_env.games.vandatta.cards import NAMES, SUIT_NAMES, cards_in, fill
 from vandtia_env.games.vandatta.options import VandattaOptions
-from vandtia_env.games.vandatta.state import MOST_DRAWS, MOST_SCORE, PHASES, PLAYING
+from vandtia_env.games.vandatta.state import MAX_DRAWS, MAX_SCORE, PHASES, PLAYING
 from vandtia_env.schema import AnyCase, Schema, Whole
 
 
@@ -36,7 +36,7 @@ class Seat(Schema):
     hand: Cards = []
     known: Cards = []
     """Every draw is hidden in this game, so it is checked and then not kept."""
-    score: Whole = Field(default=0, ge=0, le=MOST_SCORE)
+    score: Whole = Field(default=0, ge=0, le=MAX_SCORE)
     lappen: bool = False
     drew_on: dict[Annotated[Suit, BeforeValidator(_spell_suit)], Whole] = {}
 
@@ -50,7 +50,7 @@ class Written(Versioned):
     turn: Whole = 0
     suit: Annotated[Suit | None, BeforeValidator(_spell_suit)] = None
     stock: Cards = []
-    drawn: Whole = Field(default=0, ge=0, le=MOST_DRAWS)
+    drawn: Whole = Field(default=0, ge=0, le=MAX_DRAWS)
     deal: Whole = Field(default=0, ge=0)
     gone: Cards = []
     """For readers of a view. A game does not need it: every card that is not named is gone."""
@@ -60,7 +60,7 @@ class Written(Versioned):
         return self.pile + self.stock + [card for seat in self.seats for card in seat.hand]
 
 
-def read(position: object, options: VandattaOptions, game: Record) -> None:
+def read(position: object, options: VandattaOptions, game: Struct) -> None:
     """Check a position, and put it in `game`, a blank state."""
     given = Written.parse(position, PositionError, "position")
     _check(given, options)
@@ -139,7 +139,7 @@ def _check_phase(given: Written, options: VandattaOptions) -> None:
         )
 
 
-def write(game: Record) -> Position:
+def write(game: Struct) -> Position:
     on_eight = _rank(NAMES[game.top]) == "8"
     return {
         "phase": "over" if game.status == FINISHED else PHASES[game.phase],

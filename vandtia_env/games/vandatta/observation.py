@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.bits import write_bits, write_bytes
-from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
-from vandtia_env.games.compiling import Record, inlined
-from vandtia_env.games.layout import Field, Layout
-from vandtia_env.games.vandatta.cards import CARDS, MOST_CARDS, RANKS, SUITS, rank_of, suit_of
-from vandtia_env.games.vandatta.options import MOST_DEALS
-from vandtia_env.games.vandatta.state import MOST_DRAWS, PHASES
+from vandtia_env.engine.bits import write_bits, write_bytes
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.layout import Field, Layout
+from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
+from vandtia_env.games.vandatta.cards import CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
+from vandtia_env.games.vandatta.options import MAX_DEALS
+from vandtia_env.games.vandatta.state import MAX_DRAWS, PHASES
 
 SCORE_DIGITS = 3
 
@@ -22,21 +22,21 @@ LAYOUT = Layout(
         Field("top_suit", SUITS, 1, "The top card's own suit"),
         Field("suit", SUITS, 1, "The suit to follow: on an eight, the named one"),
         Field("phase", len(PHASES), 1, "`play`, `more`, `lappen`; all 0 once the game is over"),
-        Field("drawn", 1, MOST_DRAWS, "Cards drawn in this turn", steps=2),
-        Field("stock_size", 1, MOST_CARDS, "Cards in the stock", steps=1),
-        Field("pile_size", 1, MOST_CARDS, "Cards in the pile"),
-        Field("seat", 1, MOST_PLAYERS - 1, "The observer's seat; seat 0 starts the first deal"),
-        Field("players", 1, MOST_PLAYERS, "The number of players", steps=4),
+        Field("drawn", 1, MAX_DRAWS, "Cards drawn in this turn", steps=2),
+        Field("stock_size", 1, MAX_CARDS, "Cards in the stock", steps=1),
+        Field("pile_size", 1, MAX_CARDS, "Cards in the pile"),
+        Field("seat", 1, MAX_PLAYERS - 1, "The observer's seat; seat 0 starts the first deal"),
+        Field("players", 1, MAX_PLAYERS, "The number of players", steps=4),
         Field("decks", 1, 2, "The number of decks"),
         Field("manual_lappen", 1, 1, '1 for `lappen="manual"`'),
         Field("points_reward", 1, 1, '1 for `reward="points"`'),
-        Field("deals", 1, MOST_DEALS, "The number of deals"),
-        Field("deal", 1, MOST_DEALS - 1, "This deal, counted from 0"),
+        Field("deals", 1, MAX_DEALS, "The number of deals"),
+        Field("deal", 1, MAX_DEALS - 1, "This deal, counted from 0"),
     ],
     seat=[
         Field("drew_on", SUITS, 1, "1 if it drew or passed in this deal with that suit to follow"),
-        Field("since", SUITS, MOST_CARDS, "The most cards of that suit it can have got since", 1),
-        Field("hand_size", 1, MOST_CARDS, "Cards in hand", steps=4),
+        Field("since", SUITS, MAX_CARDS, "The most cards of that suit it can have got since", 1),
+        Field("hand_size", 1, MAX_CARDS, "Cards in hand", steps=4),
         Field("lappen", 1, 1, "1 from its call of lappen until it draws"),
         Field("on_turn", 1, 1, "1 if this seat moves next"),
         Field(
@@ -51,7 +51,7 @@ _TOP_WIDTH = RANKS + 2 * SUITS
 
 
 @inlined
-def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
+def observe(game: Struct, observer: int, out: NDArray[np.int8]) -> None:
     """Fill all of `out`."""
     players, turn, goes_on = game.players, game.turn, game.status != FINISHED
     hand = game.seats[observer].hand
@@ -82,7 +82,7 @@ def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
 
 
 @inlined
-def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8]) -> None:
+def _write_seat(player: Struct, on_turn: bool, out: NDArray[np.int8]) -> None:
     write_bytes(out, OF_SEAT.drew_on, SUITS, player.drew_on)
     write_bytes(out, OF_SEAT.since, SUITS, player.since)
     out[OF_SEAT.hand_size] = player.hand_size

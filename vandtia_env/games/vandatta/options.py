@@ -4,17 +4,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from vandtia_env.games.common import MOST_PLAYERS
-from vandtia_env.games.options import Options
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.schema import AnyCase, Whole
 
-MOST_DEALS = 100
+MAX_DEALS = 100
 
 
 class VandattaOptions(Options):
-    players: Whole = Field(default=4, ge=2, le=MOST_PLAYERS)
+    players: Whole = Field(default=4, ge=2, le=MAX_PLAYERS)
     lappen: AnyCase[Literal["auto", "manual"]] = "auto"
-    deals: Whole = Field(default=1, ge=1, le=MOST_DEALS)
+    deals: Whole = Field(default=1, ge=1, le=MAX_DEALS)
     reward: AnyCase[Literal["win", "points"]] = "win"
 
     @property

@@ -1,7 +1,8 @@
 """The rules of Vändåtta, as docs/vandatta.md states them."""
 
-from vandtia_env.games.chance import next_shuffles, shuffle
-from vandtia_env.games.common import (
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.rng import next_shuffles, shuffle
+from vandtia_env.engine.state import (
     FINISHED,
     MoveSet,
     Rewards,
@@ -10,7 +11,6 @@ from vandtia_env.games.common import (
     pay_winners,
     seat_after,
 )
-from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.games.vandatta import moves
 from vandtia_env.games.vandatta.cards import (
     ACE,
@@ -30,8 +30,8 @@ from vandtia_env.games.vandatta.cards import (
 )
 from vandtia_env.games.vandatta.state import (
     CALLING,
+    MAX_DRAWS,
     MORE,
-    MOST_DRAWS,
     PLAYING,
     can_draw,
     draw,
@@ -48,7 +48,7 @@ EIGHT_POINTS, ACE_POINTS = 10, 5
 
 
 @inlined
-def deal(game: Record) -> None:
+def deal(game: Struct) -> None:
     game.deal = 0
     for seat in range(game.players):
         game.seats[seat].score = game.seats[seat].penalty = 0
@@ -56,7 +56,7 @@ def deal(game: Record) -> None:
 
 
 @inlined
-def _deal_cards(game: Record) -> None:
+def _deal_cards(game: Struct) -> None:
     game.stock_size = CARDS * game.decks
     for index in range(game.stock_size):
         game.stock[index] = index % CARDS
@@ -87,14 +87,14 @@ def _deal_cards(game: Record) -> None:
 
 
 @inlined
-def legal_moves(game: Record, legal: MoveSet) -> None:
+def legal_moves(game: Struct, legal: MoveSet) -> None:
     player = game.seats[game.turn]
     if game.phase == PLAYING:
         playable = player.hand.once & _fitting(game)
         if player.hand_size == 1:
             playable &= ORDINARY
         moves.allow_plays(legal, playable)
-        has_drawn_all = game.drawn == MOST_DRAWS
+        has_drawn_all = game.drawn == MAX_DRAWS
         allow(legal, moves.DRAW, (not has_drawn_all) & can_draw(game))
         allow(legal, moves.PASS, has_drawn_all | ((not can_draw(game)) & (playable == 0)))
     else:
@@ -105,7 +105,7 @@ def legal_moves(game: Record, legal: MoveSet) -> None:
 
 
 @inlined
-def _fitting(game: Record) -> int:
+def _fitting(game: Struct) -> int:
     """The set of cards that fit on the pile."""
     if rank_of(game.top) == EIGHT:
         return of_suit(game.suit) & ORDINARY
@@ -116,7 +116,7 @@ def _fitting(game: Record) -> int:
 
 
 @inlined
-def play(game: Record, move: int) -> None:
+def play(game: Struct, move: int) -> None:
     player = game.seats[game.turn]
     if move == moves.DRAW:
         note_lack(player, game.suit)
@@ -138,7 +138,7 @@ def play(game: Record, move: int) -> None:
 
 
 @inlined
-def _play_card(game: Record, player: Record, move: int) -> None:
+def _play_card(game: Struct, player: Struct, move: int) -> None:
     card, suit = moves.played(move)
     from_hand(player, card)
     onto_pile(game, card, suit)
@@ -154,7 +154,7 @@ def _play_card(game: Record, player: Record, move: int) -> None:
 
 
 @inlined
-def _end_play(game: Record, player: Record) -> None:
+def _end_play(game: Struct, player: Struct) -> None:
     """The turn is about to pass after a play, which is the time to say lappen."""
     if player.hand_size == 1 and player.hand.once & ORDINARY:
         if game.manual_lappen:
@@ -165,19 +165,19 @@ def _end_play(game: Record, player: Record) -> None:
 
 
 @inlined
-def _each_draws(game: Record, first: int) -> None:
+def _each_draws(game: Struct, first: int) -> None:
     """A card for each seat in playing order, from `first` places after the one on turn."""
     for steps in range(first, game.players):
         draw(game, game.seats[seat_after(game, game.turn, steps)])
 
 
 @inlined
-def _pass_turn(game: Record) -> None:
+def _pass_turn(game: Struct) -> None:
     _start_turn(game, seat_after(game, game.turn, 1))
 
 
 @inlined
-def _start_turn(game: Record, seat: int) -> None:
+def _start_turn(game: Struct, seat: int) -> None:
     game.turn = seat
     game.phase = PLAYING
     game.drawn = 0
@@ -187,7 +187,7 @@ def _start_turn(game: Record, seat: int) -> None:
 
 
 @inlined
-def _end_deal(game: Record) -> None:
+def _end_deal(game: Struct) -> None:
     for seat in range(game.players):
         player = game.seats[seat]
         eights, aces = count(player.hand, EIGHTS), count(player.hand, ACES)
@@ -208,7 +208,7 @@ def _end_deal(game: Record) -> None:
 
 
 @inlined
-def pay(game: Record, rewards: Rewards) -> None:
+def pay(game: Struct, rewards: Rewards) -> None:
     """Hand out the rewards of a deal that has ended. Truncation itself earns nothing."""
     if game.points_reward:
         total = 0

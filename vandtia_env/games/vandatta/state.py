@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from vandtia_env.games.chance import shuffle
-from vandtia_env.games.common import MOST_PLAYERS, record, state_record
-from vandtia_env.games.compiling import Record, inlined
-from vandtia_env.games.vandatta.cards import HEAP, MOST_CARDS, SUITS, add, empty, remove, suit_of
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.rng import shuffle
+from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
+from vandtia_env.games.vandatta.cards import HEAP, MAX_CARDS, SUITS, add, empty, remove, suit_of
 
 PHASES = ("play", "more", "lappen")
 PLAYING, MORE, CALLING = range(len(PHASES))
-MOST_DRAWS = 3
-MOST_SCORE = 1_000_000
+MAX_DRAWS = 3
+MAX_SCORE = 1_000_000
 
-_SEAT = record(
+_SEAT = struct(
     ("hand", HEAP),
     ("score", np.int32),
     # For each suit: whether the seat has drawn with that suit to follow in this deal, and if so
@@ -24,7 +24,7 @@ _SEAT = record(
     ("penalty", np.uint8),  # From the deal that has just ended, until it is paid.
 )
 
-STATE = state_record(
+STATE = state_struct(
     ("manual_lappen", np.bool_),
     ("points_reward", np.bool_),
     ("deals", np.uint8),
@@ -36,20 +36,20 @@ STATE = state_record(
     ("suit", np.uint8),  # The suit to follow: the top card's, or the one named with an eight.
     ("pile", HEAP),
     ("gone", HEAP),  # Cards that a position left out. They are back for the next deal.
-    ("seats", _SEAT, MOST_PLAYERS),
-    ("stock", np.uint8, MOST_CARDS),  # The last is drawn first.
-    ("pile_order", np.uint8, MOST_CARDS),  # From the bottom.
+    ("seats", _SEAT, MAX_PLAYERS),
+    ("stock", np.uint8, MAX_CARDS),  # The last is drawn first.
+    ("pile_order", np.uint8, MAX_CARDS),  # From the bottom.
 )
 
 
 @inlined
-def from_stock(game: Record) -> int:
+def from_stock(game: Struct) -> int:
     game.stock_size -= 1
     return np.int64(game.stock[game.stock_size])  # type: ignore[return-value]
 
 
 @inlined
-def onto_pile(game: Record, card: int, suit: int) -> None:
+def onto_pile(game: Struct, card: int, suit: int) -> None:
     add(game.pile, card)
     game.pile_order[game.pile_size] = game.top = card
     game.pile_size += 1
@@ -57,19 +57,19 @@ def onto_pile(game: Record, card: int, suit: int) -> None:
 
 
 @inlined
-def start_pile(game: Record, card: int, suit: int) -> None:
+def start_pile(game: Struct, card: int, suit: int) -> None:
     empty(game.pile)
     game.pile_size = 0
     onto_pile(game, card, suit)
 
 
 @inlined
-def can_draw(game: Record) -> bool:
+def can_draw(game: Struct) -> bool:
     return game.stock_size + game.pile_size > 1
 
 
 @inlined
-def draw(game: Record, player: Record) -> None:
+def draw(game: Struct, player: Struct) -> None:
     """Give the player a card, from a reshuffled pile if need be. With none there, do nothing."""
     if game.stock_size == 0:
         if not can_draw(game):
@@ -87,7 +87,7 @@ def draw(game: Record, player: Record) -> None:
 
 
 @inlined
-def from_hand(player: Record, card: int) -> None:
+def from_hand(player: Struct, card: int) -> None:
     remove(player.hand, card)
     player.hand_size -= 1
     player.since[suit_of(card)] -= player.since[suit_of(card)] > 0
@@ -96,7 +96,7 @@ def from_hand(player: Record, card: int) -> None:
 
 
 @inlined
-def note_lack(player: Record, suit: int) -> None:
+def note_lack(player: Struct, suit: int) -> None:
     """Everybody sees that the player draws or passes with `suit` to follow."""
     player.drew_on[suit] = True
     player.since[suit] = 0

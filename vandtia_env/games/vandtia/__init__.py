@@ -1,21 +1,20 @@
 """Vändtia: be the first with no cards left."""
 
-from vandtia_env.games import random_player
-from vandtia_env.games.game import Game
+from vandtia_env.engine import random_bot
+from vandtia_env.engine.game import Game
 from vandtia_env.games.vandtia import (
+    determinization,
     features,
-    greedy,
-    heuristic,
-    imagination,
     moves,
     notation,
     observation,
     rules,
     state,
 )
+from vandtia_env.games.vandtia.bots import greedy, heuristic
 from vandtia_env.games.vandtia.options import VandtiaOptions
 
-GAME = Game(
+V0 = Game(
     name="vandtia",
     title="Vändtia",
     version=0,
@@ -26,8 +25,9 @@ GAME = Game(
     rules=rules,
     observation=observation,
     notation=notation,
-    imagination=imagination,
+    determinization=determinization,
     features=features,
-    scripted={"random": random_player, "greedy": greedy, "heuristic": heuristic},
+    scripted={"random": random_bot, "greedy": greedy, "heuristic": heuristic},
     usable_moves=moves.usable_moves,
 )
+VERSIONS = (V0,)

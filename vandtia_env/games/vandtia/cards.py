@@ -6,8 +6,8 @@ rank in four bits. Zones add and subtract as integers, and `zone & ranks(...)` k
 
 import numpy as np
 
-from vandtia_env.games.bits import popcount
-from vandtia_env.games.compiling import inlined
+from vandtia_env.engine.bits import popcount
+from vandtia_env.engine.jit import inlined
 
 NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", "X")
 RANKS = len(NAMES)
@@ -15,8 +15,8 @@ TWO, SEVEN, TEN, ACE, JOKER = (NAMES.index(name) for name in ("2", "7", "10", "A
 
 COPIES_A_DECK = 4
 JOKERS_A_DECK = 2
-MOST_COPIES = 2 * COPIES_A_DECK
-MOST_CARDS = 2 * (COPIES_A_DECK * JOKER + JOKERS_A_DECK)
+MAX_COPIES = 2 * COPIES_A_DECK
+MAX_CARDS = 2 * (COPIES_A_DECK * JOKER + JOKERS_A_DECK)
 
 
 def ranks(*chosen: int) -> int:

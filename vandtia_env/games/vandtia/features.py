@@ -8,14 +8,15 @@ slot is described by what playing it would do, and its first output plays the wh
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vandtia_env.games.as_observed import Renaming
-from vandtia_env.games.bits import highest_bit, lowest_bit, write_nibbles
-from vandtia_env.games.common import MOST_PLAYERS
-from vandtia_env.games.compiling import index, inlined
-from vandtia_env.games.layout import Field, Layout
-from vandtia_env.games.reading import marked, neighbour
+from vandtia_env.arrays import Int8s
+from vandtia_env.engine.bits import highest_bit, lowest_bit, write_nibbles
+from vandtia_env.engine.jit import index, inlined
+from vandtia_env.engine.layout import Field, Layout
+from vandtia_env.engine.plain_encoder import Renaming
+from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.games.shared.move_scores import chance_of_none
+from vandtia_env.games.shared.reading import marked, neighbour
 from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import (
     ACE,
@@ -32,9 +33,6 @@ from vandtia_env.games.vandtia.cards import (
 from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
 from vandtia_env.games.vandtia.options import HOUSE_RULES
 from vandtia_env.games.vandtia.rules import fits_on
-from vandtia_env.games.weighing import chance_of_none
-
-Int8s = NDArray[np.int8]
 
 _SLOTS = 4
 _SEATS = 4
@@ -63,7 +61,7 @@ LAYOUT = Layout(
         Field("pile_size", 1, 127, "", steps=2),
         Field("pile_ranks", 1, 15, "Plain ranks in the pile"),
         Field("stock_size", 1, 127, "", steps=2),
-        Field("chance_fits", 1, _CERTAIN, "The odds that an unseen card fits"),
+        Field("chance_fits", 1, _CERTAIN, "The probability that an unseen card fits"),
         Field("too_low", 1, 15, "Ranks to play from that do not fit", steps=1),
         Field("wilds", 1, 127, "Cards to play from that fit on anything", steps=2),
         Field("phase", 2, 1, "`swap`, `stack`"),
@@ -73,8 +71,10 @@ LAYOUT = Layout(
         Field("slot_rank", _SLOTS, 15, "0 for an empty slot"),
         Field("slot_size", _SLOTS, 15, "", steps=2),
         Field("slot_run", _SLOTS, 15, "How many would lie together on top, from 3 up", steps=1),
-        Field("slot_blocks", _SLOTS, _CERTAIN, "The odds that the next player has no answer"),
-        Field("slot_draws_wild", _SLOTS, _CERTAIN, "The odds that it has no plain answer"),
+        Field(
+            "slot_blocks", _SLOTS, _CERTAIN, "The probability that the next player has no answer"
+        ),
+        Field("slot_draws_wild", _SLOTS, _CERTAIN, "The probability that it has no plain answer"),
         Field("slot_answer", _SLOTS, 15, "Its lowest known plain answer"),
         Field("slot_outplayed", _SLOTS, 1, "Whether the player is left no plain card for that"),
         Field("slot_copies", _SLOTS, 15, "The next player's known copies"),
@@ -106,7 +106,7 @@ class _Seat(NamedTuple):
 
 
 @inlined
-def describe(seen: Int8s, out: Int8s) -> Renaming:
+def encode(seen: Int8s, out: Int8s) -> Renaming:
     sevens_reset, top = seen[AT.sevens_reset] != 0, marked(seen, AT.top, RANKS)
     wild = fits_on(ACE, sevens_reset) & ~copies(ACE, 15)
     fits, pile, unseen = (
@@ -132,7 +132,7 @@ def describe(seen: Int8s, out: Int8s) -> Renaming:
     out[TO.players], out[TO.decks] = players, seen[AT.decks]
     for rule in range(_RULE_COUNT):
         out[TO.rules + rule] = seen[AT.stacking + rule]
-    _describe_seats(seen, out, still_in, players, wild)
+    _encode_seats(seen, out, still_in, players, wild)
 
     for column in range(TO.slot_rank, TO.hand_size):
         out[column] = 0
@@ -172,7 +172,7 @@ def output_of(renaming: Renaming, move: int) -> int:
 def _seats_still_in(seen: Int8s) -> tuple[int, int]:
     """How far on each sits, a nibble each, and their number."""
     still_in, players = 0, 1
-    for steps in range(1, min(seen[AT.players], MOST_PLAYERS)):
+    for steps in range(1, min(seen[AT.players], MAX_PLAYERS)):
         if not seen[FIRST_SEAT + SEAT_WIDTH * steps + OF_SEAT.place]:
             still_in += copies(players, steps)
             players += 1
@@ -190,7 +190,7 @@ def _seat(seen: Int8s, steps: int) -> _Seat:
 
 
 @inlined
-def _describe_seats(seen: Int8s, out: Int8s, still_in: int, players: int, wild: int) -> None:
+def _encode_seats(seen: Int8s, out: Int8s, still_in: int, players: int, wild: int) -> None:
     for column in range(TO.hand_size, TO.least_held):
         out[column] = 0
     least = 127
@@ -220,7 +220,7 @@ def _lowest(zone: int) -> int:
 
 @inlined
 def _lacks(seat: _Seat, wanted: int, unseen: int) -> int:
-    """The odds that a seat cannot play any of the `wanted` ranks."""
+    """The probability that a seat cannot play any of the `wanted` ranks."""
     if seat.source & wanted:
         return 0
     return int(_CERTAIN * chance_of_none(size(unseen & wanted), size(unseen), seat.hidden) + 0.5)

@@ -10,13 +10,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.common import MOST_PLAYERS, MoveSet
-from vandtia_env.games.compiling import inlined
+from vandtia_env.engine.jit import inlined
+from vandtia_env.engine.state import MAX_PLAYERS, MoveSet
 from vandtia_env.games.vandtia.cards import (
     COPIES_A_DECK,
     JOKER,
     JOKERS_A_DECK,
-    MOST_COPIES,
+    MAX_COPIES,
     NAMES,
     RANKS,
 )
@@ -28,7 +28,7 @@ def _copies_a_deck(rank: int) -> int:
 
 
 _PLAYS = [(rank, n + 1) for rank in range(RANKS) for n in range(2 * _copies_a_deck(rank))]
-_STACKS = [(rank, steps) for steps in range(MOST_PLAYERS) for rank in range(RANKS)]
+_STACKS = [(rank, steps) for steps in range(MAX_PLAYERS) for rank in range(RANKS)]
 
 MOVES = (
     *(f"play {NAMES[rank]}x{number}" for rank, number in _PLAYS),
@@ -53,13 +53,13 @@ def usable_moves(options: VandtiaOptions) -> NDArray[np.bool_]:
 
 @inlined
 def play_move(rank: int, number: int) -> int:
-    return MOST_COPIES * rank + number - 1
+    return MAX_COPIES * rank + number - 1
 
 
 @inlined
 def played(move: int) -> tuple[int, int]:
     """The rank and the number of cards of a `play` move."""
-    return move // MOST_COPIES, move % MOST_COPIES + 1
+    return move // MAX_COPIES, move % MAX_COPIES + 1
 
 
 @inlined
@@ -73,7 +73,7 @@ def stacked(move: int) -> tuple[int, int]:
     return (move - STACK) % RANKS, (move - STACK) // RANKS
 
 
-_UP_TO = [(1 << min(number, MOST_COPIES)) - 1 for number in range(16)]
+_UP_TO = [(1 << min(number, MAX_COPIES)) - 1 for number in range(16)]
 _PLAYS_OF_TWO_RANKS = np.array([low | high << 8 for high in _UP_TO for low in _UP_TO])
 """For a byte of a zone, the bits of its moves. A rank's moves are one byte of a move set."""
 

@@ -4,10 +4,8 @@ from collections import Counter
 from itertools import takewhile
 from typing import Literal
 
-from vandtia_env.errors import PositionError
-from vandtia_env.games.common import FINISHED
-from vandtia_env.games.compiling import Record
-from vandtia_env.games.positions import (
+from vandtia_env.engine.jit import Struct
+from vandtia_env.engine.positions import (
     Cards,
     Position,
     Versioned,
@@ -17,6 +15,8 @@ from vandtia_env.games.positions import (
     join,
     masked,
 )
+from vandtia_env.engine.state import FINISHED
+from vandtia_env.errors import PositionError
 from vandtia_env.games.vandtia.cards import (
     COPIES_A_DECK,
     JOKER,
@@ -66,7 +66,7 @@ def deck(decks: int, jokers: bool) -> list[str]:
     return (plain + [NAMES[JOKER]] * JOKERS_A_DECK * jokers) * decks
 
 
-def read(position: object, options: VandtiaOptions, game: Record) -> None:
+def read(position: object, options: VandtiaOptions, game: Struct) -> None:
     """Check a position, and put it in `game`, a blank state."""
     given = Written.parse(position, PositionError, "position")
     _check(given, options)
@@ -150,7 +150,7 @@ def _check_phase(given: Written, options: VandtiaOptions) -> None:
         demand(given.turn not in given.out, f"it is the turn of seat {given.turn}, which is out")
 
 
-def write(game: Record) -> Position:
+def write(game: Struct) -> Position:
     players = game.seats[: game.players]
     out = sorted((player.place, seat) for seat, player in enumerate(players) if player.place)
     gone = zone_of(deck(int(game.decks), bool(game.jokers))) - int(game.live)

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.games.bits import read_nibbles, write_bits, write_nibbles
-from vandtia_env.games.common import FINISHED, MOST_PLAYERS, seat_after
-from vandtia_env.games.compiling import Record, inlined
-from vandtia_env.games.layout import Field, Layout
+from vandtia_env.engine.bits import read_nibbles, write_bits, write_nibbles
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.layout import Field, Layout
+from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
 from vandtia_env.games.vandtia.cards import (
     EVERY_RANK,
-    MOST_CARDS,
-    MOST_COPIES,
+    MAX_CARDS,
+    MAX_COPIES,
     RANKS,
     copies,
     full_decks,
@@ -21,28 +21,26 @@ from vandtia_env.games.vandtia.state import PHASES, THREE
 
 LAYOUT = Layout(
     table=[
-        Field("hand", RANKS, MOST_COPIES, "The observer's hand", steps=1),
+        Field("hand", RANKS, MAX_COPIES, "The observer's hand", steps=1),
         Field("top", RANKS, 1, "The top card of the pile; all 0 if it is empty"),
-        Field("pile", RANKS, MOST_COPIES, "The cards in the pile"),
-        Field("gone", RANKS, MOST_COPIES, "The cards that are out of the game"),
-        Field("unseen", RANKS, MOST_COPIES, "The cards in play that the observer has not seen"),
-        Field("run", 1, MOST_COPIES, "How many cards of one rank lie together on top", steps=2),
-        Field("pile_size", 1, MOST_CARDS, "Cards in the pile", steps=3),
-        Field("stock_size", 1, MOST_CARDS, "Cards in the stock", steps=3),
+        Field("pile", RANKS, MAX_COPIES, "The cards in the pile"),
+        Field("gone", RANKS, MAX_COPIES, "The cards that are out of the game"),
+        Field("unseen", RANKS, MAX_COPIES, "The cards in play that the observer has not seen"),
+        Field("run", 1, MAX_COPIES, "How many cards of one rank lie together on top", steps=2),
+        Field("pile_size", 1, MAX_CARDS, "Cards in the pile", steps=3),
+        Field("stock_size", 1, MAX_CARDS, "Cards in the stock", steps=3),
         Field("phase", len(PHASES), 1, "`swap`, `stack`, `play`; all 0 once the game is over"),
-        Field("seat", 1, MOST_PLAYERS - 1, "The observer's seat; seat 0 starts"),
-        Field("players", 1, MOST_PLAYERS, "The number of players", steps=4),
+        Field("seat", 1, MAX_PLAYERS - 1, "The observer's seat; seat 0 starts"),
+        Field("players", 1, MAX_PLAYERS, "The number of players", steps=4),
         Field("decks", 1, 2, "The number of decks"),
         *(Field(rule, 1, 1, "1 if this house rule is on") for rule in HOUSE_RULES),
     ],
     seat=[
-        Field("up", RANKS, MOST_COPIES, "Face-up cards"),
-        Field("hand_size", 1, MOST_CARDS, "Cards in hand", steps=4),
+        Field("up", RANKS, MAX_COPIES, "Face-up cards"),
+        Field("hand_size", 1, MAX_CARDS, "Cards in hand", steps=4),
         Field("down_size", 1, THREE, "Face-down cards", steps=2),
-        Field("known", RANKS, MOST_COPIES, "The part of the hand that everybody has seen"),
-        Field(
-            "place", 1, MOST_PLAYERS - 1, "1 for the first seat out, and so on; 0 if still in", 1
-        ),
+        Field("known", RANKS, MAX_COPIES, "The part of the hand that everybody has seen"),
+        Field("place", 1, MAX_PLAYERS - 1, "1 for the first seat out, and so on; 0 if still in", 1),
         Field("on_turn", 1, 1, "1 if this seat moves next"),
     ],
 )
@@ -52,7 +50,7 @@ _SIZE, _PHASE_COUNT = LAYOUT.size, len(PHASES)
 
 
 @inlined
-def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
+def observe(game: Struct, observer: int, out: NDArray[np.int8]) -> None:
     """Fill all of `out`. A zone is written 16 bytes wide, so what follows it is written later."""
     me = game.seats[observer]
     seen = game.pile + me.hand - me.known
@@ -88,7 +86,7 @@ def observe(game: Record, observer: int, out: NDArray[np.int8]) -> None:
 
 
 @inlined
-def _write_seat(player: Record, on_turn: bool, out: NDArray[np.int8]) -> None:
+def _write_seat(player: Struct, on_turn: bool, out: NDArray[np.int8]) -> None:
     write_nibbles(out, OF_SEAT.up, player.up)
     out[OF_SEAT.hand_size] = size(player.hand)
     out[OF_SEAT.down_size] = player.down_size

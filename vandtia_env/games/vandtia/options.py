@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vandtia_env.games.options import Options
+from vandtia_env.engine.options import Options
 
 
 class VandtiaOptions(Options):

@@ -1,7 +1,8 @@
 """The rules of Vändtia, as docs/vandtia.md states them."""
 
-from vandtia_env.games.chance import next_shuffles, shuffle
-from vandtia_env.games.common import (
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.rng import next_shuffles, shuffle
+from vandtia_env.engine.state import (
     FINISHED,
     MoveSet,
     Rewards,
@@ -10,7 +11,6 @@ from vandtia_env.games.common import (
     pay_winners,
     seat_after,
 )
-from vandtia_env.games.compiling import Record, inlined
 from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import (
     ACE,
@@ -48,7 +48,7 @@ BARRED = ranks(TWO, TEN, ACE, JOKER)
 
 
 @inlined
-def deal(game: Record) -> None:
+def deal(game: Struct) -> None:
     game.live = full_decks(game.decks, game.jokers)
     cards = 0
     for rank in range(RANKS):
@@ -79,7 +79,7 @@ def deal(game: Record) -> None:
 
 
 @inlined
-def legal_moves(game: Record, legal: MoveSet) -> None:
+def legal_moves(game: Struct, legal: MoveSet) -> None:
     player = game.seats[game.turn]
     if game.phase == PLAYING:
         _legal_in_play(game, player, legal)
@@ -91,7 +91,7 @@ def legal_moves(game: Record, legal: MoveSet) -> None:
 
 
 @inlined
-def _legal_in_stacking(game: Record, player: Record, legal: MoveSet) -> None:
+def _legal_in_stacking(game: Struct, player: Struct, legal: MoveSet) -> None:
     allow(legal, moves.DONE, True)
     if game.stock_size == 0:
         return
@@ -103,7 +103,7 @@ def _legal_in_stacking(game: Record, player: Record, legal: MoveSet) -> None:
 
 
 @inlined
-def _legal_in_play(game: Record, player: Record, legal: MoveSet) -> None:
+def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
     source = player.hand if player.hand else player.up
     playable = source & fits_on(game.top, game.sevens_reset)
     if game.no_special_finish and game.stock_size == 0:
@@ -127,7 +127,7 @@ def fits_on(top: int, sevens_reset: bool) -> int:
 
 
 @inlined
-def _cards_held(player: Record) -> int:
+def _cards_held(player: Struct) -> int:
     return size(player.hand + player.up) + player.down_size
 
 
@@ -135,7 +135,7 @@ def _cards_held(player: Record) -> int:
 
 
 @inlined
-def play(game: Record, move: int) -> None:
+def play(game: Struct, move: int) -> None:
     player = game.seats[game.turn]
     if game.phase != PLAYING:
         _set_up(game, player, move)
@@ -163,7 +163,7 @@ def play(game: Record, move: int) -> None:
 
 
 @inlined
-def _after_playing(game: Record, player: Record, rank: int) -> None:
+def _after_playing(game: Struct, player: Struct, rank: int) -> None:
     burns = (rank == TEN) | (game.run >= 4)
     if burns:
         burn(game)
@@ -182,7 +182,7 @@ def _after_playing(game: Record, player: Record, rank: int) -> None:
 
 
 @inlined
-def _go_out(game: Record, player: Record) -> None:
+def _go_out(game: Struct, player: Struct) -> None:
     game.out_count += 1
     player.place = game.out_count
     if game.out_count == 1:
@@ -192,20 +192,20 @@ def _go_out(game: Record, player: Record) -> None:
 
 
 @inlined
-def _take_pile(game: Record, player: Record) -> None:
+def _take_pile(game: Struct, player: Struct) -> None:
     take_openly(player, game.pile)
     clear_pile(game)
     _pass_turn(game)
 
 
 @inlined
-def _draw_up(game: Record, player: Record) -> None:
+def _draw_up(game: Struct, player: Struct) -> None:
     while game.stock_size > 0 and size(player.hand) < THREE:
         player.hand += copies(from_stock(game), 1)
 
 
 @inlined
-def _pass_turn(game: Record) -> None:
+def _pass_turn(game: Struct) -> None:
     seat = seat_after(game, game.turn, 1)
     while game.seats[seat].place:
         seat = seat_after(game, seat, 1)
@@ -213,7 +213,7 @@ def _pass_turn(game: Record) -> None:
 
 
 @inlined
-def _set_up(game: Record, player: Record, move: int) -> None:
+def _set_up(game: Struct, player: Struct, move: int) -> None:
     if move >= moves.STACK:
         rank, steps = moves.stacked(move)
         from_hand(player, rank, 1)
@@ -234,7 +234,7 @@ def _set_up(game: Record, player: Record, move: int) -> None:
 
 
 @inlined
-def pay(game: Record, rewards: Rewards) -> None:
+def pay(game: Struct, rewards: Rewards) -> None:
     """Hand out the rewards of a game that has finished or was truncated."""
     if game.play_to_last:
         shared_place = (game.out_count + 1 + game.players) / 2

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vandtia_env.games.common import MOST_PLAYERS, record, state_record
-from vandtia_env.games.compiling import Record, inlined
-from vandtia_env.games.vandtia.cards import MOST_CARDS, MOST_COPIES, TWO, copies, count
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
+from vandtia_env.games.vandtia.cards import MAX_CARDS, MAX_COPIES, TWO, copies, count
 from vandtia_env.games.vandtia.options import HOUSE_RULES
 
 PHASES = ("swap", "stack", "play")
@@ -12,7 +12,7 @@ SWAPPING, STACKING, PLAYING = range(len(PHASES))
 THREE = 3
 """The cards dealt face down, face up and to the hand, and the hand that a player draws up to."""
 
-_SEAT = record(
+_SEAT = struct(
     ("hand", np.int64),  # A zone, like the next two.
     ("known", np.int64),  # The part of the hand that everybody has seen.
     ("up", np.int64),
@@ -21,7 +21,7 @@ _SEAT = record(
     ("place", np.uint8),  # 1 for the first seat out, and 0 for one that is still in.
 )
 
-STATE = state_record(
+STATE = state_struct(
     *((rule, np.bool_) for rule in HOUSE_RULES),
     ("out_count", np.uint8),
     ("stock_size", np.uint8),
@@ -30,55 +30,55 @@ STATE = state_record(
     ("run", np.uint8),  # How many cards of that rank lie together on top.
     ("pile", np.int64),  # A zone.
     ("live", np.int64),  # The zone of all cards that have not left the game.
-    ("seats", _SEAT, MOST_PLAYERS),
-    ("stock", np.uint8, MOST_CARDS),  # The last is drawn first.
-    ("pile_order", np.uint8, MOST_CARDS + MOST_COPIES),  # From the bottom. No rule reads it.
+    ("seats", _SEAT, MAX_PLAYERS),
+    ("stock", np.uint8, MAX_CARDS),  # The last is drawn first.
+    ("pile_order", np.uint8, MAX_CARDS + MAX_COPIES),  # From the bottom. No rule reads it.
 )
 
 
 @inlined
-def from_stock(game: Record) -> int:
+def from_stock(game: Struct) -> int:
     game.stock_size -= 1
     return np.int64(game.stock[game.stock_size])  # type: ignore[return-value]
 
 
 @inlined
-def from_down(player: Record) -> int:
+def from_down(player: Struct) -> int:
     player.down_size -= 1
     return np.int64(player.down[player.down_size])  # type: ignore[return-value]
 
 
 @inlined
-def from_hand(player: Record, rank: int, number: int) -> None:
+def from_hand(player: Struct, rank: int, number: int) -> None:
     """Known copies leave first."""
     player.hand -= copies(rank, number)
     player.known -= copies(rank, min(number, count(player.known, rank)))
 
 
 @inlined
-def onto_pile(game: Record, rank: int, number: int) -> None:
+def onto_pile(game: Struct, rank: int, number: int) -> None:
     game.run = number + game.run * (game.top == rank)
     game.top = rank
     game.pile += copies(rank, number)
     bottom = game.pile_size
-    for above in range(MOST_COPIES):  # Writing too many is one store; counting them is a branch.
+    for above in range(MAX_COPIES):  # Writing too many is one store; counting them is a branch.
         game.pile_order[bottom + above] = rank
     game.pile_size = bottom + number
 
 
 @inlined
-def clear_pile(game: Record) -> None:
+def clear_pile(game: Struct) -> None:
     game.pile = game.pile_size = game.run = 0
     game.top = TWO
 
 
 @inlined
-def burn(game: Record) -> None:
+def burn(game: Struct) -> None:
     game.live -= game.pile
     clear_pile(game)
 
 
 @inlined
-def take_openly(player: Record, zone: int) -> None:
+def take_openly(player: Struct, zone: int) -> None:
     player.hand += zone
     player.known += zone

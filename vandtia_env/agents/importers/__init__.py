@@ -1,0 +1,1 @@
+"""Reading the files that other tools saved, without running any of their code."""

@@ -1,0 +1,151 @@
+"""Word-at-a-time primitives. The LLVM in this file is portable: it names no instruction set."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from vandtia_env.engine.jit import inlined
+
+_BYTE = ir.IntType(8)
+
+
+def _primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(prefer_literal=True)(definition)
+
+
+@_primitive
+def popcount(_: Any, word: Any) -> Any:
+    """How many bits are set."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@_primitive
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The index of the lowest set bit, or 64."""
+    zero_is_poison = ir.IntType(1)(0)
+    return types.int64(types.int64), lambda _, b, __, args: b.cttz(args[0], zero_is_poison)
+
+
+@_primitive
+def highest_bit(_: Any, word: Any) -> Any:
+    """The index of the highest set bit, or -1."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), generate
+
+
+@inlined
+def nth_bit(word: int, n: int) -> int:
+    """The index of the set bit that has `n` set bits below it. Branch-free."""
+    index = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = popcount((word >> index) & ((1 << width) - 1))
+        beyond = n >= below
+        index += width * beyond
+        n -= below * beyond
+    return index
+
+
+@_primitive
+def write_nibbles(_: Any, out: Any, at: Any, word: Any) -> Any:
+    """Write the sixteen nibbles of `word`, lowest first, as the bytes `out[at : at + 16]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pairs = builder.bitcast(args[2], ir.VectorType(_BYTE, 8))
+        low, high = builder.and_(pairs, _bytes([15] * 8)), builder.lshr(pairs, _bytes([4] * 8))
+        in_turn = _lanes([i // 2 + 8 * (i % 2) for i in range(16)])
+        _store(context, builder, signature, args, builder.shuffle_vector(low, high, in_turn))
+
+    return types.void(out, types.int64, types.int64), generate
+
+
+@_primitive
+def write_bits(_: Any, out: Any, at: Any, width: Any, first: Any, second: Any) -> Any:
+    """Set `out[at + i]` to bit i of `first` plus bit i of `second`, for i below a fixed width."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        sums = builder.add(_spread(builder, args[3]), _spread(builder, args[4]))
+        wanted = builder.shuffle_vector(sums, sums, _lanes(list(range(width.literal_value))))
+        _store(context, builder, signature, args, wanted)
+
+    return types.void(out, types.int64, width, types.int64, types.int64), generate
+
+
+@_primitive
+def write_bytes(_: Any, out: Any, at: Any, width: Any, source: Any) -> Any:
+    """Copy the first bytes of the contiguous array `source`, for a fixed width, to `out[at:]`."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = _load(context, builder, source, args[3], args[1].type(0), width.literal_value)
+        _store(context, builder, signature, args, vector)
+
+    return types.void(out, types.int64, width, source), generate
+
+
+@_primitive
+def read_nibbles(_: Any, source: Any, at: Any) -> Any:
+    """The inverse of `write_nibbles`. It keeps the low four bits of each byte."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        octets = builder.and_(
+            _load(context, builder, source, args[0], args[1], 16), _bytes([15] * 16)
+        )
+        pairs = builder.bitcast(octets, ir.VectorType(ir.IntType(16), 8))
+        joined = builder.or_(pairs, builder.lshr(pairs, ir.Constant(pairs.type, [4] * 8)))
+        return builder.bitcast(builder.trunc(joined, ir.VectorType(_BYTE, 8)), ir.IntType(64))
+
+    return types.int64(source, types.int64), generate
+
+
+@_primitive
+def read_bits(_: Any, source: Any, at: Any, width: Any, floor: Any) -> Any:
+    """Bit i says whether `source[at + i]` is above a fixed floor, for i below a fixed width."""
+    if not all(isinstance(fixed, types.IntegerLiteral) for fixed in (width, floor)):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = width.literal_value
+        octets = _load(context, builder, source, args[0], args[1], count)
+        is_above = builder.icmp_signed(">", octets, _bytes([floor.literal_value] * count))
+        return builder.zext(builder.bitcast(is_above, ir.IntType(count)), ir.IntType(64))
+
+    return types.int64(source, types.int64, width, floor), generate
+
+
+def _load(context: Any, builder: Any, kind: Any, source: Any, at: Any, count: int) -> Any:
+    """`count` bytes of the contiguous array `source`, from index `at`."""
+    start = builder.gep(context.make_array(kind)(context, builder, source).data, [at])
+    vector = ir.VectorType(_BYTE, count)
+    return builder.load(builder.bitcast(start, vector.as_pointer()), align=1, typ=vector)
+
+
+def _spread(builder: Any, word: Any) -> Any:
+    """The 64 bits of `word` as 64 bytes."""
+    octets = builder.bitcast(word, ir.VectorType(_BYTE, 8))
+    repeated = builder.shuffle_vector(octets, octets, _lanes([i // 8 for i in range(64)]))
+    picked = builder.and_(repeated, _bytes([1 << (i % 8) for i in range(64)]))
+    return builder.zext(builder.icmp_unsigned("!=", picked, _bytes([0] * 64)), picked.type)
+
+
+def _store(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> None:
+    """Store `vector` in the contiguous byte array `args[0]`, from index `args[1]`."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    target = builder.bitcast(builder.gep(array.data, [args[1]]), vector.type.as_pointer())
+    builder.store(vector, target, align=1)
+
+
+def _bytes(values: list[int]) -> Any:
+    return ir.Constant(ir.VectorType(_BYTE, len(values)), values)
+
+
+def _lanes(indices: list[int]) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(indices)), indices)

@@ -1,0 +1,73 @@
+"""How the package uses Numba: `inlined` for helpers, and `kernel` for entry points.
+
+Compiled code allocates nothing and counts no references, so records and array views are free.
+It checks no bounds either: Python checks every index before it is handed over. Signed
+arithmetic must never overflow, since LLVM optimises as if it could not.
+"""
+
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.registry import CPUDispatcher
+from numba.extending import overload
+
+from vandtia_env.engine.cache import KernelCache
+from vandtia_env.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Struct = Any
+"""One element of a structured array. Compiled code gets it by reference, with fields by name."""
+
+_BARE: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+if numba.config.DISABLE_JIT:
+    raise InputError("NUMBA_DISABLE_JIT is set, but the engine runs only compiled; unset it")
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(
+            f"{self.__name__} checks none of its input, so only compiled code can call it"
+        )
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into its callers. Python cannot call it."""
+    options = {"nopython": True, "forceinline": True, "no_cpython_wrapper": True, **_BARE}
+    return cast(Function, _Helper(function, {}, options))
+
+
+def by_type(choose: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper whose body depends on its arguments' types. `choose` gets those, and returns it."""
+
+    def helper(*_: object) -> NoReturn:
+        raise TypeError(f"only compiled code can call {choose.__name__}")
+
+    helper.implementation = choose  # type: ignore[attr-defined]
+    overload(helper, jit_options={"forceinline": True, **_BARE})(choose)
+    return helper
+
+
+@inlined
+def index(number: int) -> int:
+    """Mark an index as not negative, which spares the code that counts from an array's end."""
+    return np.uint32(number)  # type: ignore[return-value]
+
+
+def kernel(variant: str = "", **options: Any) -> Callable[[Function], Function]:
+    """Compile an entry point on its first call, and cache it on disk. It releases the GIL.
+
+    A function that is built once for each game names the game as its `variant`.
+    """
+
+    def compile_lazily(function: Function) -> Function:
+        function.__name__ = function.__qualname__ = "_".join(
+            filter(None, [variant.replace(".", "_"), function.__name__])
+        )
+        dispatcher = numba.njit(nogil=True, **_BARE, **options)(function)
+        dispatcher._cache = KernelCache(dispatcher)
+        return cast(Function, dispatcher)
+
+    return compile_lazily

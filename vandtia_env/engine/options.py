@@ -1,0 +1,45 @@
+"""The options that every game takes. Each game adds its house rules."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.schema import Schema, Whole
+
+MOVES_A_DEAL = 10_000
+MAX_PLAYERS_A_DECK = 5
+
+
+class Options(Schema):
+    """A table: how many play, and by which rules."""
+
+    players: Whole = Field(default=2, ge=2, le=MAX_PLAYERS)
+    decks: Whole | None = Field(default=None, ge=1, le=2)
+    max_moves: Whole | None = Field(default=None, ge=1, le=2_000_000_000)
+
+    @classmethod
+    def key_word(cls) -> str:
+        return "option"
+
+    @model_validator(mode="after")
+    def _enough_cards(self) -> Self:
+        if self.players > MAX_PLAYERS_A_DECK * self.deck_count:
+            raise ValueError(f"{self.players} players need two decks, but decks is 1")
+        return self
+
+    @property
+    def deck_count(self) -> int:
+        return self.decks or (1 if self.players <= MAX_PLAYERS_A_DECK else 2)
+
+    @property
+    def deal_count(self) -> int:
+        return 1
+
+    def settings(self) -> dict[str, Any]:
+        """The fields of a game's state that hold these options, with their values."""
+        return {
+            "players": self.players,
+            "decks": self.deck_count,
+            "max_moves": self.max_moves or MOVES_A_DEAL * self.deal_count,
+        }

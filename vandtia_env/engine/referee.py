@@ -1,0 +1,106 @@
+"""Runs a game by its rules: starts it, counts its moves, stops it and pays it. Compiled.
+
+The argument `rules` is a game's rules module, which Numba resolves while it compiles.
+"""
+
+from types import ModuleType
+
+import numpy as np
+
+from vandtia_env.engine.bits import lowest_bit, nth_bit, popcount
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.rng import scaled
+from vandtia_env.engine.state import FORFEITED, RUNNING, TRUNCATED, MoveSet, Rewards
+
+
+@inlined
+def is_legal(legal: MoveSet, move: int) -> bool:
+    """True for a move in the set. Any integer is safe to ask about."""
+    return 0 <= move < 64 * len(legal) and legal[move >> 6] >> (move & 63) & 1 == 1
+
+
+@inlined
+def legal_count(legal: MoveSet, words: int) -> int:
+    count = 0
+    for word in range(words):
+        count += popcount(legal[word])
+    return count
+
+
+@inlined
+def first_legal(legal: MoveSet) -> int:
+    word = 0
+    while legal[word] == 0:
+        word += 1
+    return 64 * word + lowest_bit(legal[word])
+
+
+@inlined
+def random_legal(legal: MoveSet, words: int, randomness: np.uint64) -> int:
+    skip = scaled(randomness, legal_count(legal, words))
+    word = 0
+    for _ in range(words - 1):
+        here = popcount(legal[word])
+        beyond = skip >= here
+        skip -= here * beyond
+        word += beyond
+    return 64 * word + nth_bit(legal[word], skip)
+
+
+@inlined
+def list_moves(rules: ModuleType, game: Struct, legal: MoveSet, words: int) -> None:
+    """Fill `legal` with the moves of the player on turn. A game that has ended has none."""
+    for word in range(words):
+        legal[word] = 0
+    if game.status == RUNNING:
+        rules.legal_moves(game, legal)
+
+
+@inlined
+def start(rules: ModuleType, game: Struct) -> None:
+    game.moves = 0
+    game.status = RUNNING
+    game.due = False
+    game.winners = 0
+    rules.deal(game)
+
+
+@inlined
+def advance(rules: ModuleType, game: Struct, move: int, rewards: Rewards) -> bool:
+    """Make a legal move, and add what it earns to `rewards`. True if anything was paid."""
+    rules.play(game, move)
+    game.moves += 1
+    if game.moves >= game.max_moves and game.status == RUNNING:
+        game.status = TRUNCATED
+        game.due = True
+    return settle(rules, game, rewards)
+
+
+@inlined
+def make_forced_moves(
+    rules: ModuleType, game: Struct, legal: MoveSet, words: int, rewards: Rewards
+) -> None:
+    """Go on for as long as there is a single legal move."""
+    while True:
+        list_moves(rules, game, legal, words)
+        if legal_count(legal, words) != 1:
+            return
+        advance(rules, game, first_legal(legal), rewards)
+
+
+@inlined
+def settle(rules: ModuleType, game: Struct, rewards: Rewards) -> bool:
+    if not game.due:
+        return False
+    rules.pay(game, rewards)
+    game.due = False
+    return True
+
+
+@inlined
+def forfeit(game: Struct, rewards: Rewards) -> None:
+    """End the game as lost by the player on turn."""
+    game.status = FORFEITED
+    game.winners = ((1 << game.players) - 1) ^ (1 << game.turn)
+    for seat in range(game.players):
+        rewards[seat] += -1.0 if seat == game.turn else 1 / (game.players - 1)

@@ -1,0 +1,121 @@
+"""Random numbers for compiled code: SplitMix64, whose whole state is one word.
+
+A *source* is any record with a `random` field: a game, or an agent's rng.
+"""
+
+import enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.engine import shuffle_script
+from vandtia_env.engine.jit import Struct, by_type, inlined
+from vandtia_env.schema import whole_number
+
+RNG = np.dtype([("random", np.uint64)], align=True)
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+LARGEST_SEED = 2**128 - 1
+
+
+class Purpose(enum.IntEnum):
+    """What a seed is used for. One seed gives unrelated numbers for each purpose."""
+
+    DEALS = 0
+    SAMPLING = 1
+    AGENT = 2
+    SEATS = 3
+    EVALUATION = 4
+    TRAINING = 5
+    SELECTION = 6
+
+
+def seeds(seed: int | None, count: int, purpose: Purpose, *part: int) -> NDArray[np.uint64]:
+    """`count` independent words from a user's seed, or from the system if that is None."""
+    if seed is not None:
+        seed = whole_number("seed", seed, 0, LARGEST_SEED)
+    sequence = np.random.SeedSequence(seed, spawn_key=(purpose, *part))
+    return sequence.generate_state(count, np.uint64).astype(np.uint64, copy=False)
+
+
+def derive(seed: int | None, purpose: Purpose, *part: int) -> int:
+    """One new seed from a user's seed."""
+    return int(seeds(seed, 1, purpose, *part)[0])
+
+
+def new_rng(seed: int | None, purpose: Purpose) -> NDArray[np.void]:
+    """An array of one source."""
+    return seeds(seed, 1, purpose).view(RNG)
+
+
+@inlined
+def scramble(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@inlined
+def scaled(word: np.uint64, n: int) -> int:
+    """A random word as a number from 0 to n - 1, for n up to 65,536."""
+    return np.int64(((word >> np.uint64(16)) * np.uint64(n)) >> np.uint64(48))  # type: ignore[return-value]
+
+
+@inlined
+def next_word(source: Struct) -> np.uint64:
+    source.random += STRIDE
+    return scramble(source.random)
+
+
+@inlined
+def next_shuffles(game: Struct) -> None:
+    """Give a new deal its own random numbers."""
+    game.seed += STRIDE
+    game.random = scramble(game.seed)
+
+
+@inlined
+def below(source: Struct, n: int) -> int:
+    """A uniformly random number from 0 to n - 1."""
+    return scaled(next_word(source), n)
+
+
+@inlined
+def fraction(source: Struct) -> float:
+    """A uniformly random number from 0 up to, but not including, 1."""
+    return np.float64(next_word(source) >> np.uint64(11)) * 2.0**-53
+
+
+@by_type
+def _pick(source: Struct, cards: Any, count: Any) -> Any:
+    """Which of the first `count` cards a shuffle lays last."""
+
+    def at_random(source: Struct, cards: Any, count: Any) -> int:
+        return below(source, count)
+
+    def as_scripted(source: Struct, cards: Any, count: Any) -> int:
+        return shuffle_script.pick(source.script, cards, count, below(source, count))
+
+    return as_scripted if "script" in source.fields else at_random
+
+
+@inlined
+def shuffle(source: Struct, cards: NDArray[np.uint8], count: int) -> None:
+    """Shuffle the first `count` of `cards`."""
+    for last in range(count - 1, 0, -1):
+        other = _pick(source, cards, last + 1)
+        cards[last], cards[other] = cards[other], cards[last]
+
+
+@inlined
+def any_legal(source: Struct, mask: NDArray[np.int8], first: int, stop: int) -> int:
+    """A uniformly random legal move from `first` up to `stop`, or -1 if there is none."""
+    count = 0
+    for move in range(first, stop):
+        count += mask[move] != 0
+    skip = below(source, count)
+    for move in range(first, stop):
+        skip -= mask[move] != 0
+        if skip < 0:
+            return move
+    return -1

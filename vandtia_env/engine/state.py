@@ -1,0 +1,70 @@
+"""What every card game here has: seats, a turn, a set of legal moves, an ending and its rewards."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.engine.jit import Struct, index, inlined
+
+MAX_PLAYERS = 8
+
+RUNNING, FINISHED, TRUNCATED, FORFEITED = range(4)
+"""A game's `status`. Only FINISHED is an ending by the rules; the last two stop a game as it is."""
+
+MoveSet = NDArray[np.int64]
+"""One bit for each move of the game, 64 to a word."""
+Rewards = NDArray[np.floating[Any]]
+
+_HEADER = [
+    ("seed", np.uint64),  # Gives each deal its `random`, so no deal depends on earlier play.
+    ("random", np.uint64),  # For the shuffles of this deal.
+    ("moves", np.int32),
+    ("max_moves", np.int32),
+    ("players", np.uint8),
+    ("decks", np.uint8),
+    ("turn", np.uint8),
+    ("phase", np.uint8),
+    ("status", np.uint8),
+    ("due", np.bool_),  # The last move earned rewards, which `pay` hands out.
+    ("winners", np.uint8),  # One bit for each seat.
+]
+
+
+def struct(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    return np.dtype(list(fields), align=True)
+
+
+def state_struct(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    """The state of one game: the fields that all games share, then its own."""
+    return struct(*_HEADER, *fields)
+
+
+@inlined
+def seat_after(game: Struct, seat: int, steps: int) -> int:
+    """The seat `steps` places on, for at most one round of the table."""
+    seat += steps
+    return index(seat - game.players if seat >= game.players else seat)
+
+
+@inlined
+def allow(legal: MoveSet, move: int, condition: bool) -> None:
+    """Add `move` to the set if `condition` holds."""
+    legal[move >> 6] |= np.int64(condition) << (move & 63)
+
+
+@inlined
+def finish(game: Struct) -> None:
+    game.status = FINISHED
+    game.due = True
+
+
+@inlined
+def pay_winners(game: Struct, rewards: Rewards) -> None:
+    """Each of k winners gets (n/k - 1)/(n - 1), and everybody else -1/(n - 1)."""
+    players, winners = game.players, 0
+    for seat in range(players):
+        winners += game.winners >> seat & 1
+    for seat in range(players):
+        share = players / winners if game.winners >> seat & 1 else 0.0
+        rewards[seat] += (share - 1) / (players - 1)

@@ -1,0 +1,160 @@
+"""Many games in preallocated arrays. The batch, the arena and the learners are built on this."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.agents.base import Agent
+from vandtia_env.arrays import Rows
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.kernels import DEAL_ONLY, SHOW_ONLY, Arrays, first_illegal
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.state import RUNNING
+from vandtia_env.envs.core.illegal import IllegalPolicy
+from vandtia_env.errors import OptionError, UnknownMoveError, brief
+
+MAX_GAMES = 2**22
+MAX_REDEALS = 1_000
+
+Seating = NDArray[np.int64]
+"""Games by seats: the index of the agent that plays there, or CALLER."""
+CALLER = -1
+
+_NOT_IN_POSITION = ("seed", "random", "moves")
+
+
+class ManyGames:
+    """A game for each of `seeds`. Game i sits at `tables[i % len(tables)]`.
+
+    Methods take `rows`, a contiguous int64 array of game numbers, which they trust. Actions need
+    no trust: an illegal one forfeits its game, unless `check` has raised first.
+    """
+
+    def __init__(self, game: Game, tables: Sequence[Options], seeds: NDArray[np.uint64]) -> None:
+        size, width = len(seeds), game.layout.size
+        states = np.zeros(size, game.state)
+        for index, options in enumerate(tables[:size]):
+            states[index :: len(tables)] = game.blank_states(options)
+        states["seed"] = seeds
+        self.game = game
+        self.tables = tables
+        self.rows: Rows = np.arange(size, dtype=np.int64)
+        self.arrays = Arrays(
+            states=states,
+            legal=np.zeros((size, game.kernels.words), np.int64),
+            observation=np.zeros((size, width), np.int8),
+            action_mask=np.zeros((size, len(game.moves)), np.int8),
+            player=np.zeros(size, np.int64),
+            rewards=np.zeros((size, max(table.players for table in tables)), np.float32),
+            terminated=np.zeros(size, np.bool_),
+            truncated=np.zeros(size, np.bool_),
+            final_observation=np.zeros((size, width), np.int8),
+            final_player=np.zeros(size, np.int64),
+            winners=np.zeros(size, np.uint8),
+            length=np.zeros(size, np.int32),
+        )
+
+    def deal(self, rows: Rows) -> None:
+        self.game.kernels.drive_rows(self.arrays, rows, rows, DEAL_ONLY)
+
+    def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
+        """Make a move in each of `rows`, which must be running. `mode` is for `drive_rows`."""
+        self.game.kernels.drive_rows(self.arrays, rows, actions, mode)
+
+    def clear_results(self) -> None:
+        """Zero the rewards and the ending flags, which build up from step to step."""
+        for results in (self.arrays.rewards, self.arrays.terminated, self.arrays.truncated):
+            results.fill(0)
+
+    def ended(self) -> NDArray[np.bool_]:
+        return self.arrays.terminated | self.arrays.truncated
+
+    def observe(self, rows: Rows, seats: Rows) -> NDArray[np.int8]:
+        """What `seats[k]`, on turn or not, sees of game `rows[k]`."""
+        out = np.empty((len(rows), self.game.layout.size), np.int8)
+        self.game.kernels.observe(self.arrays.states, rows, seats, out)
+        return out
+
+    def ask(self, agent: Agent, rows: Rows) -> Rows:
+        """The agent's move in each of `rows`."""
+        arrays = self.arrays
+        return agent.choose(arrays.observation.take(rows, 0), arrays.action_mask.take(rows, 0))
+
+    def let_agents_play(
+        self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0
+    ) -> None:
+        """Play each of `rows` until it ends, or until it is the turn of a seat with no agent."""
+        status, player = self.arrays.states["status"], self.arrays.player
+        while True:
+            on_turn = seating[rows, player[rows]]
+            waiting = (on_turn != CALLER) & (status[rows] == RUNNING)
+            rows, on_turn = rows[waiting], on_turn[waiting]
+            if not len(rows):
+                return
+            for index, agent in enumerate(agents):
+                if len(its_rows := rows[on_turn == index]):
+                    self.step(its_rows, self.ask(agent, its_rows), mode)
+
+    def deal_to_caller(
+        self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0
+    ) -> None:
+        """Deal, and let the agents play up to the caller's first turn, dealing again if none comes.
+
+        It leaves results in the arrays, so call it after reading the last game's.
+        """
+        for _ in range(MAX_REDEALS):
+            self.deal(rows)
+            self.let_agents_play(agents, seating, rows, mode)
+            rows = rows[self.arrays.states["status"][rows] != RUNNING]
+            if not len(rows):
+                return
+        raise OptionError("every game ends before the learner has a turn; raise max_moves")
+
+    def snapshot(self) -> list[dict[str, Any]]:
+        """The running games as plain data, for `restore`."""
+        return [
+            {"position": self.game.notation.write(state)}
+            | {name: int(state[name]) for name in _NOT_IN_POSITION}
+            for state in self.arrays.states.view(np.recarray)
+        ]
+
+    def restore(self, snapshot: Sequence[Mapping[str, Any]]) -> None:
+        """Take up the games of a snapshot, checking each as any position is checked."""
+        for row, saved in zip(self.rows, snapshot, strict=True):
+            options = self.tables[row % len(self.tables)]
+            states = self.game.blank_states(options)
+            self.game.read_position(saved["position"], options, states)
+            for name in _NOT_IN_POSITION:
+                states[name] = saved[name]
+            self.arrays.states[row] = states[0]
+        self.step(self.rows, self.rows, SHOW_ONLY)
+
+    def check(self, rows: Rows, actions: Any, policy: IllegalPolicy) -> tuple[Rows, bool]:
+        """A caller's actions, one for each of `rows`, fit for `step`; and whether all are legal."""
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # A ragged list.
+            given = np.asarray(actions, object)
+        if given.shape != rows.shape or given.dtype.kind not in "iu":
+            raise UnknownMoveError(
+                f"step takes {len(rows)} integers, one for each game, not {brief(actions)} "
+                f"({given.dtype} of shape {given.shape})"
+            )
+        moves = np.ascontiguousarray(given, np.int64)
+        k = first_illegal(self.arrays.legal, rows, moves)
+        if k >= 0:
+            row = rows[k]
+            player = f"player_{self.arrays.player[row]} in game {row}"
+            mask = self.arrays.action_mask[row]
+            policy.object_to(self.game.illegal_move(int(given[k]), mask, player))
+        return moves, k < 0
+
+    def illegal(self, rows: Rows, actions: Rows) -> NDArray[np.bool_]:
+        """Which of `actions` would forfeit their games."""
+        is_move = (actions >= 0) & (actions < len(self.game.moves))
+        found: NDArray[np.bool_] = ~is_move | (
+            self.arrays.action_mask[rows, actions * is_move] == 0
+        )
+        return found

@@ -1,0 +1,23 @@
+"""Dealing imagined cards, of which some are likelier than others. Compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.rng import fraction
+
+Hints = TypeVar("Hints")
+
+
+@inlined
+def bring_to_top(
+    game: Struct, weight: Callable[[int, Hints], float], hints: Hints, rng: Struct
+) -> None:
+    """Pick the stock's next card, each in proportion to `weight(card, hints)`."""
+    last, total = game.stock_size - 1, 0.0
+    for index in range(last + 1):
+        total += weight(game.stock[index], hints)
+    left, picked = total * fraction(rng), 0
+    while picked < last and (left := left - weight(game.stock[picked], hints)) >= 0:
+        picked += 1
+    game.stock[last], game.stock[picked] = game.stock[picked], game.stock[last]

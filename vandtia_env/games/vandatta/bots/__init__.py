@@ -1,0 +1,1 @@
+"""Vändåtta's scripted players."""

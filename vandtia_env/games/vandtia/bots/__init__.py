@@ -1,0 +1,1 @@
+"""Vändtia's scripted players."""

@@ -1,0 +1,1 @@
+"""Self-play PPO: the rollout, the advantages, the loss and the update."""

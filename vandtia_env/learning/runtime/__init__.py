@@ -1,0 +1,1 @@
+"""What surrounds any learner: run folders, logs, signals, devices and workers."""

@@ -1,0 +1,1 @@
+"""Networks without torch: layers, compiled products and inference."""

@@ -1,9 +1,0 @@
-"""OpenSpiel. Importing this registers `vandtia` and `vandatta` for `pyspiel.load_game`."""
-
-from vandtia_env.extras import require
-
-require("openspiel", "pyspiel")
-
-from vandtia_env.agents.ismcts import ISMCTSAgent  # noqa: E402
-
-__all__ = ["ISMCTSAgent"]

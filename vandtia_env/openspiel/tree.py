@@ -1,0 +1,119 @@
+"""A game as a tree of immutable nodes, in which every card of a shuffle is a chance event."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.kernels import DEAL, PLAY, RESUME, Slot
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.shuffle_script import MAX_PICKS, SCRIPT
+from vandtia_env.engine.state import RUNNING, struct
+from vandtia_env.errors import IllegalMoveError, brief
+
+_FIRST_ROW = np.zeros(1, np.int64)
+
+
+@dataclass(frozen=True)
+class Node:
+    game: Game
+    slot: bytes
+    """The engine's state and outputs. At a chance node, those from before the unfinished move."""
+    turn: int = 0
+    status: int = RUNNING
+    unfinished: tuple[int, int] = (DEAL, 0)
+    """The order and the move that wait for a shuffle."""
+    picks: bytes = b""
+    choices: bytes = b""
+    """The cards that the shuffle has yet to place. Only a chance node has any."""
+
+    @classmethod
+    def root(cls, game: Game, options: Options) -> Self:
+        return cls(game, _slot_holding(game, game.blank_states(options)))._after(DEAL, 0)
+
+    @classmethod
+    def at(cls, game: Game, states: NDArray[np.void]) -> Self:
+        """The node for an array of one state that is known to be sound."""
+        return cls(game, _slot_holding(game, states))._after(RESUME, 0)
+
+    def child(self, action: int) -> Self:
+        """After a move, or at a chance node, after the card `action` is laid next in the stock."""
+        if self.choices:
+            if not (0 <= action < 256 and action in self.choices and len(self.picks) < MAX_PICKS):
+                raise IllegalMoveError(f"chance cannot pick the card {brief(action)} here")
+            return self._after(*self.unfinished, self.picks + bytes([action]))
+        if self.status != RUNNING:
+            raise IllegalMoveError("the game is over")
+        if not (0 <= action < len(self.mask) and self.mask[action]):
+            raise self.game.illegal_move(action, self.mask, f"player_{self.turn}")
+        return self._after(PLAY, action)
+
+    def _after(self, order: int, move: int, picks: bytes = b"") -> Self:
+        slot = np.frombuffer(bytearray(self.slot), _slot_type(self.game))
+        script = slot["game"]["script"][0]
+        script["given"], script["used"] = len(picks), 0
+        script["picks"][: len(picks)] = list(picks)
+        turn, status, _ = self.game.kernels.drive_slot(slot, order, move)
+        if choices := script["choices"][: script["open"]].tobytes():
+            return type(self)(
+                self.game, self.slot, self.turn, RUNNING, (order, move), picks, choices
+            )
+        return type(self)(self.game, slot.tobytes(), turn, status)
+
+    def chances(self) -> list[tuple[int, float]]:
+        """Each card that can come next, with its probability."""
+        return [(card, n / len(self.choices)) for card, n in sorted(Counter(self.choices).items())]
+
+    @property
+    def is_dealt(self) -> bool:
+        return not self.choices or self.unfinished[0] != DEAL
+
+    @property
+    def mask(self) -> NDArray[np.int8]:
+        return self._view()["mask"][0]
+
+    @property
+    def rewards(self) -> NDArray[np.float64]:
+        """What each seat has earned so far."""
+        slot = self._view()
+        return slot["rewards"][0, : slot["game"]["players"][0]]
+
+    def observe(self, seat: int) -> NDArray[np.int8]:
+        """What a seat at the table sees: nothing before the first deal."""
+        if seat == self.turn or not self.is_dealt:
+            return self._view()["observation"][0]
+        out = np.empty((1, self.game.layout.size), np.int8)
+        self.game.kernels.observe(self.states(), _FIRST_ROW, np.array([seat]), out)
+        return out[0]
+
+    def states(self) -> NDArray[np.void]:
+        """An array of one plain state, which would shuffle for itself."""
+        return np.frombuffer(bytearray(self.slot), self.game.state, 1, SCRIPT.itemsize)
+
+    def _view(self) -> Slot:
+        return np.frombuffer(self.slot, _slot_type(self.game))
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+
+@cache
+def _slot_type(game: Game) -> np.dtype[np.void]:
+    """The engine's slot, which starts with `script` and then a plain state.
+
+    With `script` last, Numba would take this state for a subtype of the plain one.
+    """
+
+    def fields(dtype: Any) -> dict[str, Any]:
+        return {name: dtype[name] for name in dtype.names}
+
+    state = struct(("script", SCRIPT), *fields(game.state).items())
+    return struct(*(fields(game.kernels.slot) | {"game": state}).items())
+
+
+def _slot_holding(game: Game, states: NDArray[np.void]) -> bytes:
+    return (bytes(SCRIPT.itemsize) + states.tobytes()).ljust(_slot_type(game).itemsize, b"\0")

@@ -1,0 +1,141 @@
+"""A position as somebody at a real table knows it, with `?` for the cards that they do not.
+
+The engine needs every card named, so the unknown ones are filled in at random. An agent is then
+given only the observation of the seat on turn, which the filling-in cannot reach. The exception
+is a position that leaves open which cards are in the pile or out of the game, which a player
+could have counted: that one stands for many observations, and the advice is their average.
+"""
+
+import copy
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.positions import UNSEEN, Position, check_cards, check_table, demand, spell
+from vandtia_env.engine.registry import NAMES, find_game
+from vandtia_env.engine.state import RUNNING
+from vandtia_env.envs.core.single import SingleGame
+from vandtia_env.errors import OptionError, PositionError, brief
+from vandtia_env.schema import plain_name
+
+GUESSES = 32
+
+_TABLE_ZONES, _SEAT_ZONES = ("pile", "stock", "gone"), ("hand", "up", "down")
+_SEVERAL_UNSEEN = re.compile(r"\?[X×]([0-9]{1,3})")
+
+
+class Question:
+    """`data` is a position, which may also have the keys `game`, `players` and `rules`.
+
+    The arguments `game` and `options` take precedence over those keys.
+    """
+
+    def __init__(self, data: object, game: str | None, options: Mapping[str, Any]) -> None:
+        position, about = _split(data)
+        self.game = find_game(game or about.get("game") or _likeliest_game(position))
+        written = self.game.notation.Written.parse(position, PositionError)
+        position = written.model_dump(exclude_unset=True)
+        table = {"players": about.get("players", len(position["seats"]))} | about.get("rules", {})
+        self.options = self.game.parse_options(table | dict(options))
+        check_table(self.options, len(written.seats), written.turn)
+        _write_out(position)
+        playing = SingleGame(self.game, self.options)
+        unnamed = _unnamed_cards(playing, position)
+        _check_gaps(position, len(unnamed))
+
+        sights = np.array(list(_sights(playing, position, unnamed)))
+        self.observations = sights[:1] if (sights == sights[0]).all() else sights
+        """One, unless the position leaves open something that a card counter would know."""
+        self.seat, self.mask = playing.turn, playing.mask.copy()
+
+
+def _split(data: object) -> tuple[Position, dict[str, Any]]:
+    """The position itself, and what the file says of its table."""
+    if not isinstance(data, dict):
+        raise PositionError(f"a position is a table of keys and values, not {brief(data)}")
+    if "moves" in data and "start" in data:
+        raise PositionError("this is a record, not a position")
+    keys = [key for key in data if plain_name(key) in ("game", "players", "rules")]
+    about = {plain_name(key): data[key] for key in keys}
+    if not isinstance(rules := about.get("rules", {}), dict):
+        raise OptionError(f"rules should be a table of keys and values, not {brief(rules)}")
+    about["rules"] = {plain_name(name): value for name, value in rules.items()}
+    return {key: value for key, value in data.items() if key not in keys}, about
+
+
+def _likeliest_game(position: Position) -> Game:
+    """The game whose cards the position names most often."""
+    texts = re.findall("'([^']*)'", repr(position))
+    words = [spell(word) for text in texts for word in text.replace(",", " ").split()]
+
+    def likeness(game: Game) -> int:
+        cards = set(re.findall(r"play (\w+?)(?:x1)?\b", " ".join(game.moves)))
+        return sum(word in cards for word in words)
+
+    return max(map(find_game, NAMES), key=likeness)
+
+
+def _write_out(position: Position) -> None:
+    """Expand each `?x3`, and add the `known` cards that a person would not bother to repeat."""
+    for cards in _zones(position):
+        counts = [_SEVERAL_UNSEEN.fullmatch(card) for card in cards]
+        runs = [[UNSEEN] * int(n[1]) if n else [c] for n, c in zip(counts, cards, strict=True)]
+        cards[:] = [card for run in runs for card in run]
+    if any(UNSEEN in cards for cards in _zones(position)):
+        for number, seat in enumerate(position["seats"]):
+            if number != position.get("turn", 0):  # How else would the player know of them?
+                seat.setdefault("known", [card for card in seat.get("hand", []) if card != UNSEEN])
+
+
+def _zones(position: Position) -> list[Any]:
+    table = [position[zone] for zone in _TABLE_ZONES if zone in position]
+    return table + [
+        seat[zone] for seat in position["seats"] for zone in _SEAT_ZONES if zone in seat
+    ]
+
+
+def _unnamed_cards(playing: SingleGame, position: Position) -> list[str]:
+    playing.start(0)
+    deck = " ".join(_zones(playing.position())).split()
+    named = [card for cards in _zones(position) for card in cards if card != UNSEEN]
+    check_cards(named, deck)
+    return sorted((Counter(deck) - Counter(named)).elements())
+
+
+def _check_gaps(position: Position, unnamed: int) -> None:
+    gaps = sum(cards.count(UNSEEN) for cards in _zones(position))
+    demand(gaps <= unnamed, f"it has {gaps} question marks, but only {unnamed} cards are not named")
+    visible = {"the top card of the pile": position.get("pile", [])[-1:]}
+    for number, seat in enumerate(position["seats"]):
+        visible[f"the face-up cards of seat {number}"] = seat.get("up", [])
+        visible[f"the known cards of seat {number}"] = seat.get("known", [])
+        if number == position.get("turn", 0):
+            visible[f"the hand of seat {number}, which is on turn,"] = seat.get("hand", [])
+    for place, cards in visible.items():
+        if UNSEEN in cards:
+            raise PositionError(f"{place} must be named in full, without {UNSEEN}")
+
+
+def _sights(playing: SingleGame, position: Position, unnamed: list[str]) -> Iterator[Any]:
+    """What the seat on turn sees, for each of several ways to fill in the question marks."""
+    rng, faults = random.Random(0), []
+    for _ in range(GUESSES):
+        filled = copy.deepcopy(position)
+        supply = rng.sample(unnamed, len(unnamed))
+        for cards in _zones(filled):
+            cards[:] = [supply.pop() if card == UNSEEN else card for card in cards]
+        try:
+            playing.start(0, filled)
+        except PositionError as fault:  # A rule may exclude this filling, and allow another.
+            faults.append(fault)
+            continue
+        if playing.status != RUNNING:
+            raise PositionError("the game is over, so there is no move to advise")
+        yield playing.observation.copy()
+    if len(faults) == GUESSES:
+        raise faults[0]

@@ -1,0 +1,118 @@
+"""One game of a person against agents, wherever it is shown."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from vandtia_env.agents.base import Agent
+from vandtia_env.display.tabletop import Scene, Tabletop
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.rng import Purpose, derive
+from vandtia_env.engine.state import RUNNING
+from vandtia_env.envs.core.opponents import reseeded
+from vandtia_env.envs.core.single import SingleGame
+from vandtia_env.envs.recording import record_of
+from vandtia_env.envs.records import ENDINGS, Record
+from vandtia_env.errors import IllegalMoveError
+from vandtia_env.games.shared.typed_moves import read_move
+from vandtia_env.play.advice import Advice, advise
+from vandtia_env.schema import whole_number
+
+PERSON = "you"
+"""The person's name in a record."""
+
+
+class Sitting:
+    """`opponents` are in playing order from the seat after the person's. No `seat` draws one."""
+
+    def __init__(
+        self,
+        game: Game,
+        options: Options,
+        opponents: Sequence[Agent],
+        seat: int | None,
+        seed: int | None,
+    ) -> None:
+        players = options.players
+        if seat is None:
+            seat = derive(seed, Purpose.SEATS) % players
+        self.game = game
+        self.seat = whole_number("seat", seat, 0, players - 1)
+        self.step = 0
+        """Counts what the person has seen happen, and so betrays no private move."""
+        self._opponents = reseeded(opponents, derive(seed, Purpose.AGENT))
+        self._playing = SingleGame(game, options)
+        self._playing.start(seed)
+        from_person = [PERSON, *(opponent.name for opponent in opponents)]
+        self._names = [from_person[number - seat] for number in range(players)]
+        self.tabletop = Tabletop(game, options, self._playing.position(), self._names, seat)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._playing.status != RUNNING)
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return not self.is_over and self._playing.turn == self.seat
+
+    def scene(self) -> Scene:
+        """What the person sees. At the end, all cards are turned over."""
+        return self.tabletop.scene(None if self.is_over else self.seat)
+
+    def legal_moves(self) -> list[str]:
+        legal = np.flatnonzero(self._playing.mask) if self.is_persons_turn else ()
+        return [self.game.moves[action] for action in legal]
+
+    def play(self, text: str, picked: Sequence[str] = ()) -> None:
+        """Make the person's move. `picked` are the very cards, where several would do."""
+        self._require_turn()
+        action = read_move(self.game, text)
+        if not self._playing.mask[action]:
+            legal = ", ".join(self.legal_moves())
+            raise IllegalMoveError(
+                f"{self.game.moves[action]} is not legal now; choose from {legal}"
+            )
+        self._make(action, picked)
+        self.step += 1
+
+    def let_opponent_play(self) -> None:
+        """One move by the agent on turn, with whatever it is then asked in private."""
+        if self.is_over or self.is_persons_turn:
+            raise IllegalMoveError("no opponent is on turn")
+        playing = self._playing
+        agent = self._opponents[(playing.turn - self.seat - 1) % playing.options.players]
+        while True:
+            self._make(int(agent.choose(playing.observation[None], playing.mask[None])[0]))
+            if self.is_over or not self.tabletop.is_private:
+                break
+        self.step += 1
+
+    def hint(self, adviser: Agent) -> Advice:
+        self._require_turn()
+        observation, mask = self._playing.observe(self.seat)
+        return advise(adviser, observation[None], mask)
+
+    def record(self) -> Record:
+        return record_of(self._playing, self._names)
+
+    def save_in(self, folder: Path) -> Path:
+        """Write the record under a name that no file has yet."""
+        stem = f"{self.game.name}-{datetime.now():%Y-%m-%d-%H%M%S}"
+        paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in count(1))
+        path = next(path for path in paths if not path.exists())
+        self.record().save(path)
+        return path
+
+    def _make(self, action: int, picked: Sequence[str] = ()) -> None:
+        playing = self._playing
+        playing.play(action)
+        self.tabletop.follow(self.game.moves[action], playing.position(), picked)
+        self.tabletop.end(ENDINGS[playing.status], playing.winners)
+
+    def _require_turn(self) -> None:
+        if not self.is_persons_turn:
+            raise IllegalMoveError("the game is over" if self.is_over else "it is not your turn")
