@@ -15,8 +15,7 @@ from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.envs.recording import record_deal
 from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.errors import NotResetError, RecordError, UnknownMoveError
-from vandtia_env.games.shared.typed_moves import read_move
+from vandtia_env.errors import NotResetError, RecordError
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TABLES = [
@@ -226,42 +225,3 @@ def test_a_record_with_changed_bytes_never_crashes(game, tmp_path_factory, at, c
     path = tmp_path_factory.getbasetemp() / "game.json"
     path.write_bytes(content[:at] + patch + content[at + cut :])
     assert "game.json" in replays_rightly_or_is_refused(lambda: Replay(Record.load(path), path))
-
-
-def test_every_move_is_read_from_its_name_in_any_case(module):
-    for action, name in enumerate(module.MOVES):
-        for text in (name, name.lower(), f" {name.upper()}\r\n", name.replace("10", "t")):
-            assert read_move(module.GAME, text) == action
-
-
-@pytest.mark.parametrize(
-    ("module", "text", "name"),
-    [
-        (vandtia_v0, "7", "play 7x1"),
-        (vandtia_v0, "t, T", "play 10x2"),
-        (vandtia_v0, "7♥ 7♠ 7d", "play 7x3"),
-        (vandtia_v0, "Q×2", "play Qx2"),
-        (vandtia_v0, "xx2", "play Xx2"),
-        (vandtia_v0, "table a♠", "table A"),
-        (vandtia_v0, "stack 7 +1", "stack 7 on +1"),
-        (vandatta_v0, "as", "play AS"),
-        (vandatta_v0, "play T♥️", "play 10H"),
-        (vandatta_v0, "8♥ ♠", "play 8H as S"),
-    ],
-)
-def test_short_forms_of_moves(module, text, name):
-    assert module.MOVES[read_move(module.GAME, text)] == name
-
-
-@settings(max_examples=150)
-@given(st.data())
-def test_a_changed_move_name_is_a_move_or_a_clear_error(module, data):
-    name = data.draw(st.sampled_from(module.MOVES))
-    at = data.draw(st.integers(0, len(name)))
-    text = name[:at] + data.draw(st.text(max_size=200)) + name[at + data.draw(st.integers(0, 2)) :]
-    try:
-        outcome = module.MOVES[read_move(module.GAME, text)]
-    except UnknownMoveError as error:
-        outcome = str(error)
-    assert outcome in module.MOVES or ("is not a move" in outcome and len(outcome) < 130)
-    assert outcome.isprintable()

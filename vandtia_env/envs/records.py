@@ -11,10 +11,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from vandtia_env.engine.positions import Cards, Position
+from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import RecordError
 from vandtia_env.files import read_json, save_file
+from vandtia_env.games.shared.notation import Cards
 from vandtia_env.schema import AnyCase, Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1

@@ -16,11 +16,12 @@ from typing import Any
 import numpy as np
 
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.positions import UNSEEN, Position, check_cards, check_table, demand, spell
+from vandtia_env.engine.positions import UNSEEN, Position, check_table, demand
 from vandtia_env.engine.registry import NAMES, find_game
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.errors import OptionError, PositionError, brief
+from vandtia_env.games.shared.notation import check_cards, read_cards
 from vandtia_env.schema import plain_name
 
 GUESSES = 32
@@ -71,7 +72,7 @@ def _split(data: object) -> tuple[Position, dict[str, Any]]:
 def _likeliest_game(position: Position) -> Game:
     """The game whose cards the position names most often."""
     texts = re.findall("'([^']*)'", repr(position))
-    words = [spell(word) for text in texts for word in text.replace(",", " ").split()]
+    words = [card for text in texts for card in read_cards(text)]
 
     def likeness(game: Game) -> int:
         cards = set(re.findall(r"play (\w+?)(?:x1)?\b", " ".join(game.moves)))

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from vandtia_env.agents.base import Agent
 from vandtia_env.display.text import show, table_as_text
 from vandtia_env.display.words import Narrator
-from vandtia_env.engine.positions import spell
 from vandtia_env.errors import InputError
+from vandtia_env.games.shared.notation import read_cards
 from vandtia_env.play.advice import advice_as_text
 from vandtia_env.play.sitting import Sitting
 
@@ -48,13 +48,9 @@ def _ask(sitting: Sitting, adviser: Callable[[], Agent], language: str) -> bool:
             if answer.lower() in ("hint", "tips"):
                 show(advice_as_text(sitting.hint(adviser())))
             elif answer or len(legal) == 1:
-                sitting.play(answer or legal[0], _cards_in(answer))
+                sitting.play(answer or legal[0], read_cards(answer))
                 return True
             else:
                 show(moves)
         except InputError as mistake:
             show(str(mistake))
-
-
-def _cards_in(answer: str) -> list[str]:
-    return [spell(word) for word in answer.replace(",", " ").split()]

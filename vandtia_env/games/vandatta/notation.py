@@ -6,19 +6,10 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from vandtia_env.engine.jit import Struct
-from vandtia_env.engine.positions import (
-    Cards,
-    Position,
-    Versioned,
-    check_cards,
-    check_table,
-    demand,
-    join,
-    masked,
-    spell,
-)
+from vandtia_env.engine.positions import Position, Versioned, check_table, demand
 from vandtia_env.engine.state import FINISHED
 from vandtia_env.errors import PositionError
+from vandtia_env.games.shared.notation import Cards, check_cards, join, masked, rank_of, read_suit
 from vandtia_env.games.vandatta.cards import NAMES, SUIT_NAMES, cards_in, fill
 from vandtia_env.games.vandatta.options import VandattaOptions
 from vandtia_env.games.vandatta.state import MAX_DRAWS, MAX_SCORE, PHASES, PLAYING
@@ -26,7 +17,7 @@ from vandtia_env.schema import AnyCase, Schema, Whole
 
 
 def _spell_suit(suit: object) -> object:
-    return spell(suit) or None if isinstance(suit, str) else suit
+    return read_suit(suit) or None if isinstance(suit, str) else suit
 
 
 Suit = Literal["C", "D", "H", "S"]
@@ -90,12 +81,8 @@ def _numbers(cards: list[str]) -> list[int]:
     return [NAMES.index(card) for card in cards]
 
 
-def _rank(card: str) -> str:
-    return card[:-1]
-
-
 def _is_ordinary(card: str) -> bool:
-    return _rank(card) not in ("A", "8")
+    return rank_of(card) not in ("A", "8")
 
 
 def _check(given: Written, options: VandattaOptions) -> None:
@@ -103,7 +90,7 @@ def _check(given: Written, options: VandattaOptions) -> None:
     for cards in (given.cards, given.gone):
         check_cards(cards, NAMES * options.deck_count)
     demand(given.pile, "the pile is empty")
-    if _rank(given.pile[-1]) == "8":
+    if rank_of(given.pile[-1]) == "8":
         demand(given.suit, "the top card is an 8, but no suit is named")
     else:
         demand(not given.suit, "a suit is named, but the top card is not an 8")
@@ -123,13 +110,13 @@ def _check_phase(given: Written, options: VandattaOptions) -> None:
     demand(phase == "play" or given.drawn == 0, f"drawn must be 0 in phase {phase}")
     if phase == "more":
         demand(
-            _is_ordinary(top) and any(_rank(card) == _rank(top) for card in hand),
+            _is_ordinary(top) and any(rank_of(card) == rank_of(top) for card in hand),
             "phase more needs an ordinary top card, and another of its rank in the hand on turn",
         )
     elif phase == "lappen":
         demand(options.lappen == "manual", 'phase lappen needs the rule lappen = "manual"')
         demand(
-            len(hand) == 1 and _is_ordinary(hand[0]) and _rank(top) != "A",
+            len(hand) == 1 and _is_ordinary(hand[0]) and rank_of(top) != "A",
             "phase lappen needs a single ordinary card in the hand on turn, and no ace on top",
         )
     elif phase == "over":
@@ -140,7 +127,7 @@ def _check_phase(given: Written, options: VandattaOptions) -> None:
 
 
 def write(game: Struct) -> Position:
-    on_eight = _rank(NAMES[game.top]) == "8"
+    on_eight = rank_of(NAMES[game.top]) == "8"
     return {
         "phase": "over" if game.status == FINISHED else PHASES[game.phase],
         "turn": int(game.turn),

@@ -5,18 +5,10 @@ from itertools import takewhile
 from typing import Literal
 
 from vandtia_env.engine.jit import Struct
-from vandtia_env.engine.positions import (
-    Cards,
-    Position,
-    Versioned,
-    check_cards,
-    check_table,
-    demand,
-    join,
-    masked,
-)
+from vandtia_env.engine.positions import Position, Versioned, check_table, demand
 from vandtia_env.engine.state import FINISHED
 from vandtia_env.errors import PositionError
+from vandtia_env.games.shared.notation import Ranks, check_cards, join, masked
 from vandtia_env.games.vandtia.cards import (
     COPIES_A_DECK,
     JOKER,
@@ -33,10 +25,10 @@ from vandtia_env.schema import AnyCase, Schema, Whole
 
 
 class Seat(Schema):
-    hand: Cards = []
-    known: Cards = []
-    up: Cards = []
-    down: Cards = []
+    hand: Ranks = []
+    known: Ranks = []
+    up: Ranks = []
+    down: Ranks = []
 
     @property
     def cards(self) -> list[str]:
@@ -49,10 +41,10 @@ class Written(Versioned):
     seats: list[Seat]
     phase: AnyCase[Literal["swap", "stack", "play", "over"]] = "play"
     turn: Whole = 0
-    pile: Cards = []
-    stock: Cards = []
+    pile: Ranks = []
+    stock: Ranks = []
     out: list[Whole] = []
-    gone: Cards = []
+    gone: Ranks = []
     """For readers of a view. A game does not need it: every card that is not named is gone."""
 
     @property
