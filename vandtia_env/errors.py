@@ -1,5 +1,7 @@
 """The errors that a user's input can cause. The command line shows them without a traceback."""
 
+import os
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -39,6 +41,10 @@ class CheckpointError(AgentError):
     """A checkpoint that is missing, damaged, too new or made for another game."""
 
 
+class UserCodeError(AgentError):
+    """A user's own code that cannot be imported, or has failed. The message holds its traceback."""
+
+
 class ConfigError(InputError):
     """A training config that cannot be read."""
 
@@ -67,3 +73,24 @@ def brief(value: object) -> str:
     """The `repr` of a user's value, cut to fit in a one-line message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def printable(text: str, keep: str = "") -> str:
+    """A user's text with a `?` for everything that a terminal would obey, but those to `keep`."""
+    return "".join(letter if letter.isprintable() or letter in keep else "?" for letter in text)
+
+
+def command_line(*words: object) -> str:
+    """A command to suggest, quoted for this platform's shell."""
+    texts = [str(word) for word in words]
+    if os.name != "nt":
+        return shlex.join(texts)
+    return " ".join(map(_quoted_for_windows, texts))
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Double quotes, which both cmd and PowerShell read."""
+    if word and all(letter.isalnum() or letter in "_-.:/\\=+" for letter in word):
+        return word
+    ending = "\\" * (len(word) - len(word.rstrip("\\")))  # Or else it would escape the quote.
+    return '"{}{}"'.format(word.replace('"', '""'), ending)

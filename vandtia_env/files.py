@@ -1,22 +1,40 @@
 """Reading the files that users write, and writing so that a crash never leaves half a file."""
 
 import codecs
+import errno
 import json
 import os
+import re
 import secrets
 import stat
+import sys
+import time
 import tomllib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from vandtia_env.errors import InputError
+from vandtia_env.errors import InputError, brief
 
 MAX_TEXT_BYTES = 16 * 2**20
 MAX_NESTING = 20
 
 _PACKAGE = Path(__file__).parent
+_MAX_NAME_LETTERS = 255
+_PAUSES_FOR_AN_OPEN_FILE = (0.01, 0.05, 0.2)
+_BINARY_KINDS = {
+    rb'(?s).{4}\0{4}\{"': "a checkpoint or another safetensors file",
+    rb"(?s)PK\x03\x04.{26}\w+\.npy": "a NumPy archive",
+    rb"PK\x03\x04": "a zip archive, such as a saved model or an office document",
+    rb"\x08[\x01-\x1f][\x12\x3a]": "an ONNX graph",
+    rb"\x80[\x02-\x05]": "a pickle",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"\x1f\x8b": "a gzip archive",
+    rb"\x89PNG|GIF8[79]a|\xff\xd8\xff": "a picture",
+    rb"%PDF-": "a PDF document",
+}
+"""By how their files start."""
 
 
 def shipped(folder: str) -> Path:
@@ -27,6 +45,7 @@ def shipped(folder: str) -> Path:
 
 def read_bytes(path: Path, error: type[InputError], most: int) -> bytes:
     """The content of a file that is neither empty nor longer than `most` bytes."""
+    _check_name(path, error)
     try:
         details = path.stat()
         if stat.S_ISDIR(details.st_mode):
@@ -48,6 +67,8 @@ def read_bytes(path: Path, error: type[InputError], most: int) -> bytes:
 def read_text(path: Path, error: type[InputError]) -> str:
     """A text file in UTF-8, UTF-16 with a byte-order mark or Windows-1252, with any line ends."""
     content = read_bytes(path, error, MAX_TEXT_BYTES)
+    if kind := _binary_kind(content):
+        raise error(f"{path}: this is {kind}, but a text file is wanted here")
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ["utf-16"] if is_wide else ["utf-8-sig", "cp1252"]:
         try:
@@ -56,7 +77,11 @@ def read_text(path: Path, error: type[InputError]) -> str:
             continue
         if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise error(f"{path}: this is not a text file; save it as UTF-8")
+    raise error(f"{path}: this is not a text file, or else its encoding is not UTF-8 or UTF-16")
+
+
+def _binary_kind(content: bytes) -> str | None:
+    return next((kind for start, kind in _BINARY_KINDS.items() if re.match(start, content)), None)
 
 
 def read_json(path: Path, error: type[InputError]) -> Any:
@@ -106,24 +131,104 @@ def _parse(
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Put `content` at `path`. Whatever goes wrong, the path holds the old file or the new one."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    with _replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A link is followed, a pipe or a device is written to, and a file keeps its permissions."""
     try:
-        with draft.open("wb") as file:
-            file.write(content)
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    if old and (stream := _stream_at(path, old)):
+        with stream:
+            yield stream
+        return
+    if old and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            if old:
+                with suppress(PermissionError):  # Some file systems keep no permissions.
+                    draft.chmod(stat.S_IMODE(old.st_mode))
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _move(draft, target)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def _stream_at(path: Path, found: os.stat_result) -> BinaryIO | None:
+    """Opens what must not be replaced: a pipe, a device, or the file that our output goes to."""
+    if not stat.S_ISREG(found.st_mode):
+        return path.open("wb")
+    for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+        with suppress(OSError):
+            if os.path.samestat(found, os.fstat(descriptor)):
+                stream.flush()
+                return open(descriptor, "wb", closefd=False)
+    return None
+
+
+def _move(draft: Path, target: Path) -> None:
+    """Windows replaces no file that is open, if only by a reader or a virus scanner."""
+    for pause in _PAUSES_FOR_AN_OPEN_FILE:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    try:
+        draft.replace(target)
+    except PermissionError as fault:
+        cause = "it is protected, or open in another program"
+        raise PermissionError(fault.errno, cause, str(target)) from None
+
+
+@contextmanager
+def saving(path: Path, error: type[InputError] = InputError) -> Iterator[BinaryIO]:
+    """`save_file` for content that is written piece by piece."""
+    check_writable(path, error)
+    make_folder(path.parent, error)
+    with _writing(path, error), _replacing(path) as file:
+        yield file
+
+
 def save_file(path: Path, content: bytes, error: type[InputError] = InputError) -> None:
     """Write a file that a user asked for, with any folders that it needs, or say why not."""
-    if os.path.isdir(path):
-        raise error(f"{path}: is a folder, not a file")
-    make_folder(path.parent, error)
-    with _writing(path, error):
-        write_atomically(path, content)
+    with saving(path, error) as file:
+        file.write(content)
+
+
+def save_new_file(
+    paths: Iterable[Path], content: bytes, error: type[InputError] = InputError
+) -> Path:
+    """Write the first of `paths` that is free. No two processes get the same one."""
+    path = _claim(paths, lambda path: path.touch(exist_ok=False), error)
+    try:
+        save_file(path, content, error)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return path
+
+
+def make_new_folder(paths: Iterable[Path], error: type[InputError] = InputError) -> Path:
+    """Make the first of `paths` that is free. No two processes get the same one."""
+    return _claim(paths, Path.mkdir, error)
+
+
+def _claim(paths: Iterable[Path], create: Callable[[Path], None], error: type[InputError]) -> Path:
+    for path in paths:
+        make_folder(path.parent, error)
+        with _writing(path, error), suppress(FileExistsError):
+            create(path)
+            return path
+    raise error(f"{path}: exists already, and is left as it is")
 
 
 def make_folder(folder: Path, error: type[InputError] = InputError) -> None:
@@ -131,8 +236,37 @@ def make_folder(folder: Path, error: type[InputError] = InputError) -> None:
         folder.mkdir(parents=True, exist_ok=True)
 
 
+def check_writable(path: Path, error: type[InputError] = InputError) -> None:
+    """Refuse a file that cannot be saved before the work is done, and not after."""
+    _check_name(path, error)
+    with _writing(path, error), suppress(FileNotFoundError, NotADirectoryError):
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            raise error(f"{path}: is a folder, not a file")
+        if not os.access(path, os.W_OK):
+            raise error(f"{path}: cannot be written: the file is read-only")
+        if not stat.S_ISREG(mode):
+            return
+    target = Path(os.path.realpath(path))
+    nearest = next(folder for folder in target.parents if os.path.exists(folder))
+    if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
+        raise error(f"{path}: cannot be written, as {nearest} is not a writable folder")
+
+
+def _check_name(path: Path, error: type[InputError]) -> None:
+    try:
+        name = os.fsencode(path)
+    except UnicodeEncodeError:
+        name = b"\0"
+    if b"\0" in name:
+        raise error(f"{brief(str(path))}: no file can have this name")
+    if any(len(part) > _MAX_NAME_LETTERS for part in path.parts):
+        raise error(f"{brief(str(path))}: file name too long")
+
+
 @contextmanager
 def _writing(path: Path, error: type[InputError]) -> Iterator[None]:
+    _check_name(path, error)
     try:
         yield
     except OSError as fault:

@@ -1,33 +1,65 @@
-"""What an agent is, and the checks that stand between a caller and an agent's compiled code."""
+"""What an agent is, and what it is given when it is asked for a move."""
 
 import copy
-import operator
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, Protocol, Self, runtime_checkable
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from vandtia_env.arrays import Actions, Int8s
+from vandtia_env.agents.observations import (
+    EVENT_WIDTH,
+    read_episodes,
+    read_history,
+    read_observations,
+)
+from vandtia_env.arrays import Actions, Int8s, Int16s, Int64s
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, new_rng
-from vandtia_env.errors import AgentError, brief
+from vandtia_env.errors import AgentError
+
+_episodes = itertools.count()
 
 
 @runtime_checkable
 class Actor(Protocol):
     """Anything that can play: `act` maps one observation dict to an action index.
 
-    With an attribute `batched = True`, it is given many at once and returns an index for each.
+    It may have the attributes `name`, `batched`, `history`, `remembers` and `forget` of an `Agent`.
     """
 
     def act(self, observation: Any) -> Any: ...
 
 
+class Turns(NamedTuple):
+    """Games in which an agent is to move, a row each."""
+
+    observations: Int8s
+    masks: Int8s
+    history: Int16s | None = None
+    """For an agent with a `history`: exactly that many events of each game."""
+    episodes: Int64s | None = None
+    """For an agent that `remembers`: numbers from `new_episodes`."""
+    position: Callable[[int], object] | None = None
+    """Gives a row's position, for the report of a failure."""
+
+
+def new_episodes(count: int) -> Int64s:
+    """Numbers for seats of games, which this process has not given out before."""
+    return np.fromiter(_episodes, np.int64, count)
+
+
 class Agent(ABC):
-    """An agent of this package: it knows its game, takes batches, and has rng of its own."""
+    """An agent of this package: it knows its game, takes batches, and has an rng of its own."""
 
     batched = True
+    """Whether `act` takes many observations at once."""
+    history = 0
+    """How many of the latest events it reads."""
+    remembers = False
+    """Whether it keeps something from turn to turn. It is then asked even for forced moves."""
     thread_safe = True
     """Whether copies made by `reseeded` may play at the same time."""
     is_slow = False
@@ -40,80 +72,61 @@ class Agent(ABC):
 
     @abstractmethod
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        """An action for each row of arrays that are known to be contiguous and of this game."""
+        """An action for each row of an environment's own arrays, and -1 where none is legal."""
+
+    def decide(self, turns: Turns) -> Actions:
+        """How an agent is asked in a game. One with a history or a memory overrides this."""
+        return self.choose(turns.observations, turns.masks)
+
+    def decide_once(self, turns: Turns) -> Actions:
+        """Ask outside any game: each row is an episode of one turn, by default with no history."""
+        if self.history and turns.history is None:
+            nothing = np.zeros((len(turns.masks), self.history, EVENT_WIDTH), np.int16)
+            turns = turns._replace(history=nothing)
+        if not self.remembers:
+            return self.decide(turns)
+        episodes = new_episodes(len(turns.masks))
+        actions = self.decide(turns._replace(episodes=episodes))
+        for episode in episodes.tolist():
+            self.forget(episode)
+        return actions
+
+    def forget(self, episode: int) -> None:  # noqa: B027
+        """Called once for each episode that it was asked in, when that game ends or is given up."""
+
+    def check_table(self, table: Options) -> None:  # noqa: B027
+        """Raise an `AgentError` if it cannot play by these rules."""
 
     def act(self, observation: Any) -> Any:
         """A legal action index for an observation dict, or an array of them for a batch."""
         observations, masks, is_single = self.unpack(observation)
-        actions = self.choose(observations, masks)
-        if (actions[0] if is_single else actions.min(initial=0)) < 0:
-            raise AgentError(
-                f"{self.name} was given an action mask with no legal move: "
-                "the game is over, or it is another player's turn"
-            )
+        history = episodes = None
+        if self.history:
+            history = read_history(observation, len(masks), self.history, self.name)
+        if self.remembers:
+            episodes = read_episodes(observation, len(masks), self.name)
+        actions = self.decide(Turns(observations, masks, history, episodes))
         return int(actions[0]) if is_single else actions
 
     def reseeded(self, seed: int | None) -> Self:
-        """The same player with new rng."""
+        """The same player with a new rng."""
         twin = copy.copy(self)
         twin.rng = new_rng(seed, Purpose.AGENT)
         return twin
 
     def unpack(self, observation: Any) -> tuple[Int8s, Int8s, bool]:
         """Checked observations and masks, a row each, and whether a single one was given."""
-        try:
-            if type(observation) is dict or isinstance(observation, Mapping):
-                numbers, mask = observation["observation"], observation["action_mask"]
-            else:
-                numbers, mask = observation.observation, observation.action_mask
-            numbers = np.ascontiguousarray(numbers, np.int8)
-            mask = np.ascontiguousarray(mask, np.int8)
-        except (KeyError, AttributeError, TypeError, ValueError, OverflowError):
-            raise AgentError(
-                "act takes a dict with the arrays 'observation' and 'action_mask', "
-                f"or a batch's result, not {brief(observation)}"
-            ) from None
-        size, moves, rows = self.game.layout.size, len(self.game.moves), numbers.shape[:-1]
-        if len(rows) > 1 or numbers.shape[-1] != size or mask.shape != (*rows, moves):
+        return read_observations(observation, self.version_of, self.name)
+
+    def version_of(self, observations: Any, masks: Any) -> Game:
+        """The version of its game that these rows are of. Any other shapes are refused."""
+        size, moves = self.game.layout.size, len(self.game.moves)
+        if observations.shape[1:] != (size,) or masks.shape != (len(observations), moves):
             raise AgentError(
                 f"{self.name} plays {self.game.title}, with observations of {size} numbers and "
-                f"masks of {moves}, but was given the shapes {numbers.shape} and {mask.shape}"
+                f"masks of {moves}, but was given the shapes {observations.shape} and {masks.shape}"
             )
-        return (numbers, mask, False) if rows else (numbers[None], mask[None], True)
+        return self.game
 
     def __repr__(self) -> str:
         return f"<{self.game.title} agent {self.name}>"
-
-
-class UserAgent(Agent):
-    """A user's own object with `act`. It gets fresh arrays, and keeps its own random state."""
-
-    thread_safe = False
-
-    def __init__(self, game: Game, actor: Actor) -> None:
-        super().__init__(game, str(getattr(actor, "name", type(actor).__name__)), seed=0)
-        self.actor = actor
-
-    def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        def ask(rows: int | slice) -> Any:
-            numbers, mask = observations[rows].copy(), masks[rows].copy()
-            return self.actor.act({"observation": numbers, "action_mask": mask})
-
-        if getattr(self.actor, "batched", False):
-            answers = np.ravel(ask(slice(None))).tolist()
-        else:
-            answers = [ask(row) for row in range(len(masks))]
-        if len(answers) != len(masks):
-            raise AgentError(f"{self.name} gave {len(answers)} actions for {len(masks)} games")
-        return np.array(
-            [self._checked(*pair) for pair in zip(answers, masks, strict=True)], np.int64
-        )
-
-    def _checked(self, answer: Any, mask: Int8s) -> int:
-        try:
-            action = operator.index(answer)
-        except TypeError:
-            raise AgentError(f"{self.name} answered {brief(answer)}, not an action index") from None
-        if not (0 <= action < len(mask) and mask[action]):
-            raise self.game.illegal_move(action, mask, f"the agent {self.name}")
-        return action

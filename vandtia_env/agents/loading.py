@@ -4,19 +4,21 @@ import os
 import pkgutil
 from pathlib import Path
 
-from vandtia_env.agents.base import Actor, Agent, UserAgent
+from vandtia_env.agents.base import Actor, Agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.agents.search import SearchAgent
+from vandtia_env.agents.user import UserAgent
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import AgentError, brief, unknown
 from vandtia_env.extras import require
 from vandtia_env.files import shipped
 from vandtia_env.schema import plain_name
+from vandtia_env.user_code import import_code, is_code_name, run_or_report
 
 AgentSpec = str | os.PathLike[str] | Actor
-"""A built-in agent's name, a checkpoint file, a run folder, or any object with `act`."""
+"""A built-in agent's name, a file, a run folder, `module:name`, or any object with `act`."""
 
 AGENT_FILE = "agent.safetensors"
 
@@ -32,12 +34,16 @@ def load_agent(
     seed: int | None = None,
     temperature: float | None = None,
     budget: int | None = None,
+    allow_code: bool = True,
 ) -> Agent:
     """A built-in agent, or the agent in a checkpoint file or a run folder.
 
     `temperature` overrides a checkpoint's own, and its whims: 1 samples from its policy as it was
     trained, and 0 always takes the likeliest move. `budget` is for `search` and `ismcts`, and can
     also be put in the name: `search:2000`. An object with `act` is made to fit the same interface.
+
+    `package.module:name` and `file.py:name` are imported. Pass `allow_code=False` for a name that
+    comes from a stored file or a request.
     """
     game = find_game(game)
     name = plain_name(name_or_path) if isinstance(name_or_path, str) else ""
@@ -49,6 +55,9 @@ def load_agent(
     if name in game.scripted:
         _refuse_temperature(temperature, name)
         return ScriptedAgent(game, name, seed)
+    if names_code(name_or_path):
+        _refuse_temperature(temperature, "an agent object")
+        return _imported(str(name_or_path), game, seed, allow_code)
     if name == "champion":
         path = _champion(game)
     elif isinstance(name_or_path, str | os.PathLike):
@@ -58,6 +67,30 @@ def load_agent(
         _refuse_temperature(temperature, "an agent object")
         return _adopt(name_or_path, game, seed)
     return Checkpoint.load(path, game).agent(name, seed, temperature)
+
+
+def names_code(spec: object) -> bool:
+    """Whether loading this agent would import something."""
+    return (
+        isinstance(spec, str)
+        and is_code_name(spec)
+        and plain_name(spec).partition(":")[0] not in ("search", "ismcts", "champion")
+        and not os.path.exists(os.path.expanduser(spec))
+    )
+
+
+def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agent:
+    if not allow_code:
+        raise AgentError(
+            f"{brief(name)} names code, which is run only when the person who starts the program "
+            "names it: in an argument, or in the config that they give"
+        )
+    found = import_code(name)
+    if callable(found) and (isinstance(found, type) or not isinstance(found, Actor)):
+        found = run_or_report(f"{name}, called with no arguments,", found)
+    if not isinstance(found, Actor) or isinstance(found, type):
+        raise AgentError(f"{name} gives {brief(found)}, which is not an object with act")
+    return _adopt(found, game, seed) if isinstance(found, Agent) else UserAgent(game, found, name)
 
 
 def _champion(game: Game) -> Path:

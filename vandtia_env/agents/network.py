@@ -91,8 +91,6 @@ class NetworkAgent(Agent):
         Takes what `act` takes. The probabilities are the network's own, at temperature 1.
         """
         observations, masks, is_single = self.unpack(observation)
-        if not masks.any(axis=1).all():
-            raise AgentError(f"{self.name} was given an action mask with no legal move")
         out = np.empty((len(masks), masks.shape[1] + 1), np.float32)
         network, assess = self.network.packed, _assess_kernel(self.network.encoder(self.game))
         assess(network, new_scratch(network), observations, masks, out)

@@ -1,5 +1,7 @@
 """Agents that follow hand-written rules. The rules themselves are in each game's folder."""
 
+from typing import Any
+
 import numpy as np
 
 from vandtia_env.agents.base import Agent
@@ -13,7 +15,13 @@ class ScriptedAgent(Agent):
         super().__init__(game, name, seed)
         self._script = name  # A caller may give the agent another name.
 
+    @property
+    def script(self) -> Any:
+        """The module with its compiled `choose`."""
+        return self.game.scripted[self._script]
+
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        self.version_of(observations, masks)
         actions = np.empty(len(masks), np.int64)
-        script_kernel(self.game.scripted[self._script])(observations, masks, self.rng, actions)
+        script_kernel(self.script)(observations, masks, self.rng, actions)
         return actions

@@ -101,8 +101,6 @@ class SearchAgent(Agent):
         """The guide's probability for each move as the search revises it, and the expected reward
         of the best move. Takes what `act` takes."""
         observations, masks, is_single = self.unpack(observation)
-        if not masks.any(axis=1).all():
-            raise AgentError(f"{self.name} was given an action mask with no legal move")
         effort = _Effort(self.budget * MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, noise=0.0)
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
         for row in range(len(masks)):

@@ -12,6 +12,7 @@ from vandtia_env.arena.statistics import share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
+from vandtia_env.errors import printable
 from vandtia_env.schema import whole_number
 
 GAMES = 10_000
@@ -79,11 +80,6 @@ class Evaluation:
         elif self.verdict:
             lines.append(f"Clear: {agent} is {self.verdict} than {against}")
         return "\n".join(lines)
-
-
-def printable(name: str) -> str:
-    """An agent's name with nothing in it that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else "?" for letter in name)
 
 
 def evaluate(

@@ -9,8 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from vandtia_env.arena.evaluation import printable
-from vandtia_env.errors import OptionError, unknown
+from vandtia_env.errors import OptionError, printable, unknown
 from vandtia_env.extras import require
 
 if TYPE_CHECKING:

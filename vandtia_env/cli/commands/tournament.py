@@ -18,7 +18,6 @@ from vandtia_env.cli.options import (
     Workers,
     table_options,
 )
-from vandtia_env.errors import OptionError
 
 
 def command(
@@ -47,12 +46,14 @@ def command(
     from vandtia_env.arena.tournaments import pairings, tournament
     from vandtia_env.cli.progress import announce_compiling, counting_bar
     from vandtia_env.engine.registry import find_game
-    from vandtia_env.files import save_file
+    from vandtia_env.files import check_writable, save_file
 
     announce_compiling()
     game = game or DEFAULT_GAME
     options = table_options(game, players, rules)
-    csv, heat_map = (path and _writable(path) for path in (csv, heat_map))
+    csv, heat_map = (path and Path(os.path.expanduser(path)) for path in (csv, heat_map))
+    for path in filter(None, (csv, heat_map)):
+        check_writable(path)
     if heat_map:
         check_heat_map(_image_format(heat_map))
     matches = len(pairings(len(agents), find_game(game).parse_options(options).players))
@@ -75,14 +76,3 @@ def command(
 
 def _image_format(path: Path) -> str:
     return path.suffix.lower().removeprefix(".")
-
-
-def _writable(given: Path) -> Path:
-    """Refuse a file that cannot be saved before the games are played, and not after."""
-    path = Path(os.path.expanduser(given))
-    if os.path.isdir(path):
-        raise OptionError(f"{path}: is a folder, not a file")
-    nearest = next(folder for folder in path.absolute().parents if os.path.exists(folder))
-    if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
-        raise OptionError(f"{path}: cannot be written, as {nearest} is not a writable folder")
-    return path

@@ -1,0 +1,87 @@
+"""A user's own object with `act`, made to fit the interface of our agents."""
+
+import json
+import numbers
+import operator
+from typing import Any
+
+import numpy as np
+
+from vandtia_env.agents.base import Actor, Agent, Turns
+from vandtia_env.arrays import Actions, Int8s
+from vandtia_env.engine.game import Game
+from vandtia_env.errors import AgentError, brief
+from vandtia_env.schema import whole_number
+from vandtia_env.user_code import call_user_code
+
+MAX_HISTORY = 1_024
+
+
+class UserAgent(Agent):
+    """It gets fresh arrays, keeps its own random state, and has every answer checked."""
+
+    thread_safe = False
+
+    def __init__(self, game: Game, actor: Actor, name: str | None = None) -> None:
+        super().__init__(game, str(getattr(actor, "name", name or type(actor).__name__)), seed=0)
+        self.actor = actor
+        self.remembers = getattr(actor, "remembers", False) is True
+        history = getattr(actor, "history", None)
+        if isinstance(history, numbers.Integral):  # Anything else, such as a list, is its own.
+            self.history = whole_number(f"the history of {self.name}", history, 0, MAX_HISTORY)
+
+    def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        return self.decide_once(Turns(observations, masks))
+
+    def decide(self, turns: Turns) -> Actions:
+        count, row = len(turns.masks), None
+        actions = np.empty(count, np.int64)
+        try:
+            is_batched = getattr(self.actor, "batched", False)
+            answers = self._answers(turns) if is_batched else None
+            for row in range(count):
+                answer = self._ask(turns, row) if answers is None else answers[row]
+                actions[row] = self._checked(answer, turns, row)
+        except Exception as fault:
+            if turns.position:
+                which = f"first of its {count} positions" if row is None else "position"
+                fault.add_note(f"The {which}: {json.dumps(turns.position(row or 0))}")
+            raise
+        return actions
+
+    def forget(self, episode: int) -> None:
+        if forget := getattr(self.actor, "forget", None):
+            call_user_code(f"the agent {self.name}", forget, episode)
+
+    def _ask(self, turns: Turns, rows: int | slice) -> Any:
+        observation: dict[str, Any] = {
+            "observation": turns.observations[rows].copy(),
+            "action_mask": turns.masks[rows].copy(),
+        }
+        if turns.history is not None:
+            observation["history"] = turns.history[rows].copy()
+        if turns.episodes is not None:
+            episodes = turns.episodes[rows]
+            observation["episode"] = episodes.copy() if episodes.ndim else int(episodes)
+        return call_user_code(f"the agent {self.name}", self.actor.act, observation)
+
+    def _answers(self, turns: Turns) -> list[Any]:
+        given, count = self._ask(turns, slice(None)), len(turns.masks)
+        try:
+            answers: list[Any] = np.ravel(given).tolist()
+        except (TypeError, ValueError, RuntimeError):
+            raise AgentError(f"{self.name} answered {brief(given)}, not an array") from None
+        if len(answers) != count:
+            raise AgentError(f"{self.name} gave {len(answers)} actions for {count} games")
+        return answers
+
+    def _checked(self, answer: Any, turns: Turns, row: int) -> int:
+        try:
+            action = operator.index(answer)
+        except TypeError:
+            raise AgentError(f"{self.name} answered {brief(answer)}, not an action index") from None
+        mask = turns.masks[row]
+        if not (0 <= action < len(mask) and mask[action]):
+            game = self.version_of(turns.observations, turns.masks)
+            raise game.illegal_move(action, mask, f"the agent {self.name}")
+        return action
