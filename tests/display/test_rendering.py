@@ -12,9 +12,10 @@ import pytest
 from pettingzoo.test import render_test
 
 from vandtia_env import load_agent, vandatta_v0, vandtia_v0
+from vandtia_env.display.phrases import LANGUAGES
 from vandtia_env.display.picture import as_picture
-from vandtia_env.display.tabletop import Tabletop
-from vandtia_env.display.words import LANGUAGES, Narrator
+from vandtia_env.display.spectator import Spectator
+from vandtia_env.display.words import Narrator
 from vandtia_env.errors import NotResetError, OptionError
 
 EVERY_RULE = dict.fromkeys(
@@ -52,20 +53,20 @@ def test_scenes_agree_with_the_game_and_cards_move_only_as_told(module, options)
     env = module.env(**options, max_moves=300)
     env.reset(seed=5)
     agents = [load_agent(name, game=module.GAME, seed=0) for name in ("greedy", "random")]
-    tabletop = Tabletop(module.GAME, env.options, env.position(), env.possible_agents)
-    everything = sum(zones(tabletop.scene()).values(), Counter())
+    spectator = Spectator(module.GAME, env.options, env.position(), env.possible_agents)
+    everything = sum(zones(spectator.scene()).values(), Counter())
     assert max(n for card, n in everything.items() if card != "X") == env.options.deck_count
 
     for number in range(300):
         if any(env.last()[2:4]):
             break
-        before = zones(tabletop.scene())
+        before = zones(spectator.scene())
         action = agents[number % 3 == 0].act(env.last()[0])
         env.step(action)
-        tabletop.follow(module.MOVES[action], env.position())
+        spectator.follow(module.MOVES[action], env.position())
 
-        scene, viewer = tabletop.scene(), number % env.options.players
-        seen, view = tabletop.scene(viewer), env.view(f"player_{viewer}")
+        scene, viewer = spectator.scene(), number % env.options.players
+        seen, view = spectator.scene(viewer), env.view(f"player_{viewer}")
         assert ranks(scene.stock) == ranks(env.position()["stock"].split())
         assert ranks(seen.pile) == ranks(view["pile"].split())
         for seat, written in zip(seen.seats, view["seats"], strict=True):
@@ -140,7 +141,7 @@ def test_a_hand_of_every_card_and_any_name_can_be_drawn():
     hand = " ".join("3456789JQKA" * 8)
     env.reset(options={"position": {"seats": [{"hand": hand, "up": "10"}] + [{"up": "2"}] * 7}})
     names = ["", "\x1b[2J\n", "Åsa" * 300, "名前", "\u0308", "a", "a", "♥"]
-    scene = Tabletop(env.game, env.options, env.position(), names).scene()
+    scene = Spectator(env.game, env.options, env.position(), names).scene()
     assert all(seat.name.isprintable() and 0 < len(seat.name) < 32 for seat in scene.seats)
     assert len({seat.name for seat in scene.seats}) == 8
     assert as_picture(scene).size == (1024, 736)

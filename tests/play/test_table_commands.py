@@ -40,9 +40,9 @@ def test_replay_prints_every_move_also_where_there_is_no_utf8(vandtia):
     text = vandtia("replay", path, "--seat", 1, "--language", "SV", environment=ascii_only).stdout
     moments = text.split("\n\n")[:-1]
     assert len(moments) == len(record.moves) + 1
-    assert f"greedy 0 lade {record.moves[0].split()[1]}." in moments[1]
-    assert "greedy 0  hand ? ? ? ? ? ? ?\n" in moments[0]
-    assert f"greedy {record.result.winners[0]} vann" in moments[-1]
+    assert f"girig 1 lade {record.moves[0].split()[1]}." in moments[1]
+    assert "girig 1  hand ? ? ? ? ? ? ?\n" in moments[0]
+    assert f"girig {record.result.winners[0] + 1} vann" in moments[-1]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")

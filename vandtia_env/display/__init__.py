@@ -1,1 +1,1 @@
-"""A game as text or as a picture. `tabletop` follows its moves, and the rest show its scenes."""
+"""A game as text or as a picture. `spectator` follows its moves, and the rest show its scenes."""

@@ -7,7 +7,7 @@ from PIL import Image
 
 from vandtia_env.display.cards import card_sheet
 from vandtia_env.display.picture import WIDTH, as_picture
-from vandtia_env.display.tabletop import Scene
+from vandtia_env.display.scene import Scene
 
 MAX_FRAMES = 1_000
 """Pillow holds all frames at once, at 0.75 MB each."""

@@ -7,9 +7,9 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw
 
-from vandtia_env.display.events import JOKER, SUITS, rank_of
 from vandtia_env.display.shapes import Points, lettering, suit_sign
 from vandtia_env.engine.positions import UNSEEN
+from vandtia_env.games.shared.notation import JOKER, SUITS, rank_of
 
 WIDTH, HEIGHT = 100, 140
 INDEX_WIDTH, INDEX_HEIGHT = 27, 50

@@ -5,22 +5,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vandtia_env.display.scene import ShownEvent
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
+from vandtia_env.games.shared.notation import RANKS, rank_of
 
-SUITS = "CDHS"
-JOKER = "X"
-_RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", JOKER)
 _MOVE = re.compile(r"(\w+)(?: (\w+?)(?:x(\d))?(?: as (\w))?(?: on \+(\d))?)?")
-
-
-def rank_of(card: str) -> str:
-    return card.rstrip(SUITS)
 
 
 def in_order(cards: Sequence[str]) -> list[str]:
     """Cards as a player would hold them: by rank, then by suit."""
-    return sorted(cards, key=lambda card: (_RANKS.index(rank_of(card)), card))
+    return sorted(cards, key=lambda card: (RANKS.index(rank_of(card)), card))
 
 
 class Move(NamedTuple):
@@ -45,16 +40,6 @@ class Move(NamedTuple):
         return self.card in (card, rank_of(card))
 
 
-class Event(NamedTuple):
-    kind: str
-    """A key of the sentences in `words`."""
-    seat: int | None = None
-    cards: tuple[str, ...] = ()
-    target: int | None = None
-    suit: str = ""
-    number: int = 0
-
-
 DRAWS = ("draw", "refill")
 """The events whose cards only their own seat sees. A refill comes unasked, and is not told."""
 
@@ -71,5 +56,5 @@ class Follower(ABC):
         """The position now, with a suit on every card but a joker."""
 
     @abstractmethod
-    def follow(self, move: Move, after: Position, picked: Sequence[str]) -> list[Event]:
+    def follow(self, move: Move, after: Position, picked: Sequence[str]) -> list[ShownEvent]:
         """Go on to `after`. Where the move leaves open which cards were used, prefer `picked`."""

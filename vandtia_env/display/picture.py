@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 
 from vandtia_env.display import cards
 from vandtia_env.display.cards import GOLD, INK, PAPER, RED, card_image
+from vandtia_env.display.scene import Scene, SeatScene
 from vandtia_env.display.shapes import lettering, suit_sign
-from vandtia_env.display.tabletop import Scene, SeatScene
 from vandtia_env.display.words import Narrator
 from vandtia_env.engine.positions import UNSEEN
 

@@ -6,8 +6,8 @@ from math import cos, pi, sin
 
 from PIL import Image, ImageDraw, ImageFont
 
-from vandtia_env.display.events import SUITS
 from vandtia_env.display.words import SYMBOLS
+from vandtia_env.games.shared.notation import SUITS
 
 _SIDE = 256
 _TURN = [2 * pi * step / 120 for step in range(120)]

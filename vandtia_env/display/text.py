@@ -2,21 +2,21 @@
 
 import sys
 
-from vandtia_env.display.events import SUITS
-from vandtia_env.display.tabletop import Scene
+from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
 from vandtia_env.engine.positions import UNSEEN
+from vandtia_env.games.shared.notation import SUITS
 
 _MAX_QUESTION_MARKS = 8
 
 
 def as_text(scene: Scene, language: str = "en") -> str:
-    """The last move, then the table."""
+    """The last move, then the cards."""
     last_move = Narrator(scene, language).tell(scene.events)
-    return "\n".join(filter(None, [last_move, table_as_text(scene, language)]))
+    return "\n".join(filter(None, [last_move, cards_as_text(scene, language)]))
 
 
-def table_as_text(scene: Scene, language: str = "en") -> str:
+def cards_as_text(scene: Scene, language: str = "en") -> str:
     """The stock and the pile, then a line for each seat. An arrow marks the seat on turn."""
     says = Narrator(scene, language)
     middle = {
@@ -24,6 +24,8 @@ def table_as_text(scene: Scene, language: str = "en") -> str:
         "burned": says.count(scene.burned) if scene.burned else "",
         "pile": _cards(scene.pile) or "-",
         "suit": with_symbols(scene.suit),
+        "to beat": "" if scene.pile[-1:] == [scene.to_beat] else with_symbols(scene.to_beat),
+        "owed": says.count(scene.owed) if scene.owed else "",
     }
     rows = [(f"  {says.word(zone)}", text) for zone, text in middle.items() if text]
     for number, seat in enumerate(scene.seats):
@@ -33,7 +35,25 @@ def table_as_text(scene: Scene, language: str = "en") -> str:
         rows.append((f"{marker} {says.who(number)}", " | ".join(parts + says.remarks(number))))
     width = max(len(label) for label, _ in rows)
     lines = [f"{label:{width}}  {text}".rstrip() for label, text in rows]
+    if scene.turn is None and scene.deals > 1 and scene.scores:
+        lines.append(scores_as_text(scene, language))
     return "\n".join([f"{says.heading()}: {says.status()}", *lines])
+
+
+def scores_as_text(scene: Scene, language: str = "en") -> str:
+    """A row for each deal that has ended, and a column for each seat."""
+    says = Narrator(scene, language)
+    first = scene.deal - len(scene.scores) + (scene.phase in ("over", "showdown"))
+    rows: list[list[object]] = [
+        [says.word("deal column"), *map(says.who, range(len(scene.seats)))],
+        *([deal, *points] for deal, points in enumerate(scene.scores, first)),
+        [says.word("total"), *(seat.score for seat in scene.seats)],
+    ]
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "".join(f"  {cell:>{width}}" for cell, width in zip(row, widths, strict=True))
+        for row in rows
+    )
 
 
 def _cards(cards: list[str]) -> str:

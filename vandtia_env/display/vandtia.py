@@ -3,9 +3,11 @@
 import random
 from collections.abc import Sequence
 
-from vandtia_env.display.events import JOKER, SUITS, Event, Follower, Move, rank_of
+from vandtia_env.display.events import Follower, Move
+from vandtia_env.display.scene import ShownEvent
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
+from vandtia_env.games.shared.notation import JOKER, SUITS, rank_of
 
 _TABLE_ZONES = ("pile", "stock", "gone")
 _SEAT_ZONES = ("hand", "up", "down")
@@ -33,33 +35,33 @@ class VandtiaFollower(Follower):
             zones["known"] = [_take(hand, rank) for rank in seat["known"].split()]
         super().__init__(self._with_suits(start), options)
 
-    def follow(self, move: Move, after: Position, picked: Sequence[str]) -> list[Event]:
+    def follow(self, move: Move, after: Position, picked: Sequence[str]) -> list[ShownEvent]:
         seat = self.position["turn"]
         events = self._lay(seat, move, list(picked))
         events += self._clear_pile(seat, after)
         stock = self._table["stock"]
         if drawn := [stock.pop(0) for _ in range(len(stock) - len(after["stock"].split()))]:
             self._seats[seat]["hand"] += drawn
-            events.append(Event("refill", seat, tuple(drawn)))
+            events.append(ShownEvent("refill", seat, tuple(drawn)))
         if after["out"] != self.position["out"]:
-            events.append(Event("out", seat))
+            events.append(ShownEvent("out", seat))
         self.position = self._with_suits(after)
         return events
 
-    def _lay(self, seat: int, move: Move, picked: list[str]) -> list[Event]:
+    def _lay(self, seat: int, move: Move, picked: list[str]) -> list[ShownEvent]:
         """Move the cards that the player puts down or turns over."""
         own, target = self._seats[seat], (seat + move.steps) % len(self._seats)
         if move.verb in ("pickup", "done"):
-            return [Event("ready", seat)] if move.verb == "done" else []
+            return [ShownEvent("ready", seat)] if move.verb == "done" else []
         if move.card:
             cards = [self._give_up(own, move.card, picked) for _ in range(move.copies)]
         else:
             cards = [(own["down"] if move.verb == "flip" else self._table["stock"]).pop(0)]
         if move.verb in ("table", "stack"):
             self._seats[target]["up"] += cards
-            return [Event(move.verb, seat, tuple(cards), target)]
+            return [ShownEvent(move.verb, seat, tuple(cards), target)]
         self._table["pile"] += cards
-        return [Event(move.verb, seat, tuple(cards))]
+        return [ShownEvent(move.verb, seat, tuple(cards))]
 
     def _give_up(self, own: dict[str, list[str]], rank: str, picked: list[str]) -> str:
         """Take a card of `rank` from a player: one that was picked, or else a known one."""
@@ -74,16 +76,16 @@ class VandtiaFollower(Follower):
             _take(known, rank)
         return card
 
-    def _clear_pile(self, seat: int, after: Position) -> list[Event]:
+    def _clear_pile(self, seat: int, after: Position) -> list[ShownEvent]:
         if after["pile"] or self.position["phase"] != "play":
             return []
         cards, self._table["pile"] = self._table["pile"], []
         if len(after["gone"].split()) > len(self._table["gone"]):
             self._table["gone"] += cards
-            return [Event("burn", seat, tuple(cards))]
+            return [ShownEvent("burn", seat, tuple(cards))]
         self._seats[seat]["hand"] += cards
         self._seats[seat]["known"] += cards
-        return [Event("take", seat, tuple(cards)) if cards else Event("pass", seat)]
+        return [ShownEvent("take", seat, tuple(cards)) if cards else ShownEvent("pass", seat)]
 
     def _with_suits(self, position: Position) -> Position:
         def written(zones: dict[str, list[str]]) -> dict[str, str]:

@@ -1,11 +1,14 @@
 """What an agent thinks of each legal move."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.arrays import Int8s
+from vandtia_env.display.words import phrase
+from vandtia_env.envs.core.single import SingleGame
 
 _TRIALS, _TRIALS_IF_SLOW = 2_000, 32
 
@@ -37,8 +40,15 @@ def advise(agent: Agent, observations: Int8s, mask: Int8s) -> Advice:
     return Advice(agent.name, moves, round(value, 4) if np.isfinite(value) else None)
 
 
-def advice_as_text(advice: Advice) -> str:
-    width = max(len(move) for move, _ in advice.moves)
-    lines = [f"  {move:{width}}  {share:6.1%}" for move, share in advice.moves]
-    estimate = [] if advice.value is None else [f"Expected reward: {advice.value:+.2f}"]
+def hint(adviser: Agent, playing: SingleGame) -> Advice:
+    """Advice for the seat on turn."""
+    observation, mask = playing.observe(playing.turn)
+    return advise(adviser, observation[None], mask)
+
+
+def advice_as_text(advice: Advice, language: str = "en", label: Callable[[str], str] = str) -> str:
+    moves = [(label(move), share) for move, share in advice.moves]
+    width = max(len(move) for move, _ in moves)
+    lines = [f"  {move:{width}}  {share:6.1%}" for move, share in moves]
+    estimate = [] if advice.value is None else [phrase("expected", language, value=advice.value)]
     return "\n".join(lines + estimate)

@@ -15,18 +15,18 @@ from typing import Any
 
 import numpy as np
 
-from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import UNSEEN, Position, check_table, demand
 from vandtia_env.engine.registry import NAMES, find_game
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.errors import OptionError, PositionError, brief
-from vandtia_env.games.shared.notation import check_cards, read_cards
+from vandtia_env.games.shared.notation import RANKS, check_cards
+from vandtia_env.play.guessing import Guess, guess_game
 from vandtia_env.schema import plain_name
 
 GUESSES = 32
 
-_TABLE_ZONES, _SEAT_ZONES = ("pile", "stock", "gone"), ("hand", "up", "down")
+_MIDDLE_ZONES, _SEAT_ZONES = ("pile", "stock", "gone"), ("hand", "up", "down")
 _SEVERAL_UNSEEN = re.compile(r"\?[X×]([0-9]{1,3})")
 
 
@@ -38,19 +38,43 @@ class Question:
 
     def __init__(self, data: object, game: str | None, options: Mapping[str, Any]) -> None:
         position, about = _split(data)
-        self.game = find_game(game or about.get("game") or _likeliest_game(position))
+        rules = about["rules"] | dict(options)
+        named = game or about.get("game")
+        guess = Guess(named, rival=None) if named else guess_game(position, rules)
+        self.game = find_game(guess.name, rules)
+        self.doubts: list[str] = []
+        """What the position leaves open, and what was made of it."""
+        if guess.rival:
+            self.doubts.append(
+                f"The position is read as {self.game.title}; if it is not, give --game {guess.rival}."
+            )
+        try:
+            self._read(position, {"players": about["players"]} if "players" in about else {}, rules)
+        except (OptionError, PositionError) as mistake:
+            if named:
+                raise
+            raise type(mistake)(f"{mistake} (read as {self.game.title})") from None
+        if len(self.observations) > 1:
+            self.doubts.append(
+                "The position does not tell which cards are in the pile or gone, so the advice is "
+                f"the average over {len(self.observations)} guesses."
+            )
+
+    def _read(self, position: Position, players: dict[str, Any], rules: dict[str, Any]) -> None:
+        if self.game.name not in NAMES:
+            raise OptionError(f"unseen cards can be filled in only for {' and '.join(NAMES)}")
+        _refuse_numbers(position)
         written = self.game.notation.Written.parse(position, PositionError)
         position = written.model_dump(exclude_unset=True)
-        table = {"players": about.get("players", len(position["seats"]))} | about.get("rules", {})
-        self.options = self.game.parse_options(table | dict(options))
+        self.options = self.game.parse_options({"players": len(written.seats)} | players | rules)
         check_table(self.options, len(written.seats), written.turn)
         _write_out(position)
         playing = SingleGame(self.game, self.options)
         unnamed = _unnamed_cards(playing, position)
         _check_gaps(position, len(unnamed))
 
-        sights = np.array(list(_sights(playing, position, unnamed)))
-        self.observations = sights[:1] if (sights == sights[0]).all() else sights
+        seen = np.array(list(_observations(playing, position, unnamed)))
+        self.observations = seen[:1] if (seen == seen[0]).all() else seen
         """One, unless the position leaves open something that a card counter would know."""
         self.seat, self.mask = playing.turn, playing.mask.copy()
 
@@ -69,16 +93,24 @@ def _split(data: object) -> tuple[Position, dict[str, Any]]:
     return {key: value for key, value in data.items() if key not in keys}, about
 
 
-def _likeliest_game(position: Position) -> Game:
-    """The game whose cards the position names most often."""
-    texts = re.findall("'([^']*)'", repr(position))
-    words = [card for text in texts for card in read_cards(text)]
-
-    def likeness(game: Game) -> int:
-        cards = set(re.findall(r"play (\w+?)(?:x1)?\b", " ".join(game.moves)))
-        return sum(word in cards for word in words)
-
-    return max(map(find_game, NAMES), key=likeness)
+def _refuse_numbers(position: Position) -> None:
+    """`"hand": 5` may be a card or a count, where so much else is given as a count."""
+    named = {plain_name(key): value for key, value in position.items()}
+    seats = named.get("seats") if isinstance(named.get("seats"), list) else []
+    holders = {"": named} | {
+        f"seats.{n}.": s for n, s in enumerate(seats or []) if isinstance(s, dict)
+    }
+    for place, holder in holders.items():
+        for key, value in holder.items():
+            zone = plain_name(key)
+            if zone not in (*_MIDDLE_ZONES, *_SEAT_ZONES, "known") or type(value) not in (int, str):
+                continue
+            is_card = str(value).strip() in RANKS
+            if re.fullmatch(r" *[0-9]{1,3} *", str(value)) and (type(value) is int or not is_card):
+                count = int(value)
+                unseen = f'"?x{count}" for {count} unseen cards' if count else '"" for no cards'
+                card = f', or "{count}" for that card' * is_card
+                raise PositionError(f"{place}{zone} is the number {count}; write {unseen}{card}")
 
 
 def _write_out(position: Position) -> None:
@@ -94,8 +126,8 @@ def _write_out(position: Position) -> None:
 
 
 def _zones(position: Position) -> list[Any]:
-    table = [position[zone] for zone in _TABLE_ZONES if zone in position]
-    return table + [
+    middle = [position[zone] for zone in _MIDDLE_ZONES if zone in position]
+    return middle + [
         seat[zone] for seat in position["seats"] for zone in _SEAT_ZONES if zone in seat
     ]
 
@@ -122,7 +154,7 @@ def _check_gaps(position: Position, unnamed: int) -> None:
             raise PositionError(f"{place} must be named in full, without {UNSEEN}")
 
 
-def _sights(playing: SingleGame, position: Position, unnamed: list[str]) -> Iterator[Any]:
+def _observations(playing: SingleGame, position: Position, unnamed: list[str]) -> Iterator[Any]:
     """What the seat on turn sees, for each of several ways to fill in the question marks."""
     rng, faults = random.Random(0), []
     for _ in range(GUESSES):

@@ -4,12 +4,12 @@ from dataclasses import asdict
 from typing import Any
 
 from vandtia_env.display.events import Move
-from vandtia_env.display.tabletop import Scene
+from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import Narrator
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.play.advice import Advice
 from vandtia_env.play.sitting import Sitting
-from vandtia_env.play.watching import tabletops
+from vandtia_env.play.watching import watch
 
 MAX_LOG_LINES = 200
 
@@ -17,14 +17,14 @@ Report = dict[str, Any]
 
 
 def sitting_report(sitting: Sitting, language: str) -> Report:
-    scene, tabletop = sitting.scene(), sitting.tabletop
+    scene, spectator = sitting.scene(), sitting.spectator
     says = Narrator(scene, language)
-    entries = tabletop.log[-MAX_LOG_LINES:]
+    entries = spectator.log[-MAX_LOG_LINES:]
     return {
         "game": sitting.game.name,
         "step": sitting.step,
         "scene": _scene_report(scene, says),
-        "log": [says.tell(tabletop.told(entry, scene.viewer)) for entry in entries],
+        "log": [says.tell(spectator.told(entry, scene.viewer)) for entry in entries],
         "choices": [_choice(name, scene, says) for name in sitting.legal_moves()],
     }
 
@@ -38,10 +38,10 @@ def hint_report(sitting: Sitting, advice: Advice, language: str) -> Report:
 def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
     """A frame's `logged` is the length of the log then; its last line is the scene's `told`."""
     frames = []
-    for tabletop in tabletops(replay):
-        scene = tabletop.scene(viewer)
+    for spectator in watch(replay):
+        scene = spectator.scene(viewer)
         report = _scene_report(scene, Narrator(scene, language))
-        frames.append({"scene": report, "logged": len(tabletop.log)})
+        frames.append({"scene": report, "logged": len(spectator.log)})
     return {"game": replay.game.name, "frames": frames}
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.display.tabletop import Scene, Tabletop
+from vandtia_env.display.scene import Scene
+from vandtia_env.display.spectator import Spectator
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, derive
@@ -49,7 +50,7 @@ class Sitting:
         self._playing.start(seed)
         from_person = [PERSON, *(opponent.name for opponent in opponents)]
         self._names = [from_person[number - seat] for number in range(players)]
-        self.tabletop = Tabletop(game, options, self._playing.position(), self._names, seat)
+        self.spectator = Spectator(game, options, self._playing.position(), self._names, seat)
 
     @property
     def is_over(self) -> bool:
@@ -61,7 +62,7 @@ class Sitting:
 
     def scene(self) -> Scene:
         """What the person sees. At the end, all cards are turned over."""
-        return self.tabletop.scene(None if self.is_over else self.seat)
+        return self.spectator.scene(None if self.is_over else self.seat)
 
     def legal_moves(self) -> list[str]:
         legal = np.flatnonzero(self._playing.mask) if self.is_persons_turn else ()
@@ -87,7 +88,7 @@ class Sitting:
         agent = self._opponents[(playing.turn - self.seat - 1) % playing.options.players]
         while True:
             self._make(int(agent.choose(playing.observation[None], playing.mask[None])[0]))
-            if self.is_over or not self.tabletop.is_private:
+            if self.is_over or not self.spectator.is_private:
                 break
         self.step += 1
 
@@ -110,8 +111,8 @@ class Sitting:
     def _make(self, action: int, picked: Sequence[str] = ()) -> None:
         playing = self._playing
         playing.play(action)
-        self.tabletop.follow(self.game.moves[action], playing.position(), picked)
-        self.tabletop.end(ENDINGS[playing.status], playing.winners)
+        self.spectator.follow(self.game.moves[action], playing.position(), picked)
+        self.spectator.end(ENDINGS[playing.status], playing.winners)
 
     def _require_turn(self) -> None:
         if not self.is_persons_turn:

@@ -1,14 +1,18 @@
-"""Playing in the terminal: a table as text, and typed moves."""
+"""Playing in the terminal: the game as text, and typed moves."""
 
+import re
 import sys
 import time
 from collections.abc import Callable
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.display.text import show, table_as_text
+from vandtia_env.display.events import Move
+from vandtia_env.display.reasons import why_not
+from vandtia_env.display.text import cards_as_text, scores_as_text, show
 from vandtia_env.display.words import Narrator
-from vandtia_env.errors import InputError
-from vandtia_env.games.shared.notation import read_cards
+from vandtia_env.errors import InputError, UnknownMoveError, brief
+from vandtia_env.games.shared.notation import capitals, read_cards
+from vandtia_env.games.shared.typed_moves import read_move
 from vandtia_env.play.advice import advice_as_text
 from vandtia_env.play.sitting import Sitting
 
@@ -17,40 +21,85 @@ SECONDS_A_MOVE = 0.7
 
 def play_in_terminal(sitting: Sitting, adviser: Callable[[], Agent], language: str) -> None:
     """Play until the game ends, or the person leaves it."""
-    show(Narrator(sitting.scene(), language).word("how to type"))
+    says = Narrator(sitting.scene(), language)
+    show("\n".join(filter(None, [says.word("how to type"), says.tell(says.scene.events)])))
     while not sitting.is_over:
         if not sitting.is_persons_turn:
             time.sleep(SECONDS_A_MOVE * sys.stdout.isatty())
             sitting.let_opponent_play()
-        elif not _ask(sitting, adviser, language):
+        elif not _Prompt(sitting, language).ask(adviser):
             return
         scene = sitting.scene()
-        if not sitting.tabletop.is_private:  # A set is told when it is complete.
+        if showdown := sitting.spectator.showdown(scene.viewer):
+            show(Narrator(showdown, language).tell(showdown.events))
+            show(f"\n{cards_as_text(showdown, language)}\n")
+        if not sitting.spectator.is_private:  # A set is told when it is complete.
             show(Narrator(scene, language).tell(scene.events))
-    show("\n" + table_as_text(sitting.scene(), language))
+    show("\n" + cards_as_text(sitting.scene(), language))
 
 
-def _ask(sitting: Sitting, adviser: Callable[[], Agent], language: str) -> bool:
-    """Ask until the person has moved. False if they leave instead."""
-    scene, legal = sitting.scene(), sitting.legal_moves()
-    moves = Narrator(scene, language).word("moves", moves=", ".join(legal))
-    show(f"\n{table_as_text(scene, language)}\n{moves}")
-    while True:
-        try:
-            answer = input("> ").strip()
-        except (EOFError, KeyboardInterrupt):
-            return False
-        except UnicodeDecodeError:
-            continue
-        try:
-            if answer.lower() in ("quit", "sluta"):
+class _Prompt:
+    """One turn of the person's."""
+
+    def __init__(self, sitting: Sitting, language: str) -> None:
+        self.sitting, self.language = sitting, language
+        self.scene, self.legal = sitting.scene(), sitting.legal_moves()
+        self.says = Narrator(self.scene, language)
+        self.choices = ", ".join(map(self.says.typed, self.legal))
+
+    def ask(self, adviser: Callable[[], Agent]) -> bool:
+        """Ask until the person has moved. False if they leave instead."""
+        moves = self.says.word("moves", moves=self.choices)
+        show(f"\n{cards_as_text(self.scene, self.language)}\n{moves}")
+        while True:
+            try:
+                answer = input("> ").strip()
+            except (EOFError, KeyboardInterrupt):
                 return False
-            if answer.lower() in ("hint", "tips"):
-                show(advice_as_text(sitting.hint(adviser())))
-            elif answer or len(legal) == 1:
-                sitting.play(answer or legal[0], read_cards(answer))
-                return True
-            else:
+            except UnicodeDecodeError:
+                continue
+            command = capitals(answer)
+            if command in ("QUIT", "SLUTA", "AVSLUTA"):
+                return False
+            if command in ("HINT", "TIPS"):
+                show(self._hint(adviser))
+            elif command in ("SCORES", "POANG") and self.scene.scores:
+                show(scores_as_text(self.scene, self.language))
+            elif not answer and len(self.legal) > 1:
                 show(moves)
-        except InputError as mistake:
-            show(str(mistake))
+            elif refusal := self._play(answer or self.legal[0]):
+                show(refusal)
+            else:
+                return True
+
+    def _hint(self, adviser: Callable[[], Agent]) -> str:
+        try:
+            return advice_as_text(self.sitting.hint(adviser()), self.language, self.says.typed)
+        except InputError as fault:
+            return str(fault)
+
+    def _play(self, answer: str) -> str:
+        """Make the move, or else say why not."""
+        game = self.sitting.game
+        try:
+            name = game.moves[read_move(game, self._without_names(answer))]
+        except UnknownMoveError as mistake:
+            text = brief(answer)
+            return self.says.word("no move", cause=mistake, text=text, moves=self.choices)
+        if name in self.legal:
+            self.sitting.play(name, read_cards(answer))
+            return ""
+        seat, move = self.scene.seats[self.sitting.seat], Move.named(name)
+        held = [card for card in seat.hand + seat.up if move.fits(card)]
+        reason = why_not(self.scene, held[0], self.legal, self.language) if held else ""
+        refusal = self.says.word("illegal", move=self.says.typed(name), moves=self.choices)
+        return f"{reason} {refusal}".lstrip()
+
+    def _without_names(self, answer: str) -> str:
+        """`stack 7 on greedy` as `stack 7 on +1`."""
+        players = len(self.scene.seats)
+        for steps in range(1, players):
+            name = re.escape(capitals(self.says.who((self.sitting.seat + steps) % players)))
+            if named := re.fullmatch(rf"(.+ (?:ON|HOS|PA)) {name}", capitals(answer)):
+                return f"{named[1]} +{steps}"
+        return answer

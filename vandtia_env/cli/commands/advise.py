@@ -17,7 +17,8 @@ def command(
         str, typer.Option("--agent", metavar="AGENT", help="Who advises.")
     ] = "champion",
     game: Annotated[
-        str | None, typer.Option("--game", metavar="GAME", help="[default: told from the cards]")
+        str | None,
+        typer.Option("--game", metavar="GAME", help="[default: told from the keys and cards]"),
     ] = None,
     players: Players = None,
     rules: Rules = None,
@@ -27,6 +28,8 @@ def command(
     """Rank the legal moves of the seat on turn in a position."""
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.cli.progress import announce_compiling
+    from vandtia_env.display.names import printable
+    from vandtia_env.display.text import show
     from vandtia_env.files import read_json
     from vandtia_env.play.advice import advice_as_text, advise
     from vandtia_env.play.questions import Question
@@ -41,16 +44,13 @@ def command(
     adviser = load_agent(agent, game=question.game, seed=seed or 0)
     advice = advise(adviser, question.observations, question.mask)
 
-    if (guesses := len(question.observations)) > 1:
-        print(
-            "The position does not tell which cards are in the pile or gone, so the advice is "
-            f"the average over {guesses} guesses.",
-            file=sys.stderr,
-        )
+    for doubt in question.doubts:
+        print(doubt, file=sys.stderr)
     if as_json:
         moves = [{"move": move, "probability": share} for move, share in advice.moves]
-        about = {"game": question.game.name, "seat": question.seat, "guesses": guesses}
+        about = {"game": question.game.short_id, "seat": question.seat}
+        about["guesses"] = len(question.observations)
         print(json.dumps(about | advice._asdict() | {"moves": moves}))
     else:
-        print(f"{question.game.title}: {advice.agent} advises seat {question.seat}")
-        print(advice_as_text(advice))
+        show(f"{question.game.title}: {printable(advice.agent)} advises seat {question.seat}")
+        show(advice_as_text(advice))

@@ -12,7 +12,7 @@ from vandtia_env.errors import OptionError
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from vandtia_env.display.tabletop import Scene
+    from vandtia_env.display.scene import Scene
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
     from vandtia_env.envs.records import Record
     from vandtia_env.envs.replaying import Replay
     from vandtia_env.files import save_file
-    from vandtia_env.play.watching import tabletops
+    from vandtia_env.play.watching import watch
     from vandtia_env.schema import whole_number
 
     announce_compiling()
@@ -45,7 +45,7 @@ def command(
     first = whole_number("--first", first, 0, moves)
     last = moves if last is None else whole_number("--last", min(last, moves), first, moves)
     viewer = None if seat is None else whole_number("--seat", seat, 0, replay.options.players - 1)
-    scenes = (tabletop.scene(viewer) for tabletop in islice(tabletops(replay), first, last + 1))
+    scenes = (spectator.scene(viewer) for spectator in islice(watch(replay), first, last + 1))
     if gif is None:
         _step_through(scenes, first, moves, language)
         return

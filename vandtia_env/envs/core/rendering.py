@@ -18,7 +18,7 @@ from vandtia_env.errors import OptionError, unknown
 from vandtia_env.schema import whole_number
 
 if TYPE_CHECKING:
-    from vandtia_env.display.tabletop import Scene
+    from vandtia_env.display.scene import Scene
     from vandtia_env.display.window import Window
 
 MODES = ["ansi", "human", "rgb_array"]
@@ -84,19 +84,19 @@ class _Spectator:
     """Follows one game, from its start."""
 
     def __init__(self, playing: SingleGame, names: Sequence[str]) -> None:
-        from vandtia_env.display.tabletop import Tabletop
+        from vandtia_env.display.spectator import Spectator
 
         self.actions = playing.actions
         self._playing, self._copy = playing, playing.rewound()
-        self._tabletop = Tabletop(playing.game, playing.options, self._copy.position(), names)
+        self._spectator = Spectator(playing.game, playing.options, self._copy.position(), names)
 
     def scene(self, viewer: int | None) -> "Scene":
         playing, copy = self._playing, self._copy
         for action in self.actions[len(copy.actions) :]:
             copy.play(action)
-            self._tabletop.follow(playing.game.moves[action], copy.position())
-        self._tabletop.end(ENDINGS[playing.status], playing.winners)
-        return self._tabletop.scene(viewer)
+            self._spectator.follow(playing.game.moves[action], copy.position())
+        self._spectator.end(ENDINGS[playing.status], playing.winners)
+        return self._spectator.scene(viewer)
 
 
 def _open_window(title: str, pace: float) -> "Window | None":

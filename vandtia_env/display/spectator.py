@@ -1,62 +1,22 @@
 """A game as it lies on the table, kept up move by move, and what each seat sees of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
-from vandtia_env.display.events import DRAWS, Event, Follower, Move, in_order
+from vandtia_env.display.events import DRAWS, Follower, Move, in_order
+from vandtia_env.display.names import labels
+from vandtia_env.display.scene import Scene, SeatScene, ShownEvent
 from vandtia_env.display.vandatta import VandattaFollower
 from vandtia_env.display.vandtia import VandtiaFollower
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import UNSEEN, Position
-
-MAX_NAME_LETTERS = 28
+from vandtia_env.games.shared.notation import rank_of
 
 _FOLLOWERS: dict[str, type[Follower]] = {"vandtia": VandtiaFollower, "vandatta": VandattaFollower}
 
 
-@dataclass(frozen=True)
-class SeatScene:
-    name: str
-    hand: list[str]
-    up: list[str]
-    down: list[str]
-    score: int | None
-    """None in a game without scores."""
-    lappen: bool
-    place: int
-    """1 for the first seat out, and 0 for one that is still in."""
-
-
-@dataclass(frozen=True)
-class Scene:
-    """All that there is to show of one moment. A card that the viewer has not seen is `?`."""
-
-    title: str
-    viewer: int | None
-    """None for somebody who sees everything."""
-    person: int | None
-    """The seat that is spoken to as "you"."""
-    phase: str
-    turn: int | None
-    """None once the game has ended."""
-    ending: str
-    winners: list[int]
-    deal: int
-    """Counted from 1."""
-    deals: int
-    stock: list[str]
-    pile: list[str]
-    suit: str
-    burned: int | None
-    """None in a game in which no cards burn."""
-    seats: list[SeatScene]
-    events: list[Event]
-    """What the last move did."""
-
-
-class Tabletop:
+class Spectator:
     def __init__(
         self,
         game: Game,
@@ -67,8 +27,10 @@ class Tabletop:
     ) -> None:
         self.game = game
         self.person = person
-        self.names = _labels(names)
-        self.log: list[list[Event]] = []
+        self.names = labels(names, first=0 if person is None else person + 1)
+        self._rules = options.model_dump()
+        self._breaks_off = False
+        self.log: list[list[ShownEvent]] = []
         """What each move did. Moves in a private phase are told as part of the one before."""
         self._follower = _FOLLOWERS[game.name](start, options)
         self._ending = "unfinished"
@@ -89,7 +51,14 @@ class Tabletop:
     def end(self, ending: str, winners: Sequence[int]) -> None:
         self._ending, self._winners = ending, list(winners)
 
-    def told(self, entry: list[Event], viewer: int | None) -> list[Event]:
+    def break_off(self) -> None:
+        """Note that nothing more is known of the game."""
+        self._breaks_off = self._ending == "unfinished"
+
+    def showdown(self, viewer: int | None = None) -> Scene | None:
+        return None
+
+    def told(self, entry: list[ShownEvent], viewer: int | None) -> list[ShownEvent]:
         """An entry of the log, without the cards that `viewer` did not see."""
         return [
             event._replace(cards=(UNSEEN,) * len(event.cards))
@@ -103,7 +72,14 @@ class Tabletop:
         if viewer is not None:
             position = self.game.notation.hide(position, viewer)
         has_tableau = "down" in position["seats"][0]
+        pile, glass = position["pile"].split(), self._rules.get("glass_card")
         return Scene(
+            rules=self._rules,
+            breaks_off=self._breaks_off,
+            scores=[],
+            to_beat=next((card for card in reversed(pile) if rank_of(card) != glass), ""),
+            reversed=position.get("reversed", False),
+            owed=position.get("owed", 0),
             title=self.game.title,
             viewer=viewer,
             person=self.person,
@@ -114,42 +90,33 @@ class Tabletop:
             deal=position.get("deal", 0) + 1,
             deals=self._follower.options.deal_count,
             stock=position["stock"].split(),
-            pile=position["pile"].split(),
+            pile=pile,
             suit=position.get("suit", ""),
             burned=len(position["gone"].split()) if has_tableau else None,
-            seats=[_seat(position, number, name) for number, name in enumerate(self.names)],
+            seats=[self._seat(position, number) for number in range(len(self.names))],
             events=self.told(self.log[-1], viewer) if self.log else [],
         )
 
+    def _seat(self, position: Position, number: int) -> SeatScene:
+        seat, out = position["seats"][number], position.get("out", [])
+        hand = seat["hand"].split()
+        seen = in_order([card for card in hand if card != UNSEEN])
+        is_last = position["phase"] == "over" and self._rules.get("play_to_last")
+        return SeatScene(
+            name=self.names[number],
+            hand=[UNSEEN] * hand.count(UNSEEN) + seen,
+            up=in_order(seat.get("up", "").split()),
+            down=seat.get("down", "").split(),
+            score=seat.get("score"),
+            lappen=seat.get("lappen", False),
+            place=out.index(number) + 1 if number in out else len(out) + 1 if is_last else 0,
+        )
 
-def _seat(position: Position, number: int, name: str) -> SeatScene:
-    seat, out = position["seats"][number], position.get("out", [])
-    hand = seat["hand"].split()
-    return SeatScene(
-        name=name,
-        hand=[UNSEEN] * hand.count(UNSEEN) + in_order([card for card in hand if card != UNSEEN]),
-        up=in_order(seat.get("up", "").split()),
-        down=seat.get("down", "").split(),
-        score=seat.get("score"),
-        lappen=seat.get("lappen", False),
-        place=out.index(number) + 1 if number in out else 0,
-    )
 
-
-def _plays_joined(events: list[Event]) -> list[Event]:
+def _plays_joined(events: list[ShownEvent]) -> list[ShownEvent]:
     joined = []
     for is_play, group in groupby(events, lambda event: event.kind == "play"):
         run = list(group)
         cards = tuple(card for event in run for card in event.cards)
         joined += [run[0]._replace(cards=cards)] if is_play else run
     return joined
-
-
-def _labels(names: Sequence[str]) -> list[str]:
-    """Names that are safe in a terminal, short, and different. A path keeps its end."""
-    plain = ["".join(c if c.isprintable() else " " for c in name).strip() for name in names]
-    short = [n if len(n) <= MAX_NAME_LETTERS else "..." + n[3 - MAX_NAME_LETTERS :] for n in plain]
-    return [
-        name if name and short.count(name) == 1 else f"{name or 'player'} {seat}"
-        for seat, name in enumerate(short)
-    ]

@@ -1,0 +1,66 @@
+"""One moment of a game as one viewer sees it. Text, pictures and the page are made from this."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class ShownEvent(NamedTuple):
+    """An event of the engine as it is told and animated: its cards by name, with their suits."""
+
+    kind: str
+    """A key of the sentences in `phrases`."""
+    seat: int | None = None
+    cards: tuple[str, ...] = ()
+    target: int | None = None
+    suit: str = ""
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class SeatScene:
+    name: str
+    hand: list[str]
+    up: list[str]
+    down: list[str]
+    score: int | None
+    """None in a game without scores."""
+    lappen: bool
+    place: int
+    """1 for the first seat out, and 0 for one that is still in."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A card that the viewer has not seen is `?`."""
+
+    title: str
+    rules: dict[str, Any]
+    viewer: int | None
+    """None for somebody who sees everything."""
+    person: int | None
+    """The seat that is spoken to as "you"."""
+    phase: str
+    """The position's, or `showdown` between two deals."""
+    turn: int | None
+    """None once the game or the deal has ended."""
+    ending: str
+    breaks_off: bool
+    """Whether a record ends here, though its game has not."""
+    winners: list[int]
+    deal: int
+    """Counted from 1."""
+    deals: int
+    scores: list[list[int]]
+    """Each seat's points in each deal that has ended since the start."""
+    stock: list[str]
+    pile: list[str]
+    to_beat: str
+    """The card that the next must fit on: the top one, or the one seen through glass."""
+    suit: str
+    reversed: bool
+    owed: int
+    burned: int | None
+    """None in a game in which no cards burn."""
+    seats: list[SeatScene]
+    events: list[ShownEvent]
+    """What the last move did."""
