@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 
 MAX_LETTERS = 28
 _CONTEXT = 6
@@ -32,11 +31,15 @@ def _without_file_name(name: str) -> str:
     return re.sub(r"([/\\]agent)?\.safetensors$", "", name) if len(name) > MAX_LETTERS else name
 
 
+def _shared_end(name: str, other: str) -> int:
+    return next(n for n in range(len(name), -1, -1) if other.endswith(name[len(name) - n :]))
+
+
 def _cut(name: str, names: Sequence[str]) -> str:
     """The end of a long name, or else the part in which it differs from those that end alike."""
     if len(name) <= MAX_LETTERS:
         return name
-    shared = [len(commonprefix([name[::-1], other[::-1]])) for other in names if other != name]
+    shared = [_shared_end(name, other) for other in names if other != name]
     if (alike := max(shared, default=0)) < MAX_LETTERS - 3:
         return f"...{name[3 - MAX_LETTERS :]}"
     start = max(0, len(name) - alike + _CONTEXT - (MAX_LETTERS - 6))

@@ -85,7 +85,7 @@ class Narrator:
         )
 
     def typed(self, name: str) -> str:
-        """A move as the terminal lists it: by its name, which is English, or else as it is offered."""
+        """A move as the terminal lists it: in English by its name, or else as it is offered."""
         return name if self.language == "en" else self.offer(name)
 
     def _sentence(self, event: ShownEvent) -> str:

@@ -45,9 +45,8 @@ class Question:
         self.doubts: list[str] = []
         """What the position leaves open, and what was made of it."""
         if guess.rival:
-            self.doubts.append(
-                f"The position is read as {self.game.title}; if it is not, give --game {guess.rival}."
-            )
+            other = f"if it is not, give --game {guess.rival}"
+            self.doubts.append(f"The position is read as {self.game.title}; {other}.")
         try:
             self._read(position, {"players": about["players"]} if "players" in about else {}, rules)
         except (OptionError, PositionError) as mistake:
