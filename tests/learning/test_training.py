@@ -15,7 +15,7 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.errors import CheckpointError, ConfigError
 from vandtia_env.learning.config import load_config
-from vandtia_env.learning.ppo.passes import COSTS, OUTCOME, forward
+from vandtia_env.learning.models.passes import COSTS, OUTCOME, forward
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.run import train
 from vandtia_env.learning.runtime.process_group import ProcessGroup

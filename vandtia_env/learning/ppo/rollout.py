@@ -15,8 +15,8 @@ from vandtia_env.envs.core.many import ManyGames, Seating
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import Metrics
+from vandtia_env.learning.models.passes import COSTS, OUTCOME, VALUES, Weights, forward
 from vandtia_env.learning.ppo.advantages import seat_advantages
-from vandtia_env.learning.ppo.passes import COSTS, OUTCOME, VALUES, Weights, forward
 
 TRUNCATION_COST = 1.0
 """For every seat. With a reward of 0, a losing player would learn to stall."""

@@ -16,8 +16,8 @@ from vandtia_env.envs.core.many import ManyGames, Seating
 from vandtia_env.learning.config import Config
 from vandtia_env.learning.inputs import Encoding, fit_encoding
 from vandtia_env.learning.learner import Metrics, Snapshot
+from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.opponents import OpponentMix
-from vandtia_env.learning.ppo.model import ActorCritic
 from vandtia_env.learning.ppo.rollout import Rollout
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.runtime import torch_state

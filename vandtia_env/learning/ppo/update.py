@@ -7,9 +7,9 @@ from torch import Tensor
 
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.learner import Metrics
-from vandtia_env.learning.ppo.model import ActorCritic
-from vandtia_env.learning.ppo.muon import Muon
-from vandtia_env.learning.ppo.passes import NetworkOutputs, forward
+from vandtia_env.learning.models.mlp import ActorCritic
+from vandtia_env.learning.models.muon import Muon
+from vandtia_env.learning.models.passes import NetworkOutputs, forward
 from vandtia_env.learning.ppo.rollout import Experience
 from vandtia_env.learning.runtime.process_group import ProcessGroup
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from vandtia_env.agents.network import Layer, Network
 from vandtia_env.learning.inputs import Encoding
-from vandtia_env.learning.ppo.passes import OUTCOME, VALUES, Weights
+from vandtia_env.learning.models.passes import OUTCOME, VALUES, Weights
 
 
 class ActorCritic(nn.Module):
