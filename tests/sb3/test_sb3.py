@@ -1,5 +1,7 @@
 """Stable-Baselines3 on the Gymnasium environment and on the native VecEnv."""
 
+import warnings
+
 import gymnasium
 import numpy as np
 import pytest
@@ -148,3 +150,35 @@ def test_mistakes_are_named(game):
         small_model(single(game)).learn(64, SelfPlayCallback())
     with pytest.raises(CheckpointError, match="VecNormalize"):
         small_model(VecNormalize(env)).learn(64, SelfPlayCallback())
+
+
+def test_options_hold_for_one_reset(game):
+    env = CardVecEnv(game, 2)
+    env.set_options({"position": {}})
+    with pytest.raises(OptionError, match="DummyVecEnv"):
+        env.reset()
+    env.set_options([{}, {"positon": {}}])
+    with pytest.warns(UserWarning, match="did you mean 'position'"):
+        env.reset()
+    with warnings.catch_warnings(action="error"):
+        env.reset()
+
+
+def test_each_game_answers_for_itself(game):
+    options = {"players": 3, "seat": 2, "opponents": FirstLegal()}
+    native, stock = CardVecEnv(game, 3, **options), DummyVecEnv([lambda: single(game, **options)])
+    for env in (native, stock):
+        env.seed(5)
+        env.reset()
+    for name in ("seat", "observation_space", "render_mode", "options"):
+        assert native.get_attr(name, 0) == stock.get_attr(name)
+    for name in ("position", "view", "action_masks"):
+        np.testing.assert_equal(native.env_method(name, indices=[0]), stock.env_method(name))
+    np.testing.assert_equal(native.get_attr("action_masks", -1)[0](), native.action_masks()[2])
+    assert not native.has_attr("record")
+    with pytest.raises(AttributeError, match="play_against"):
+        native.set_attr("opponents", "random")
+    with pytest.raises(OptionError, match="DummyVecEnv"):
+        CardVecEnv(game, 2, render_mode="rgb_array")
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        CardVecEnv(game, 2, frameskip=1)

@@ -16,6 +16,7 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import RUNNING, TRUNCATED
 from vandtia_env.envs.core import rendering
+from vandtia_env.envs.core.arguments import game_and_table, reset_options
 from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import Record
@@ -34,7 +35,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        game: Game,
+        game: str | Game,
         *,
         render_mode: str | None = None,
         render_view: int | str = "all",
@@ -42,8 +43,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__()
+        game, self.options = game_and_table(game, options)
         self.game = game
-        self.options = game.parse_options(options)
         self.render_mode = rendering.checked_mode(render_mode)
         self.metadata: dict[str, Any] = {
             "name": game.id,
@@ -73,7 +74,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a new game, or start from `options["position"]`. Other keys are ignored."""
-        self._playing.start(seed, (options or {}).get("position"))
+        self._playing.start(seed, reset_options(options).get("position"))
         self.agents = self.possible_agents.copy()
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._skip_agent_selection = None

@@ -1,6 +1,6 @@
 """The PettingZoo parallel view, for libraries that take nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.positions import Position
 from vandtia_env.envs.aec import CardEnv
-from vandtia_env.envs.seat import seat_spaces
+from vandtia_env.envs.core.arguments import flag
+from vandtia_env.envs.core.view import LearnerView
+from vandtia_env.envs.records import Record
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 
 Observations = dict[str, Any]
@@ -27,14 +30,14 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
     the mask is in the info only.
     """
 
-    def __init__(self, game: Game, *, flat: bool = False, **options: Any) -> None:
+    def __init__(self, game: str | Game, *, flat: bool = False, **options: Any) -> None:
         self.aec = CardEnv(game, **options)
         self.metadata = self.aec.metadata
         self.render_mode = self.aec.render_mode
         self.possible_agents = self.aec.possible_agents
-        self._is_flat = flat
+        self._is_flat = flag("flat", flat)
         self.observation_spaces = {
-            name: seat_spaces(game)[0] if flat else space
+            name: LearnerView(self.aec.game).spaces()[0] if flat else space
             for name, space in self.aec.observation_spaces.items()
         }
         self.action_spaces = self.aec.action_spaces
@@ -85,6 +88,15 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.int8]:
         return self.aec.state()
+
+    def position(self) -> Position:
+        return self.aec.position()
+
+    def view(self, agent: str) -> Position:
+        return self.aec.view(agent)
+
+    def record(self, agents: Sequence[str] | None = None) -> Record:
+        return self.aec.record(agents)
 
     def render(self) -> Any:
         return self.aec.render()

@@ -4,36 +4,38 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Floats
+from vandtia_env.agents.base import Agent
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import Position
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import RUNNING, TRUNCATED
 from vandtia_env.envs.core import rendering
+from vandtia_env.envs.core.arguments import (
+    action_array,
+    game_and_table,
+    reset_options,
+    seed_from_np_random,
+)
 from vandtia_env.envs.core.many import MAX_REDEALS
 from vandtia_env.envs.core.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.envs.core.seats import INTERRUPTED
 from vandtia_env.envs.core.single import SingleGame
+from vandtia_env.envs.core.truncation import were_settled
+from vandtia_env.envs.core.view import LearnerView
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import Record
-from vandtia_env.errors import OptionError, PositionError
+from vandtia_env.errors import InputError, NotResetError, OptionError, PositionError
 from vandtia_env.schema import whole_number
 
 
-def seat_spaces(game: Game) -> "tuple[spaces.Box[np.float32], spaces.Discrete[np.int64]]":
-    """The observation space and the action space of a single seat."""
-    high = game.layout.high.astype(np.float32)
-    return spaces.Box(np.zeros_like(high), high), spaces.Discrete(len(game.moves))
-
-
-class SeatEnv(gymnasium.Env[Floats, Any]):
+class SeatEnv(gymnasium.Env[Any, Any]):
     """A step is the learner's move, then the opponents' until it is the learner's turn again.
 
     `opponents` is one agent for all the other seats, or a list in playing order from the seat
     after the learner's. With `seat=None`, each reset draws a seat. `render_view` is `"all"`, a
-    seat's number, or `"own"` for the learner's.
+    seat's number, or `"own"` for the learner's. With `features`, observations are the game's
+    features, and actions and masks are in their order of moves.
     """
 
     metadata = {"render_modes": rendering.MODES, "render_fps": rendering.FRAMES_A_SECOND}
@@ -47,65 +49,110 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         render_mode: str | None = None,
         render_view: int | str = "all",
         illegal: str = "forfeit",
+        features: bool = False,
         **options: Any,
     ) -> None:
-        self.game = find_game(game)
-        self.options = self.game.parse_options(options)
+        self.game, self.options = game_and_table(game, options)
         self.render_mode = rendering.checked_mode(render_mode)
-        self.observation_space, self.action_space = seat_spaces(self.game)
-        self.opponents = load_opponents(opponents, self.game, self.options.players)
+        self._view = LearnerView(self.game, features)
+        self.observation_space, self.action_space = self._view.spaces()
+        self.opponents = opponents
         self._draws_seat = seat is None
-        self.seat = 0 if seat is None else whole_number("seat", seat, 0, self.options.players - 1)
+        self.seat = 0 if seat is None else self._checked_seat(seat)
         self._playing = SingleGame(self.game, self.options, illegal)
         self._renderer = rendering.Renderer(self._playing, render_view)
+        self._shown = self._view.show(self._playing.observation, self._playing.mask)
+        self._is_under_way = False
+
+    @property
+    def opponents(self) -> list[Agent]:
+        """In playing order. It can be set to whatever the argument `opponents` takes."""
+        return self._opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Opponents) -> None:
+        self._opponents = load_opponents(opponents, self.game, self.options.players)
+
+    def _checked_seat(self, seat: int) -> int:
+        return whole_number("seat", seat, 0, self.options.players - 1)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Floats, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Deal, or start from `options["position"]`, and play on to the learner's first turn.
 
         A deal that ends before that turn is dealt again.
         """
-        playing, position = self._playing, (options or {}).get("position")
-        playing.start(seed, position)
+        playing, position = self._playing, reset_options(options).get("position")
+        self._checked_seat(self.seat)
+        games_seed = seed_from_np_random(self) if seed is None else seed
+        was_under_way, self._is_under_way = self._is_under_way, True
+        try:
+            playing.start(games_seed, position)
+        except InputError:  # The game is as it was.
+            self._is_under_way = was_under_way
+            raise
         if seed is not None:
             super().reset(seed=int(seed))
-            self.opponents = reseeded(self.opponents, seed)
+        if games_seed is not None:
+            self._opponents = reseeded(self._opponents, games_seed)
         if self._draws_seat:
             self.seat = int(self.np_random.integers(self.options.players))
         for _ in range(MAX_REDEALS):
             self._let_opponents_play()
             if playing.status == RUNNING:
-                return self._seen()
+                return self._arrive()
             if position is not None:
                 raise PositionError(f"this game ends before seat {self.seat} has a turn")
             playing.start()
         raise OptionError(f"every game ends before seat {self.seat} has a turn; raise max_moves")
 
-    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         playing = self._playing
-        playing.play(action)
+        self._require_turn()
+        if self._shown.moves is not None and playing.is_started and playing.status == RUNNING:
+            actions = action_array([action], 1)
+            (action,) = self._view.to_moves(self._shown.moves[None], actions, playing.illegal)
+        self._is_under_way = True
+        try:
+            playing.play(action)
+        except InputError:  # The game is as it was.
+            self._is_under_way = False
+            raise
         self._let_opponents_play()
-        observation, info = self._seen()
         reward, truncated = playing.collect_rewards()[self.seat], playing.status == TRUNCATED
-        return observation, reward, playing.status != RUNNING and not truncated, truncated, info
+        terminated = playing.status != RUNNING
+        if truncated:
+            terminated = bool(were_settled(self.game, playing._states)[0])
+        observation, info = self._arrive()
+        return observation, reward, terminated, truncated, info
+
+    def _require_turn(self) -> None:
+        playing = self._playing
+        if self._is_under_way:
+            raise NotResetError(INTERRUPTED)
+        if playing.turn != self.seat and playing.is_started and playing.status == RUNNING:
+            raise NotResetError("the seat was changed during a game; call reset")
 
     def _let_opponents_play(self) -> None:
         playing = self._playing
         while playing.status == RUNNING and playing.turn != self.seat:
-            opponent = self.opponents[(playing.turn - self.seat - 1) % self.options.players]
+            opponent = self._opponents[(playing.turn - self.seat - 1) % self.options.players]
             playing.play(opponent.choose(playing.observation[None], playing.mask[None])[0])
 
-    def _seen(self) -> tuple[Floats, dict[str, Any]]:
+    def _arrive(self) -> tuple[Any, dict[str, Any]]:
+        """What the learner sees, now that it is its turn or the game is over."""
         if self.render_mode == "human":
             self.render()
-        observation, mask = self._playing.observe(self.seat)
-        info = self._playing.info(self.seat) | {"action_mask": mask, "seat": self.seat}
-        return observation.astype(np.float32), info
+        shown = self._shown = self._view.show(*self._playing.observe(self.seat))
+        info = self._playing.info(self.seat) | {"action_mask": shown.mask.copy(), "seat": self.seat}
+        self._is_under_way = False
+        return shown.numbers.astype(np.float32), info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now."""
-        return self._playing.mask.astype(np.bool_)
+        self._require_turn()
+        return self._shown.mask.astype(np.bool_)
 
     def position(self) -> Position:
         """The whole position, as plain JSON data that `reset` takes."""

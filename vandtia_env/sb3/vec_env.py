@@ -1,7 +1,7 @@
 """The Stable-Baselines3 vector environment."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
@@ -9,12 +9,15 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 from vandtia_env.agents.loading import AgentSpec, load_agent
 from vandtia_env.arrays import Flags, Floats, Rows
 from vandtia_env.engine.game import Game
+from vandtia_env.envs.core.arguments import reset_options
+from vandtia_env.envs.core.one_seat import OneSeat
 from vandtia_env.envs.core.opponents import Opponents
 from vandtia_env.envs.core.seats import ManySeats, Results
-from vandtia_env.envs.seat import seat_spaces
 from vandtia_env.errors import OptionError, brief
 
 Infos = list[dict[str, Any]]
+
+_USE_DUMMY = "use a DummyVecEnv of the Gymnasium environment"
 
 
 class SeatsVecEnv(VecEnv):
@@ -36,19 +39,32 @@ class SeatsVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"the games have no method {method_name!r}, only 'action_masks'")
-        masks = self.action_masks()
-        return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        if method_name == "action_masks":  # MaskablePPO asks at every step.
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[self._rows(indices)])
+        return [method(*arguments, **keywords) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        """What each game has: its `seat`, `position` and so on, or else what all of them share."""
+        shared = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        games = (OneSeat(self.seats, row, shared, _USE_DUMMY) for row in self._rows(indices))
+        return [getattr(game, attr_name) for game in games]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"the games share one engine, so {attr_name!r} cannot be set on them")
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> NoReturn:
+        way_round = "call play_against" if attr_name == "opponents" else _USE_DUMMY
+        raise AttributeError(
+            f"the games share one engine, so {brief(attr_name)} cannot be set on each; {way_round}"
+        )
+
+    def get_images(self) -> NoReturn:
+        raise OptionError(f"this vector environment does not render; {_USE_DUMMY}")
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        rows = range(self.num_envs)
+        return list(rows) if indices is None else [rows[row] for row in np.ravel(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [False] * len(self._rows(indices))
 
     def close(self) -> None:
         pass
@@ -71,15 +87,25 @@ class CardVecEnv(SeatsVecEnv):
         seed: int | None = None,
         illegal: str = "raise",
         skip_forced: bool = False,
+        features: bool = False,
+        render_mode: None = None,
         **options: Any,
     ) -> None:
+        if render_mode is not None:
+            self.get_images()
         seats = ManySeats.at_one_table(
-            game, num_envs, opponents, options, seat=seat, illegal=illegal, skip_forced=skip_forced
+            game,
+            num_envs,
+            opponents,
+            options,
+            seat=seat,
+            illegal=illegal,
+            skip_forced=skip_forced,
+            features=features,
         )
-        super().__init__(seats, *seat_spaces(seats.game))
+        super().__init__(seats, *seats.view.spaces())
         self.game = seats.game
         self._returns = np.zeros(self.num_envs)
-        self._lengths = np.zeros(self.num_envs, np.int64)
         if seed is not None:
             seats.seed(seed)
 
@@ -90,40 +116,42 @@ class CardVecEnv(SeatsVecEnv):
         agents = [load_agent(member, game=self.game) for member in pool]
         self.seats.seat_opponents(agents, self.seats.rows[:, None] % len(agents))
 
-    def reset(self) -> Floats:
-        if any("position" in options for options in self._options):
-            raise OptionError("CardVecEnv takes no position; use the Gymnasium environment")
-        if self._seeds[0] is not None:
-            self.seats.seed(self._seeds[0])
+    def reset(self) -> Any:
+        """The seed and the options that were set hold for this reset alone."""
+        seed, given = self._seeds[0], self._options
+        self._reset_options()
+        if any(reset_options(options).get("position") is not None for options in given):
+            raise OptionError(f"CardVecEnv takes no position; {_USE_DUMMY}")
         self._reset_seeds()
+        if seed is not None:
+            self.seats.seed(seed)
         self._deal(self.seats.rows)
         return self.seats.observations()
 
-    def step_wait(self) -> tuple[Floats, Floats, Flags, Infos]:
+    def step_wait(self) -> tuple[Any, Floats, Flags, Infos]:
         seats = self.seats
         results = seats.play(seats.rows, self._actions)
         self._returns += results.rewards
-        self._lengths += 1
         dones = results.terminated | results.truncated
         infos: Infos = [{} for _ in range(self.num_envs)]
         if len(ended := np.flatnonzero(dones)):
             for row, info in zip(ended.tolist(), self._last_infos(ended, results), strict=True):
                 infos[row] = info
-            self._deal(ended)
+        self._deal(ended)
         return seats.observations(), results.rewards, dones, infos
 
     def _last_infos(self, rows: Rows, results: Results) -> Infos:
         """With `episode` and `is_success`, SB3 logs rewards and wins without a monitor."""
         seats = self.seats
-        episodes = zip(self._returns[rows].tolist(), self._lengths[rows].tolist(), strict=True)
+        episodes = zip(self._returns[rows].tolist(), seats.steps[rows].tolist(), strict=True)
         columns = {name: values.tolist() for name, values in seats.facts(rows).items()} | {
-            "terminal_observation": seats.observations(rows),
-            "TimeLimit.truncated": results.truncated[rows].tolist(),
+            "terminal_observation": seats.last_seen(rows)[0],
+            "TimeLimit.truncated": (results.truncated & ~results.terminated)[rows].tolist(),
             "is_success": seats.has_won(rows).tolist(),
             "episode": [{"r": reward, "l": length} for reward, length in episodes],
         }
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def _deal(self, rows: Rows) -> None:
-        self._returns[rows] = self._lengths[rows] = 0
+        self._returns[rows] = 0
         self.seats.deal(rows)

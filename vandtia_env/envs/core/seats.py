@@ -4,21 +4,29 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.arrays import Flags, Floats, Rows
+from vandtia_env.arrays import Flags, Floats, Int8s, Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive, seeds
 from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
+from vandtia_env.envs.core.arguments import action_array, flag, game_and_table
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.envs.core.many import CALLER, MAX_GAMES, ManyGames
 from vandtia_env.envs.core.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.envs.core.truncation import were_settled
+from vandtia_env.envs.core.view import LearnerView, Shown
 from vandtia_env.errors import NotResetError
 from vandtia_env.schema import whole_number
+
+INTERRUPTED = (
+    "the last step or reset was cut short, by an error or by Ctrl-C, and may have stopped in an "
+    "opponent's turn; call reset"
+)
 
 
 class Results(NamedTuple):
@@ -26,13 +34,15 @@ class Results(NamedTuple):
 
     rewards: Floats
     terminated: Flags
+    """Also where a truncated game was settled, so that no value is to come."""
     truncated: Flags
 
 
 class ManySeats:
     """Each game waits for the learner, or has ended and waits to be dealt again.
 
-    Game i sits at `tables[i % len(tables)]`. Call `seat_opponents` before the first deal.
+    Game i sits at `tables[i % len(tables)]`. Call `seat_opponents` before the first deal. A step
+    is `play` and then `deal`, also if no game has ended.
     """
 
     def __init__(
@@ -44,8 +54,10 @@ class ManySeats:
         seat: int | None = None,
         illegal: str = "raise",
         skip_forced: bool = False,
+        features: bool = False,
     ) -> None:
         self.game = game
+        self.view = LearnerView(game, features)
         self.size = whole_number("num_envs", size, 1, MAX_GAMES)
         self.games = ManyGames(game, tables, seeds(None, self.size, Purpose.DEALS))
         self.rows = self.games.rows
@@ -54,14 +66,17 @@ class ManySeats:
         first = 0 if seat is None else whole_number("seat", seat, 0, self._players.min() - 1)
         self.seats = np.full(self.size, first)
         """The learner's seat in each game."""
+        self.steps = np.zeros(self.size, np.int64)
+        """How many actions the learner has taken in each game."""
         self.opponents: list[Agent] = []
         self._order = np.full((self.size, MAX_PLAYERS), CALLER)
         """Like a seating, but counted from the learner."""
         self._seating = self._order.copy()
         self._rng = np.random.default_rng()
         self._policy = IllegalPolicy(illegal)
-        self._mode = SKIP_FORCED if skip_forced else 0
-        self._is_started = False
+        self._mode = SKIP_FORCED if flag("skip_forced", skip_forced) else 0
+        self._is_started = self._is_under_way = False
+        self._shown: Shown | None = None
 
     @classmethod
     def at_one_table(
@@ -73,8 +88,7 @@ class ManySeats:
         **settings: Any,
     ) -> Self:
         """From a user's arguments, with `opponents` as the Gymnasium environment takes them."""
-        game = find_game(game)
-        table = game.parse_options(options)
+        game, table = game_and_table(game, options)
         seats = cls(game, [table], size, **settings)
         in_order = load_opponents(opponents, game, table.players)
         agents = list(dict.fromkeys(in_order))
@@ -101,13 +115,37 @@ class ManySeats:
 
     def deal(self, rows: Rows) -> None:
         """Start new games in `rows`, and play each on to the learner's first turn."""
-        if not len(rows):
-            return
-        if self._draws_seats:
-            self.seats[rows] = self._rng.random(len(rows)) * self._players[rows]
-            self._arrange(rows)
+        self._set_off()
+        if len(rows):
+            if self._draws_seats:
+                self.seats[rows] = self._rng.random(len(rows)) * self._players[rows]
+            self._deal_to_learner(rows)
+        self._arrive()
+
+    def deal_seeded(self, seed_by_row: Mapping[int, int], others: Rows) -> None:
+        """Start each of those games as the Gymnasium environment does, and `others` unseeded."""
+        words = {row: seeds(seed, 1, Purpose.DEALS)[0] for row, seed in seed_by_row.items()}
+        self._set_off()
+        for row, seed in seed_by_row.items():
+            self.games.arrays.states["seed"][row] = words[row]
+            self.opponents = reseeded(self.opponents, seed)
+            if self._draws_seats:
+                self.seats[row] = seeding.np_random(int(seed))[0].integers(self._players[row])
+            self._deal_to_learner(self.rows[row : row + 1])
+        if words:
+            self._rng = np.random.default_rng(list(words.values()))
+        self.deal(others)
+
+    def _deal_to_learner(self, rows: Rows) -> None:
+        self.steps[rows] = 0
+        self._arrange(rows)
         self.games.deal_to_caller(self.opponents, self._seating, rows, self._mode)
-        self._is_started = True
+
+    def _set_off(self) -> None:
+        self._is_under_way, self._shown = True, None
+
+    def _arrive(self) -> None:
+        self._is_started, self._is_under_way = True, False
 
     def _arrange(self, rows: Rows) -> None:
         steps = (np.arange(MAX_PLAYERS) - self.seats[rows, None]) % self._players[rows, None]
@@ -118,25 +156,44 @@ class ManySeats:
 
         If an action raises, no game has moved.
         """
-        self.require_start()
+        self.require_turn()
         games, arrays = self.games, self.games.arrays
+        if (moves_of := self._show().moves) is not None:
+            given = action_array(actions, len(rows))
+            actions = self.view.to_moves(moves_of[rows], given, self._policy)
         moves, _ = games.check(rows, actions, self._policy)
+        self._set_off()
+        self.steps[rows] += 1
         games.clear_results()
         games.step(rows, moves, self._mode)
         games.let_agents_play(self.opponents, self._seating, rows, self._mode)
         ended = np.flatnonzero(games.ended())
         arrays.observation[ended] = games.observe(ended, self.seats[ended])
-        rewards = arrays.rewards[self.rows, self.seats]
-        return Results(rewards, arrays.terminated.copy(), arrays.truncated.copy())
+        terminated, truncated = arrays.terminated.copy(), arrays.truncated.copy()
+        if truncated.any():
+            terminated[truncated] = were_settled(self.game, arrays.states[truncated])
+        return Results(arrays.rewards[self.rows, self.seats], terminated, truncated)
 
-    def observations(self, rows: Rows | slice = slice(None)) -> Floats:
-        """What the learner sees, in a fresh array."""
-        return self.games.arrays.observation[rows].astype(np.float32)
+    def _show(self) -> Shown:
+        if self._shown is None:
+            arrays = self.games.arrays
+            self._shown = self.view.show(arrays.observation, arrays.action_mask)
+        return self._shown
 
-    def masks(self) -> NDArray[np.int8]:
-        """The learner's legal moves, in a fresh array. A game that has ended has none."""
-        self.require_start()
-        return self.games.arrays.action_mask.copy()
+    def observations(self) -> Any:
+        """What the learner sees, in fresh arrays."""
+        return self._show().numbers.astype(np.float32)
+
+    def masks(self, rows: int | slice = slice(None)) -> Int8s:
+        """The learner's legal actions, in a fresh array. A game that has ended has none."""
+        self.require_turn()
+        return self._show().mask[rows].copy()
+
+    def last_seen(self, rows: Rows) -> tuple[list[Any], Int8s]:
+        """Between `play` and `deal`: the learner's observation of each of `rows`, and the masks."""
+        arrays = self.games.arrays
+        shown = self.view.show(arrays.observation[rows], arrays.action_mask[rows])
+        return list(shown.numbers.astype(np.float32)), shown.mask
 
     def facts(self, rows: Rows) -> dict[str, NDArray[Any]]:
         """The numbers that the Gymnasium environment puts in its info, an array for each."""
@@ -153,13 +210,17 @@ class ManySeats:
         return {"games": self.games.snapshot(), "seats": self.seats.tolist()}
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
+        self._set_off()
         self.games.restore(snapshot["games"])
         self.seats[:] = snapshot["seats"]
         if (self.seats != self.games.arrays.player).any():
             raise ValueError("a stored game is not waiting for the learner")
         self._arrange(self.rows)
-        self._is_started = True
+        self._arrive()
 
-    def require_start(self) -> None:
+    def require_turn(self) -> None:
+        """Every running game must be waiting for the learner."""
+        if self._is_under_way:
+            raise NotResetError(INTERRUPTED)
         if not self._is_started:
             raise NotResetError
