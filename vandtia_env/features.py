@@ -73,6 +73,9 @@ class Features:
             raise InputError(f"row {row}: the mask allows moves that the observation rules out")
         return encoded
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Features, (self.game, self.plain)
+
     def __repr__(self) -> str:
         return f"Features({self.game.id!r}{', plain=True' * self.plain})"
 
