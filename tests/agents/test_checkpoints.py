@@ -53,10 +53,11 @@ def positions():
 
 def test_the_metadata_says_what_the_file_is():
     assert METADATA == {  # noqa: SIM300
-        "format_version": 1,
+        "format_version": 2,
         "package_version": vandtia_env.__version__,
         "game": "vandtia",
         "layout_version": 0,
+        "layout_digest": "10ab52fb80d40331",
         "network": {"kind": "mlp", "hidden": [5], "activation": "relu", "features": 0},
         "temperature": 1.0,
         "whim": 0.0,
@@ -73,8 +74,8 @@ def test_a_saved_agent_computes_its_network(path, positions):
     probabilities /= probabilities.sum(axis=1, keepdims=True)
 
     agent = load_agent(path, game="vandtia", seed=0)
-    probabilities, values = agent.assess(positions)
-    assert probabilities == pytest.approx(probabilities, abs=1e-4)
+    assessed, values = agent.assess(positions)
+    assert assessed == pytest.approx(probabilities, abs=1e-4)
     assert values == pytest.approx(features @ value.weight[0] + value.bias, abs=1e-4)
     drawn = np.mean([np.eye(len(GAME.moves))[agent.act(positions)] for _ in range(500)], axis=0)
     assert np.abs(drawn - probabilities).max() < 0.1
@@ -82,8 +83,8 @@ def test_a_saved_agent_computes_its_network(path, positions):
     assert np.array_equal(likeliest, probabilities.argmax(axis=1))
 
 
-def test_a_whim_is_any_legal_move_and_a_given_temperature_has_none(path, positions):
-    Checkpoint(GAME, NETWORK, temperature=0, whim=0.4).save(path)
+def test_epsilon_is_any_legal_move_and_a_given_temperature_has_none(path, positions):
+    Checkpoint(GAME, NETWORK, temperature=0, epsilon=0.4).save(path)
     exact, agent = (load_agent(path, game="vandtia", seed=0, temperature=t) for t in (0, None))
     one_hot, masks = np.eye(len(GAME.moves)), positions.action_mask
     likeliest = exact.assess(positions)[0].argmax(axis=1)

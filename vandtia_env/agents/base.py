@@ -14,9 +14,11 @@ from vandtia_env.agents.observations import (
     read_history,
     read_observations,
 )
+from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.arrays import Actions, Int8s, Int16s, Int64s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
+from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.errors import AgentError
 
@@ -66,7 +68,9 @@ class Agent(ABC):
     """Whether a move takes milliseconds, so that work is best handed out in small pieces."""
 
     def __init__(self, game: Game, name: str, seed: int | None) -> None:
-        self.game = game
+        self.game = find_game(game)
+        """The version that it was made or loaded for. It takes observations of the others too."""
+        self._versions = compatible_versions(self.game)
         self.name = name
         self.rng = new_rng(seed, Purpose.AGENT)
 
@@ -120,13 +124,15 @@ class Agent(ABC):
 
     def version_of(self, observations: Any, masks: Any) -> Game:
         """The version of its game that these rows are of. Any other shapes are refused."""
-        size, moves = self.game.layout.size, len(self.game.moves)
-        if observations.shape[1:] != (size,) or masks.shape != (len(observations), moves):
-            raise AgentError(
-                f"{self.name} plays {self.game.title}, with observations of {size} numbers and "
-                f"masks of {moves}, but was given the shapes {observations.shape} and {masks.shape}"
-            )
-        return self.game
+        for game in self._versions:
+            size, moves = game.layout.size, len(game.moves)
+            if observations.shape[1:] == (size,) and masks.shape == (len(observations), moves):
+                return game
+        sizes = " or ".join(f"{v.layout.size} and {len(v.moves)}" for v in self._versions)
+        raise AgentError(
+            f"{self.name} plays {self.game.title}, whose observations and masks have {sizes} "
+            f"numbers, but was given the shapes {observations.shape} and {masks.shape}"
+        )
 
     def __repr__(self) -> str:
         return f"<{self.game.title} agent {self.name}>"

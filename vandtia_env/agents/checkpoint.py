@@ -1,7 +1,8 @@
 """The checkpoint format: a safetensors file with JSON metadata. docs/formats.md describes it."""
 
+import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,19 +13,29 @@ from pydantic import Field
 
 from vandtia_env import __version__
 from vandtia_env.agents.importers import sb3_zip
-from vandtia_env.agents.network import Layer, Network, NetworkAgent
+from vandtia_env.agents.network import NetworkAgent, checked_network, checked_sampling
+from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.errors import CheckpointError, OptionError
 from vandtia_env.files import parse_json, read_bytes, save_file
+from vandtia_env.nn.network import Layer, Network
 from vandtia_env.schema import Real, Schema, Whole, refuse_newer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
 MAX_WIDTH = 8_192
 MAX_LAYERS = 16
 
 _METADATA_KEY = "vandtia_env"
+_DIGESTS_OF_FORMAT_1 = {
+    ("vandtia_v0", False): "10ab52fb80d40331",
+    ("vandtia_v0", True): "601e3cc04d5909d6",
+    ("vandatta_v0", False): "ed60577eb9acc0a9",
+    ("vandatta_v0", True): "2c85cbdf6949a486",
+}
+"""By game, and whether the network reads features. Files of that format state no digest."""
+
 Tensors = dict[str, NDArray[Any]]
 Widths = Annotated[list[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS)]
 
@@ -42,60 +53,93 @@ class _Metadata(Schema):
     package_version: str
     game: str
     layout_version: Whole
+    layout_digest: str | None = None
     network: _Shape
     temperature: Real = Field(ge=0)
     whim: Real = Field(default=0.0, ge=0, le=1)
+    """The epsilon."""
     steps: Whole = Field(ge=0)
     config: dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Checkpoint:
+    """A network with the game that it fits, and how it plays. `whim` is a name for `epsilon`."""
+
     game: Game
     network: Network
-    temperature: float = 1.0
-    steps: int = 0
+    temperature: float
+    steps: int
     """How many decisions it has learned from."""
-    config: dict[str, Any] = field(default_factory=dict)
-    package_version: str = __version__
-    whim: float = 0.0
+    config: dict[str, Any]
+    package_version: str
+    epsilon: float
+    """The share of its moves that are picked at random."""
+
+    def __init__(
+        self,
+        game: str | Game,
+        network: Network,
+        temperature: float = 1.0,
+        steps: int = 0,
+        config: dict[str, Any] | None = None,
+        package_version: str = __version__,
+        whim: float | None = None,
+        *,
+        epsilon: float = 0.0,
+    ) -> None:
+        game = find_game(game)
+        temperature, epsilon = checked_sampling(temperature, epsilon if whim is None else whim)
+        vars(self).update(
+            game=game,
+            network=checked_network(network, game),
+            temperature=temperature,
+            steps=steps,
+            config=config or {},
+            package_version=package_version,
+            epsilon=epsilon,
+        )
+
+    @property
+    def whim(self) -> float:
+        return self.epsilon
 
     def agent(
         self, name: str = "checkpoint", seed: int | None = None, temperature: float | None = None
     ) -> NetworkAgent:
-        """At a `temperature` that is given, it follows its policy exactly, with no whims."""
+        """At a `temperature` that is given, it follows its policy exactly, with an epsilon of 0."""
         if temperature is not None:
             return NetworkAgent(self.game, name, self.network, temperature, seed)
-        return NetworkAgent(self.game, name, self.network, self.temperature, seed, self.whim)
+        return NetworkAgent(self.game, name, self.network, self.temperature, seed, self.epsilon)
 
     def save(self, path: str | Path) -> None:
         save_file(Path(path), self.to_bytes(), CheckpointError)
 
     def to_bytes(self) -> bytes:
         network = self.network
-        layers = {f"hidden.{index}": layer for index, layer in enumerate(network.hidden)}
-        layers |= {"policy": network.policy} | ({"value": network.value} if network.value else {})
+        network.check(self.game)
         tensors: Tensors = {"inputs": np.ascontiguousarray(network.inputs, np.int32)}
-        for name, layer in layers.items():
-            for part, values in layer._asdict().items():
-                tensors[f"{name}.{part}"] = np.ascontiguousarray(values, np.float32)
-        widths = [len(layer.bias) for layer in network.hidden]
-        metadata = _Metadata(
-            format_version=FORMAT_VERSION,
-            package_version=self.package_version,
-            game=self.game.name,
-            layout_version=self.game.version,
-            network=_Shape(
-                kind="mlp",
-                hidden=widths,
-                activation=network.activation,
-                features=1 if network.features else 0,
-            ),
-            temperature=self.temperature,
-            whim=self.whim,
-            steps=self.steps,
-            config=self.config,
-        )
+        for name, (weight, bias) in network.layers.items():
+            tensors[f"{name}.weight"] = np.ascontiguousarray(weight, np.float32)
+            tensors[f"{name}.bias"] = np.ascontiguousarray(bias, np.float32)
+        data = {
+            "format_version": FORMAT_VERSION,
+            "package_version": self.package_version,
+            "game": self.game.name,
+            "layout_version": self.game.version,
+            "layout_digest": layout_digest(self.game, network.features),
+            "network": {
+                "kind": "mlp",
+                "hidden": [len(bias) for _, bias in network.hidden],
+                "activation": network.activation,
+                "features": int(bool(network.features)),
+            },
+            "temperature": self.temperature,
+            "whim": self.epsilon,
+            "steps": self.steps,
+            "config": self.config,
+        }
+        metadata = _Metadata.parse(data, CheckpointError, "this checkpoint cannot be saved")
         return safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata.model_dump())})
 
     @classmethod
@@ -108,10 +152,10 @@ class Checkpoint:
         read = _read_sb3_model if sb3_zip.is_zip(content) else _read_safetensors
         tensors, metadata = read(content, source)
         made_for = _game_of(metadata, source)
-        if game is not None and (wanted := find_game(game)) is not made_for:
+        if game is not None and (wanted := find_game(game)) not in compatible_versions(made_for):
             raise CheckpointError(
-                f"{source}: this is a checkpoint for {made_for.title} ({made_for.name}), "
-                f"not for {wanted.title} ({wanted.name})"
+                f"{source}: this is a checkpoint for {made_for.title} ({made_for.short_id}), "
+                f"not for {wanted.title} ({wanted.short_id})"
             )
         return cls(
             made_for,
@@ -160,15 +204,30 @@ def _read_metadata(content: bytes, source: object) -> _Metadata:
     return _Metadata.parse(data, CheckpointError, source)
 
 
+def layout_digest(game: Game, features: bool) -> str:
+    """Changes with the name, place or bound of any column that a network reads, and of any move."""
+    columns = [*game.layout.columns, *(game.columns(True) if features else ())]
+    text = json.dumps([[(column.name, column.high) for column in columns], game.moves])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def _game_of(metadata: _Metadata, source: object) -> Game:
     try:
-        game = find_game(metadata.game)
+        versions = versions_of(find_game(metadata.game).name)
     except OptionError as fault:
         raise CheckpointError(f"{source}: {fault}") from None
-    if metadata.layout_version != game.version:
+    game = next((game for game in versions if game.version == metadata.layout_version), None)
+    if game is None:
         raise CheckpointError(
-            f"{source}: made for {game.name}_v{metadata.layout_version}, "
-            f"but this version of vandtia_env has {game.id}"
+            f"{source}: made for {versions[0].name}_v{metadata.layout_version}, "
+            f"but this version of vandtia_env has {' and '.join(game.id for game in versions)}"
+        )
+    features = bool(metadata.network.features)
+    digest = metadata.layout_digest or _DIGESTS_OF_FORMAT_1.get((game.id, features))
+    if digest not in (None, layout_digest(game, features)):
+        raise CheckpointError(
+            f"{source}: made for another layout of {game.id}: the columns or moves that it "
+            f"learned (digest {digest[:16]}) are not this game's ({layout_digest(game, features)})"
         )
     return game
 
@@ -179,8 +238,6 @@ def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -
         if tensor is None or tensor.dtype != dtype or tensor.shape != dimensions:
             wanted = f"{np.dtype(dtype)} of shape {dimensions}"
             raise CheckpointError(f"{source}: the tensor {name} is missing, or is not {wanted}")
-        if not np.isfinite(tensor).all():
-            raise CheckpointError(f"{source}: the tensor {name} holds NaN or infinity")
         return np.array(tensor)
 
     def layer(name: str, inputs: int, outputs: int) -> Layer:
@@ -188,13 +245,14 @@ def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -
         return Layer(weight, take(f"{name}.bias", np.float32, outputs))
 
     inputs = take("inputs", np.int32, np.size(tensors.get("inputs", ())) // 3, 3)
-    columns = len(game.columns(bool(shape.features)))
-    if not len(inputs) or inputs.min() < 0 or inputs[:, 0].max() >= columns:
-        raise CheckpointError(f"{source}: its inputs are not columns of a {game.id} observation")
     widths = [len(inputs), *shape.hidden]
     hidden = tuple(layer(f"hidden.{i}", widths[i], widths[i + 1]) for i in range(len(shape.hidden)))
     policy = layer("policy", widths[-1], len(game.moves))
     value = layer("value", widths[-1], 1) if "value.weight" in tensors else None
     if tensors:
         raise CheckpointError(f"{source}: unexpected tensor {min(tensors)[:60]!r}")
-    return Network(inputs, hidden, policy, value, shape.activation, bool(shape.features))
+    network = Network(inputs, hidden, policy, value, shape.activation, bool(shape.features))
+    try:
+        return checked_network(network, game)
+    except CheckpointError as fault:
+        raise CheckpointError(f"{source}: {fault}") from None

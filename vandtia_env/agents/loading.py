@@ -1,19 +1,20 @@
-"""Finding an agent by name, by path, or as it is."""
+"""Finding an agent by name, by path, by the name of its code, or as it is."""
 
 import os
 import pkgutil
 from pathlib import Path
 
 from vandtia_env.agents.base import Actor, Agent
+from vandtia_env.agents.champions import GENERATIONS, champion_file
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
+from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import AgentError, brief, unknown
 from vandtia_env.extras import require
-from vandtia_env.files import shipped
 from vandtia_env.schema import plain_name
 from vandtia_env.user_code import import_code, is_code_name, run_or_report
 
@@ -21,10 +22,13 @@ AgentSpec = str | os.PathLike[str] | Actor
 """A built-in agent's name, a file, a run folder, `module:name`, or any object with `act`."""
 
 AGENT_FILE = "agent.safetensors"
+GRAPH_FILE = "agent.onnx"
+
+_SEARCHERS = ("search", "ismcts")
 
 
 def builtin_names(game: Game) -> list[str]:
-    return [*game.scripted, "champion", "search"]
+    return [*game.scripted, *(["champion", "search"] if game.name in GENERATIONS else [])]
 
 
 def load_agent(
@@ -36,18 +40,19 @@ def load_agent(
     budget: int | None = None,
     allow_code: bool = True,
 ) -> Agent:
-    """A built-in agent, or the agent in a checkpoint file or a run folder.
+    """A built-in agent, the agent in a file or a run folder, or one of your own.
 
-    `temperature` overrides a checkpoint's own, and its whims: 1 samples from its policy as it was
-    trained, and 0 always takes the likeliest move. `budget` is for `search` and `ismcts`, and can
-    also be put in the name: `search:2000`. An object with `act` is made to fit the same interface.
+    `temperature` overrides a network's own, and sets its epsilon to 0: 1 samples from its policy as
+    it was trained, and 0 always takes the likeliest move. `budget` is for `search` and `ismcts`,
+    and can also be put in the name: `search:2000`.
 
-    `package.module:name` and `file.py:name` are imported. Pass `allow_code=False` for a name that
-    comes from a stored file or a request.
+    An object with `act` is made to fit the same interface. `package.module:name` and `file.py:name`
+    are imported, so pass `allow_code=False` for a name from a stored file or a request.
     """
     game = find_game(game)
     name = plain_name(name_or_path) if isinstance(name_or_path, str) else ""
-    if (kind := name.partition(":")[0]) in ("search", "ismcts"):
+    kind = name.partition(":")[0]
+    if kind in _SEARCHERS:
         _refuse_temperature(temperature, kind)
         return _searcher(kind, game, _budget(name, budget), seed)
     if budget is not None:
@@ -55,17 +60,20 @@ def load_agent(
     if name in game.scripted:
         _refuse_temperature(temperature, name)
         return ScriptedAgent(game, name, seed)
+    if kind == "champion":
+        return Checkpoint.load(champion_file(game, name), game).agent(name, seed, temperature)
     if names_code(name_or_path):
         _refuse_temperature(temperature, "an agent object")
         return _imported(str(name_or_path), game, seed, allow_code)
-    if name == "champion":
-        path = _champion(game)
-    elif isinstance(name_or_path, str | os.PathLike):
-        name = os.fspath(name_or_path)
-        path = _find_file(name, game)
-    else:
+    if not isinstance(name_or_path, str | os.PathLike):
         _refuse_temperature(temperature, "an agent object")
         return _adopt(name_or_path, game, seed)
+    name = os.fspath(name_or_path)
+    path = agent_file(name)
+    if path is None:
+        raise AgentError(f"{unknown('agent', name, builtin_names(game))} (nor is it a file)")
+    if path.suffix.lower() == ".py":
+        raise AgentError(f"{name}: say which agent in this file you mean, as in {name}:MyAgent")
     return Checkpoint.load(path, game).agent(name, seed, temperature)
 
 
@@ -74,9 +82,37 @@ def names_code(spec: object) -> bool:
     return (
         isinstance(spec, str)
         and is_code_name(spec)
-        and plain_name(spec).partition(":")[0] not in ("search", "ismcts", "champion")
+        and not _is_built_in(spec)
         and not os.path.exists(os.path.expanduser(spec))
     )
+
+
+def agent_file(spec: object) -> Path | None:
+    """The file that a path or a run folder stands for. None for any other kind of agent."""
+    if not isinstance(spec, str | os.PathLike) or _is_built_in(spec) or names_code(spec):
+        return None
+    name = os.fspath(spec)
+    if not name or "\0" in name:
+        return None
+    path = Path(os.path.expanduser(name))
+    if os.path.isdir(path):
+        files = path / AGENT_FILE, path / GRAPH_FILE
+        return next(filter(os.path.exists, files), files[0])
+    return path if os.path.exists(path) or path.suffix or len(path.parts) > 1 else None
+
+
+def game_of(spec: object) -> Game | None:
+    """The game that an agent was made for, if it says. No code is imported to find out."""
+    if isinstance(spec, Agent):
+        return spec.game
+    path = agent_file(spec)
+    return None if path is None else Checkpoint.load(path).game
+
+
+def _is_built_in(spec: object) -> bool:
+    name = plain_name(spec) if isinstance(spec, str) else ""
+    is_scripted = name in ("random", "greedy", "heuristic")
+    return is_scripted or name.partition(":")[0] in (*_SEARCHERS, "champion")
 
 
 def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agent:
@@ -93,15 +129,11 @@ def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agen
     return _adopt(found, game, seed) if isinstance(found, Agent) else UserAgent(game, found, name)
 
 
-def _champion(game: Game) -> Path:
-    return shipped("checkpoints") / f"{game.name}_v0.safetensors"
-
-
 def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Agent:
     budgets = () if budget is None else (budget,)
     if kind == "search":
-        guide = Checkpoint.load(_champion(game), game).network
-        return SearchAgent(game, guide, *budgets).reseeded(seed)
+        guide = Checkpoint.load(champion_file(game), game)
+        return SearchAgent(guide.game, guide.network, *budgets).reseeded(seed)
     require("openspiel", "pyspiel")
     ismcts: Agent = pkgutil.resolve_name("vandtia_env.openspiel:ISMCTSAgent")(game, *budgets)
     return ismcts.reseeded(seed)
@@ -121,18 +153,9 @@ def _budget(name: str, given: int | None) -> int | None:
         ) from None
 
 
-def _find_file(name: str, game: Game) -> Path:
-    path = Path(os.path.expanduser(name))
-    if name and os.path.isdir(path):
-        return path / AGENT_FILE
-    if "\0" in name or not (name and (os.path.exists(path) or path.suffix or len(path.parts) > 1)):
-        raise AgentError(f"{unknown('agent', name, builtin_names(game))} (nor is it a file)")
-    return path
-
-
 def _adopt(actor: object, game: Game, seed: int | None) -> Agent:
     if isinstance(actor, Agent):
-        if actor.game is not game:
+        if actor.game not in compatible_versions(game):
             raise AgentError(f"{actor.name} plays {actor.game.title}, not {game.title}")
         return actor if seed is None else actor.reseeded(seed)
     if not isinstance(actor, Actor) or isinstance(actor, type):

@@ -1,63 +1,32 @@
-"""A trained policy network, and the agent that plays it. Neither needs torch."""
+"""The agent that plays a trained network. It needs no torch."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.versions import converted, refuse_unseen_rules
 from vandtia_env.arrays import Actions, Floats, Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
+from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import fraction
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.nn.blocks import FAST_MATH
-from vandtia_env.nn.inference import Layer, Packed, Scratch, new_scratch, output, pack, run
+from vandtia_env.nn.inference import Packed, Scratch, new_scratch, output, run
+from vandtia_env.nn.network import Layer, Network, whole_observation
 
 __all__ = ["Layer", "Network", "NetworkAgent", "gumbel", "softmax", "whole_observation"]
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """A multilayer perceptron from an observation to a logit for every move."""
-
-    inputs: NDArray[np.int32]
-    """Rows of (column, floor, span). An input is `clip(columns[column] - floor, 0, span)`."""
-    hidden: tuple[Layer, ...]
-    policy: Layer
-    value: Layer | None = None
-    """The expected reward of the player on turn, from the last hidden layer."""
-    activation: Literal["relu", "tanh"] = "relu"
-    features: bool = False
-    """Whether its columns and outputs are those of the game's features, or of the environment."""
-
-    def encoder(self, game: Game) -> ModuleType:
-        return game.encoder(self.features)
-
-    def is_finite(self) -> bool:
-        layers = filter(None, [*self.hidden, self.policy, self.value])
-        return all(np.isfinite(part).all() for layer in layers for part in layer)
-
-    @cached_property
-    def packed(self) -> Packed:
-        no_value = Layer(np.zeros_like(self.policy.weight[:1]), np.full(1, np.nan, np.float32))
-        heads = (self.policy, self.value or no_value)
-        return pack(self.inputs, self.hidden, heads, self.activation == "tanh")
-
-
-def whole_observation(game: Game) -> NDArray[np.int32]:
-    """The `inputs` of a network that reads every column as it is."""
-    return np.array([(column, 0, 127) for column in range(game.layout.size)], np.int32)
 
 
 class NetworkAgent(Agent):
     """Samples moves from a network's policy, sharpened by `temperature`; 0 takes the likeliest.
 
-    The share `whim` of its moves are picked at random instead, which gets it out of a circle.
+    The share `epsilon` of its moves are picked at random instead, which gets it out of a circle.
+    `whim` is another name for that. Its `game` is the version that the network was made for.
     """
 
     def __init__(
@@ -67,22 +36,34 @@ class NetworkAgent(Agent):
         network: Network,
         temperature: float,
         seed: int | None = None,
-        whim: float = 0.0,
+        epsilon: float = 0.0,
+        *,
+        whim: float | None = None,
     ) -> None:
         super().__init__(game, name, seed)
-        if not (isinstance(temperature, int | float) and 0 <= temperature < np.inf):
-            raise AgentError(f"temperature must be a number from 0 up, not {brief(temperature)}")
-        if not (isinstance(whim, int | float) and 0 <= whim <= 1):
-            raise AgentError(f"whim must be a number from 0 to 1, not {brief(whim)}")
-        self.network = network
-        self.temperature = float(temperature)
-        self.whim = float(whim)
+        self.temperature, self.epsilon = checked_sampling(
+            temperature, epsilon if whim is None else whim
+        )
+        self.network = checked_network(network, self.game)
+
+    @property
+    def whim(self) -> float:
+        return self.epsilon
+
+    @whim.setter
+    def whim(self, share: float) -> None:
+        self.epsilon = share
+
+    def check_table(self, table: Options) -> None:
+        refuse_unseen_rules(table, self.game, self.name)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        network, actions = self.network.packed, np.empty(len(masks), np.int64)
+        given = self.version_of(observations, masks)
+        observations, masks = converted(observations, masks, given, self.game, self.name)
+        network, actions = self.network.packed_for(self.game), np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
         choose = _choose_kernel(self.network.encoder(self.game))
-        choose(*parts, observations, masks, self.temperature, self.whim, self.rng, actions)
+        choose(*parts, observations, masks, self.temperature, self.epsilon, self.rng, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
@@ -91,11 +72,36 @@ class NetworkAgent(Agent):
         Takes what `act` takes. The probabilities are the network's own, at temperature 1.
         """
         observations, masks, is_single = self.unpack(observation)
-        out = np.empty((len(masks), masks.shape[1] + 1), np.float32)
-        network, assess = self.network.packed, _assess_kernel(self.network.encoder(self.game))
-        assess(network, new_scratch(network), observations, masks, out)
-        probabilities, values = softmax(out[:, :-1]), out[:, -1]
+        logits, values = self.outputs(observations, masks)
+        probabilities = softmax(logits)
         return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
+
+    def outputs(self, observations: Int8s, masks: Int8s) -> tuple[Floats, Floats]:
+        """For rows as `choose` takes them: the logits, with illegal moves at -inf, and values."""
+        given = self.version_of(observations, masks)
+        observations, masks = converted(observations, masks, given, self.game, self.name)
+        logits = np.full((len(masks), max(len(given.moves), masks.shape[1])), -np.inf, np.float32)
+        network, values = self.network.packed_for(self.game), np.empty(len(masks), np.float32)
+        parts = tuple(network), tuple(new_scratch(network))
+        _outputs_kernel(self.network.encoder(self.game))(
+            *parts, observations, masks, logits, values
+        )
+        return logits[:, : len(given.moves)], values
+
+
+def checked_sampling(temperature: object, epsilon: object) -> tuple[float, float]:
+    if not (isinstance(temperature, int | float | np.number) and 0 <= temperature < np.inf):
+        raise AgentError(f"temperature must be a number from 0 up, not {brief(temperature)}")
+    if not (isinstance(epsilon, int | float | np.number) and 0 <= epsilon <= 1):
+        raise AgentError(f"epsilon (whim) must be a number from 0 to 1, not {brief(epsilon)}")
+    return float(temperature), float(epsilon)
+
+
+def checked_network(network: object, game: Game) -> Network:
+    if not isinstance(network, Network):
+        raise AgentError(f"a Network is wanted, such as an agent's .network, not {brief(network)}")
+    network.packed_for(game)
+    return network
 
 
 def softmax(logits: Floats) -> Floats:
@@ -118,7 +124,7 @@ def _choose_kernel(encoder: ModuleType) -> Callable[..., None]:
         observations: Int8s,
         masks: Int8s,
         temperature: float,
-        whim: float,
+        epsilon: float,
         rng: Struct,
         actions: Actions,
     ) -> None:
@@ -133,12 +139,12 @@ def _choose_kernel(encoder: ModuleType) -> Callable[..., None]:
                 continue
             renaming = encoder.encode(observations[row], scratch.features)
             run(network, scratch.features, scratch)
-            best, is_whim = -np.inf, whim > 0 and fraction(rng[0]) < whim
+            best, is_random = -np.inf, epsilon > 0 and fraction(rng[0]) < epsilon
             for move in range(len(mask)):
                 if mask[move]:
                     logit = output(network, scratch, encoder.output_of(renaming, move))
                     noise = gumbel(rng[0])
-                    score = noise if is_whim else logit + temperature * noise
+                    score = noise if is_random else logit + temperature * noise
                     if score > best:
                         best, actions[row] = score, move
 
@@ -146,19 +152,24 @@ def _choose_kernel(encoder: ModuleType) -> Callable[..., None]:
 
 
 @cache
-def _assess_kernel(encoder: ModuleType) -> Callable[..., None]:
+def _outputs_kernel(encoder: ModuleType) -> Callable[..., None]:
     @kernel(encoder.__name__, fastmath=FAST_MATH)
-    def assess(
-        network: Packed, scratch: Scratch, observations: Int8s, masks: Int8s, out: Floats
+    def outputs(
+        network_parts: tuple[Any, ...],
+        scratch_parts: tuple[Any, ...],
+        observations: Int8s,
+        masks: Int8s,
+        logits: Floats,
+        values: Floats,
     ) -> None:
+        network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
         moves = masks.shape[1]
         for row in range(len(masks)):
             renaming = encoder.encode(observations[row], scratch.features)
             run(network, scratch.features, scratch)
             for move in range(moves):
-                out[row, move] = -np.inf
                 if masks[row, move]:
-                    out[row, move] = output(network, scratch, encoder.output_of(renaming, move))
-            out[row, moves] = output(network, scratch, moves)
+                    logits[row, move] = output(network, scratch, encoder.output_of(renaming, move))
+            values[row] = output(network, scratch, moves)
 
-    return assess
+    return outputs

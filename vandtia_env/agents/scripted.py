@@ -17,7 +17,7 @@ class ScriptedAgent(Agent):
 
     @property
     def script(self) -> Any:
-        """The module with its compiled `choose`."""
+        """The module with its compiled `choose`, which reads any version's observations."""
         return self.game.scripted[self._script]
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:

@@ -1,8 +1,8 @@
 """`search`: tries a network's likeliest moves in games imagined from the observation.
 
-Each move is played out in the same imagined games with the same rng, so luck mostly cancels in
-the difference between two moves. That difference is weighed against the network's own preference,
-which stands unless the evidence is clear. A move that falls clearly behind is dropped.
+Each move is played out in the same imagined games with the same random numbers, so luck mostly
+cancels in the difference between two moves. That difference is weighed against the network's own
+preference, which stands unless the evidence is clear. A move that falls clearly behind is dropped.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,8 @@ from vandtia_env.agents.lookahead import (
     new_rollout_memory,
     play_out,
 )
-from vandtia_env.agents.network import Network, NetworkAgent, gumbel, softmax
+from vandtia_env.agents.network import NetworkAgent, gumbel, softmax
+from vandtia_env.agents.versions import converted
 from vandtia_env.arrays import Actions, Floats, Int8s
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
@@ -29,6 +30,7 @@ from vandtia_env.engine.rng import next_word
 from vandtia_env.engine.state import struct
 from vandtia_env.errors import AgentError
 from vandtia_env.nn.blocks import FAST_MATH
+from vandtia_env.nn.network import Network
 from vandtia_env.schema import whole_number
 
 DEFAULT_BUDGET = 6_000
@@ -84,16 +86,19 @@ class SearchAgent(Agent):
     ) -> None:
         self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
         super().__init__(game, "search" if budget == DEFAULT_BUDGET else f"search:{budget}", seed)
+        self.guide = NetworkAgent(self.game, self.name, guide, temperature=1)
         if guide.value is None:
             raise AgentError("search needs a network with a value, and this one has none")
-        self.guide = NetworkAgent(game, self.name, guide, temperature=1)
+        if self.game.determinization is None:
+            raise AgentError(f"search cannot play {self.game.title}, which has no determinization")
+        self._later_guides: dict[Game, NetworkAgent] = {}
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        choices = np.count_nonzero(masks, axis=1)
+        given, choices = self.version_of(observations, masks), np.count_nonzero(masks, axis=1)
         actions: Actions = np.where(choices, (masks != 0).argmax(axis=1), -1)
         effort = _Effort(self.budget * MOVES_AN_EVALUATION, least_worlds=0, noise=_NOISE)
         for row in np.flatnonzero(choices > 1):
-            candidates, _ = self._search(observations[row], masks[row], effort)
+            candidates, _ = self._search(given, observations[row], masks[row], effort)
             actions[row] = candidates["move"][candidates["lead"].argmax()]
         return actions
 
@@ -101,10 +106,11 @@ class SearchAgent(Agent):
         """The guide's probability for each move as the search revises it, and the expected reward
         of the best move. Takes what `act` takes."""
         observations, masks, is_single = self.unpack(observation)
+        given = self.version_of(observations, masks)
         effort = _Effort(self.budget * MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, noise=0.0)
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
         for row in range(len(masks)):
-            candidates, logits[row] = self._search(observations[row], masks[row], effort)
+            candidates, logits[row] = self._search(given, observations[row], masks[row], effort)
             leads = candidates["lead"] / _REWARD_A_LOGIT
             logits[row] += leads[0]  # Moves that were not tried stay as far behind the first.
             logits[row, candidates["move"]] = leads
@@ -113,20 +119,36 @@ class SearchAgent(Agent):
         probabilities = softmax(logits)
         return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
 
-    def _search(self, numbers: Int8s, mask: Int8s, effort: _Effort) -> tuple[Candidates, Floats]:
+    def _guide_for(self, given: Game, numbers: Int8s) -> NetworkAgent:
+        """One whose version has every rule in force. Under a rule that the network has not met,
+        its opinions are poorer, but the games are played out by the true rules."""
+        if given.version <= self.game.version or not given.rules_in_tail(numbers):
+            return self.guide
+        if given not in self._later_guides:
+            network = self.guide.network.widened(self.game, given)
+            self._later_guides[given] = NetworkAgent(given, self.name, network, temperature=1)
+        return self._later_guides[given]
+
+    def _search(
+        self, given: Game, numbers: Int8s, mask: Int8s, effort: _Effort
+    ) -> tuple[Candidates, Floats]:
         """The moves that were tried, and the guide's logits less their highest."""
-        observation = {"observation": numbers, "action_mask": (mask != 0).view(np.int8)}
-        determinizer = Determinizer(self.game, observation)
-        probabilities, _ = self.guide.assess(observation)
+        guide = self._guide_for(given, numbers)
+        game, rows = guide.game, (numbers[None], (mask[None] != 0).view(np.int8))
+        (seen,), (legal,) = converted(*rows, given, game, self.name)
+        determinizer = Determinizer(game, {"observation": seen, "action_mask": legal})
+        (probabilities,) = softmax(guide.outputs(*rows)[0])
+        if np.isnan(probabilities).any():
+            raise AgentError(f"the guide of {self.name} gives logits that are not finite")
         likeliest = np.argsort(-probabilities, kind="stable")[:_MAX_CANDIDATES]
         with np.errstate(divide="ignore"):
             logits = np.log(probabilities / probabilities.max())
         moves = likeliest[logits[likeliest] >= np.log(_MIN_PROBABILITY)]
         candidates = np.zeros(len(moves), _CANDIDATE)
         candidates["move"], candidates["prior"] = moves, _REWARD_A_LOGIT * logits[moves]
-        memory = new_rollout_memory(self.game, self.guide.network.packed)
+        memory = new_rollout_memory(game, guide.network.packed_for(game))
         states = determinizer.blank.repeat(2)
-        search = _search_kernel(self.game, self.guide.network.encoder(self.game))
+        search = _search_kernel(game, guide.network.encoder(game))
         search(memory, effort, determinizer.observation, states, self.rng, candidates)
         return candidates, logits
 

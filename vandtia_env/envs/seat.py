@@ -71,7 +71,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
-        self._opponents = load_opponents(opponents, self.game, self.options.players)
+        self._opponents = load_opponents(opponents, self.game, self.options)
 
     def _checked_seat(self, seat: int) -> int:
         return whole_number("seat", seat, 0, self.options.players - 1)

@@ -17,11 +17,7 @@ from vandtia_env.nn.blocks import BLOCK, GROUP, aligned_floats, list_nonzero, ro
 MAX_COLUMNS = 1_024
 """That any game's encoder writes."""
 
-
-class Layer(NamedTuple):
-    weight: Floats
-    """Outputs by inputs, as in torch."""
-    bias: Floats
+_Layers = Sequence[tuple[Floats, Floats]]
 
 
 class Packed(NamedTuple):
@@ -45,17 +41,19 @@ class Scratch(NamedTuple):
     active: Int32s
 
 
-def pack(inputs: Int32s, hidden: Sequence[Layer], heads: Sequence[Layer], tanh: bool) -> Packed:
+def pack(inputs: Int32s, hidden: _Layers, heads: _Layers, tanh: bool) -> Packed:
+    """For `Network.packed_for`, which has checked the parts."""
     widths, blocks = [len(inputs)], [np.empty(0, np.float32)]
     for weight, bias in hidden:
         table = np.zeros((1 + widths[-1], rounded_up(len(bias))), np.float32)
-        table[0, : len(bias)], table[1 : 1 + weight.shape[1], : len(bias)] = bias, weight.T
+        table[: 1 + np.shape(weight)[1], : len(bias)] = np.vstack([bias, np.transpose(weight)])
         widths.append(table.shape[1])
         blocks += [block.ravel() for block in np.hsplit(table, widths[-1] // BLOCK)]
     weights, biases = (np.concatenate(part, dtype=np.float32) for part in zip(*heads, strict=True))
     rows = np.ascontiguousarray(np.pad(weights, [(0, 0), (0, widths[-1] - weights.shape[1])]))
     aligned = np.concatenate(blocks, out=aligned_floats(sum(map(len, blocks))))
-    return Packed(inputs, np.array(widths, np.int32), aligned, rows, biases, tanh)
+    columns = np.array(inputs, np.int32, order="C")
+    return Packed(columns, np.array(widths, np.int32), aligned, rows, biases, tanh)
 
 
 def new_scratch(network: Packed) -> Scratch:

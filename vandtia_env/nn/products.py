@@ -106,7 +106,9 @@ def _fill_tile(tile: Floats, rows: Floats, at: int) -> None:
 
 
 def picked_product(signal: Floats, weight: Floats, bias: Floats, picks: Picks) -> Floats:
-    """`(signal @ weight.T + bias)[picks]`. The picks are trusted."""
+    """`(signal @ weight.T + bias)[picks]`."""
+    _check_picks(signal, weight, picks)
+    _demand(bias.shape == weight.shape[:1], "the bias does not fit the weight")
     out = np.empty(len(picks[0]), np.float32)
     _pick(signal, weight, bias, picks[0], picks[1], out)
     return out
@@ -116,9 +118,23 @@ def picked_gradients(
     signal: Floats, weight: Floats, picks: Picks, gradient: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Those of `picked_product`'s signal, weight and bias, given that of its result."""
+    _check_picks(signal, weight, picks)
+    _demand(gradient.shape == picks[0].shape, "the gradient does not fit the picks")
     found = np.zeros_like(signal), np.zeros_like(weight), np.zeros(len(weight), np.float32)
     _unpick(signal, weight, picks[0], picks[1], gradient, *found)
     return found
+
+
+def _check_picks(signal: Floats, weight: Floats, picks: Picks) -> None:
+    _demand(signal.ndim == 2 and signal.shape[1:] == weight.shape[1:], "the matrices do not fit")
+    for numbers, matrix in zip(picks, (signal, weight), strict=True):
+        is_inside = numbers.min(initial=0) >= 0 and numbers.max(initial=-1) < len(matrix)
+        _demand(numbers.shape == (len(picks[0]),) and is_inside, "a pick is outside the product")
+
+
+def _demand(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
 
 
 @kernel(fastmath=FAST_MATH)
@@ -156,9 +172,14 @@ def _add_times(total: Floats, factor: float, numbers: Floats) -> None:
         total[i] += factor * numbers[i]
 
 
-@kernel(fastmath=FAST_MATH)
 def gate(gradient: Floats, signal: Floats, total: Floats) -> None:
     """Take a gradient back through the ReLU that gave `signal`, and add its rows to `total`."""
+    _demand(gradient.shape == signal.shape == (len(signal), len(total)), "the shapes do not fit")
+    _gate(gradient, signal, total)
+
+
+@kernel(fastmath=FAST_MATH)
+def _gate(gradient: Floats, signal: Floats, total: Floats) -> None:
     for row in range(len(signal)):
         shares, numbers = gradient[row], signal[row]
         for i in range(len(total)):

@@ -88,9 +88,7 @@ class Lobby:
             if name not in agents:
                 raise AgentError(unknown("opponent", name, agents))
         options = game.parse_options(order.rules | {"players": len(order.opponents) + 1})
-        opponents = load_opponents(
-            [agents[name] for name in order.opponents], game, options.players
-        )
+        opponents = load_opponents([agents[name] for name in order.opponents], game, options)
         seed = None if self.seed is None else self.seed + self._dealt
         sitting = Sitting(game, options, opponents, order.seat, seed)
         self._dealt += 1

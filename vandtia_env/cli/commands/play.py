@@ -62,7 +62,7 @@ def command(
     if players is None and len(names) > 1:
         players = len(names) + 1
     options = chosen.parse_options(table_options(chosen.name, players, rules))
-    opponents = load_opponents(names if len(names) > 1 else names[0], chosen, options.players)
+    opponents = load_opponents(names if len(names) > 1 else names[0], chosen, options)
     language = language and find_language(language)
     if adviser != CHAMPION:
         load_agent(adviser, game=chosen)  # A mistake is better found now than in mid-game.

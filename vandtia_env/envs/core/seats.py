@@ -90,7 +90,7 @@ class ManySeats:
         """From a user's arguments, with `opponents` as the Gymnasium environment takes them."""
         game, table = game_and_table(game, options)
         seats = cls(game, [table], size, **settings)
-        in_order = load_opponents(opponents, game, table.players)
+        in_order = load_opponents(opponents, game, table)
         agents = list(dict.fromkeys(in_order))
         seats.seat_opponents(agents, np.array([[agents.index(agent) for agent in in_order]]))
         return seats
