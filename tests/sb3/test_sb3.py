@@ -31,6 +31,7 @@ def small_model(env, **settings):
     return MaskablePPO("MlpPolicy", env, **defaults | settings)
 
 
+@pytest.mark.slow
 def test_stock_maskable_ppo_needs_no_wrapper(game):
     model = small_model(single(game), n_steps=512).learn(512)
     assert len(model.ep_info_buffer) > 0
@@ -59,6 +60,7 @@ def test_one_native_game_is_the_gymnasium_environment(game):
 
 
 @pytest.mark.parametrize("kind", ["gymnasium", "native"])
+@pytest.mark.slow
 def test_the_buffer_holds_what_each_action_was_chosen_on_and_every_loss(module, game, kind):
     env = CardVecEnv(game, 4, players=2) if kind == "native" else single(game, players=2)
     model = small_model(env, n_steps=256, batch_size=256)
@@ -91,6 +93,7 @@ def test_the_buffer_holds_what_each_action_was_chosen_on_and_every_loss(module, 
     assert (expected == -1).any()
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_training(game):
     def weights(seed):
         model = small_model(CardVecEnv(game, 4, opponents="random"), seed=seed)
@@ -99,6 +102,7 @@ def test_a_seed_fixes_training(game):
     assert weights(1) == weights(1) != weights(2)
 
 
+@pytest.mark.slow
 def test_sb3s_wrappers_and_evaluation_take_it(game):
     env = VecNormalize(VecMonitor(CardVecEnv(game, 4, players=2)), norm_obs=False)
     model = small_model(env).learn(256)
@@ -107,6 +111,7 @@ def test_sb3s_wrappers_and_evaluation_take_it(game):
     assert set(rewards) <= {-1, 1}
 
 
+@pytest.mark.slow
 def test_self_play_seats_the_newest_snapshots_and_the_kept_agents(game):
     class Kept(FirstLegal):
         moves = 0

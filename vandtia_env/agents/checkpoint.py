@@ -13,6 +13,7 @@ from pydantic import Field
 
 from vandtia_env import __version__
 from vandtia_env.agents.importers import sb3_zip
+from vandtia_env.agents.importers.sb3_model import SavedPolicy
 from vandtia_env.agents.network import NetworkAgent, checked_network, checked_sampling
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
@@ -149,8 +150,21 @@ class Checkpoint:
 
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> "Checkpoint":
-        read = _read_sb3_model if sb3_zip.is_zip(content) else _read_safetensors
-        tensors, metadata = read(content, source)
+        if sb3_zip.is_zip(content):
+            return cls.from_sb3(sb3_zip.read_policy(content, source, MAX_BYTES), source, game)
+        return cls._checked(*_read_safetensors(content, source), source, game)
+
+    @classmethod
+    def from_sb3(
+        cls, policy: SavedPolicy, source: object, game: str | Game | None = None
+    ) -> "Checkpoint":
+        """At temperature 0, it picks what SB3's `predict(deterministic=True)` picks."""
+        return cls._checked(policy.tensors, _sb3_metadata(policy, source), source, game)
+
+    @classmethod
+    def _checked(
+        cls, tensors: Tensors, metadata: _Metadata, source: object, game: str | Game | None
+    ) -> "Checkpoint":
         made_for = _game_of(metadata, source)
         if game is not None and (wanted := find_game(game)) not in compatible_versions(made_for):
             raise CheckpointError(
@@ -177,20 +191,19 @@ def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadat
     return tensors, _read_metadata(content, source)
 
 
-def _read_sb3_model(content: bytes, source: object) -> tuple[Tensors, _Metadata]:
-    """At temperature 0, it picks what SB3's `predict(deterministic=True)` picks."""
-    policy = sb3_zip.read_policy(content, source, MAX_BYTES)
+def _sb3_metadata(policy: SavedPolicy, source: object) -> _Metadata:
+    shape = {"hidden": policy.hidden, "activation": policy.activation}
     data = {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,
         "game": policy.game.name,
         "layout_version": policy.game.version,
-        "network": {"kind": "mlp", "hidden": policy.hidden, "activation": policy.activation},
+        "network": {"kind": "mlp", "features": int(policy.features)} | shape,
         "temperature": 0,
         "steps": policy.steps,
         "config": {},
     }
-    return policy.tensors, _Metadata.parse(data, CheckpointError, source)
+    return _Metadata.parse(data, CheckpointError, source)
 
 
 def _read_metadata(content: bytes, source: object) -> _Metadata:

@@ -1,30 +1,21 @@
 """Self-play for a user's own MaskablePPO: snapshots of the model become its opponents."""
 
-import io
-from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import AgentSpec, load_agent
+from vandtia_env.agents.pool import Pool
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.envs.core.opponents import reseeded
 from vandtia_env.errors import OptionError
+from vandtia_env.sb3.checkpoints import checkpoint_of
 from vandtia_env.sb3.vec_env import CardVecEnv
 from vandtia_env.schema import whole_number
 
 MAX_SNAPSHOTS = 1_000
-
-
-def checkpoint_of(model: BaseAlgorithm) -> Checkpoint:
-    """A copy of a MaskablePPO's MLP policy, which plays and is saved without torch."""
-    saved = io.BytesIO()
-    model.save(saved)
-    return Checkpoint.from_bytes(saved.getvalue(), type(model).__name__, game=None)
 
 
 class SelfPlayCallback(BaseCallback):
@@ -38,10 +29,14 @@ class SelfPlayCallback(BaseCallback):
         self, every: int = 100_000, size: int = 8, keep: AgentSpec | Sequence[AgentSpec] = ()
     ) -> None:
         super().__init__()
-        self.every = whole_number("every", every, 1, 2**63)
-        self.pool: deque[Agent] = deque(maxlen=whole_number("size", size, 1, MAX_SNAPSHOTS))
+        every = whole_number("every", every, 1, 2**63)
+        self._pool = Pool(whole_number("size", size, 1, MAX_SNAPSHOTS), every)
         self._keep: list[Any] = list(keep) if isinstance(keep, list | tuple) else [keep]
-        self._last_added = 0
+
+    @property
+    def pool(self) -> list[Agent]:
+        """The snapshots, the newest first."""
+        return [it.agent(f"step {it.steps}", temperature=1.0) for it in self._pool.members[::-1]]
 
     def _on_training_start(self) -> None:
         games = self.training_env.unwrapped
@@ -52,13 +47,12 @@ class SelfPlayCallback(BaseCallback):
         self._add_snapshot()
 
     def _on_rollout_start(self) -> None:
-        if self.model.num_timesteps - self._last_added >= self.every:
+        if self._pool.is_due(self.model.num_timesteps):
             self._add_snapshot()
 
     def _add_snapshot(self) -> None:
-        self._last_added = steps = self.model.num_timesteps
-        self.pool.appendleft(checkpoint_of(self.model).agent(f"step {steps}", temperature=1.0))
-        seed = derive(self.model.seed, Purpose.TRAINING, steps)
+        self._pool.add(checkpoint_of(self.model))
+        seed = derive(self.model.seed, Purpose.TRAINING, self.model.num_timesteps)
         self._games.play_against(reseeded([*self.pool, *self._kept], seed))
 
     def _on_step(self) -> bool:

@@ -21,7 +21,7 @@ FAULTS = (
 """What reading a damaged archive can raise."""
 
 _MAX_INDEX_BYTES = 2**18
-_VALUES = {"BINUNICODE", "BININT", "BININT1", "BININT2", "GLOBAL"}
+_VALUES = {"BINUNICODE", "BININT", "BININT1", "BININT2", "BINFLOAT", "NONE", "GLOBAL"}
 _TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
 
@@ -30,22 +30,27 @@ class _Call(NamedTuple):
     arguments: Any
 
 
-def read_member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
-    """A member of at most `most` bytes, however well it is compressed."""
+def read_member(archive: zipfile.ZipFile, name: str, max_bytes: int) -> bytes:
+    """A member of at most `max_bytes` bytes, however well it is compressed."""
     member = archive.getinfo(name)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is compressed with something other than deflate")
-    if member.file_size > most:
-        raise ValueError(f"{name} unpacks to more than the limit of {most:,} bytes")
+    if member.file_size > max_bytes:
+        raise ValueError(f"{name} unpacks to more than the limit of {max_bytes:,} bytes")
     with archive.open(member) as file:
         return file.read(member.file_size)
 
 
-def read_tensors(content: bytes) -> dict[str, NDArray[np.float32]]:
-    """The float32 tensors of a state dict. Together they are never larger than `content`."""
+def read_tensors(content: bytes, *path: str | int) -> dict[str, NDArray[np.float32]]:
+    """The float32 tensors of a state dict, or of the dict that the keys of `path` lead to.
+
+    Together they are never larger than `content`.
+    """
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         folder = archive.namelist()[0].partition("/")[0]
         index = _read_index(read_member(archive, f"{folder}/data.pkl", _MAX_INDEX_BYTES))
+        for key in path:
+            index = index[key]
         tensors, room = {}, len(content)
         for name, (function, (storage, offset, shape, strides, *_)) in index.items():
             if (function, storage[1]) != ("torch._utils _rebuild_tensor_v2", "torch FloatStorage"):
@@ -63,7 +68,7 @@ def read_tensors(content: bytes) -> dict[str, NDArray[np.float32]]:
     return tensors
 
 
-def _read_index(pickled: bytes) -> dict[str, Any]:
+def _read_index(pickled: bytes) -> dict[Any, Any]:
     """Follow the few opcodes that a pickled state dict is made of."""
     stack: list[Any] = []
     marks: list[int] = []
@@ -90,12 +95,16 @@ def _read_index(pickled: bytes) -> dict[str, Any]:
             stack.append(take(marks.pop() if name == "TUPLE" else len(stack) - _TUPLES[name]))
         elif name == "EMPTY_DICT":
             stack.append({})
+        elif name == "EMPTY_LIST":  # Only an optimizer's settings have lists, and we skip those.
+            stack.append(None)
+        elif name in ("APPEND", "APPENDS"):
+            take(-1 if name == "APPEND" else marks.pop())
         elif name == "REDUCE":
             call = _Call(*take(-2))
             stack.append({} if call.function == "collections OrderedDict" else call)
         elif name in ("SETITEM", "SETITEMS"):
             items = take(-2 if name == "SETITEM" else marks.pop())
-            if not all(type(key) is str for key in items[::2]):
+            if not all(type(key) in (str, int) for key in items[::2]):
                 raise ValueError("its weights are not a plain state dict")
             stack[-1].update(zip(items[::2], items[1::2], strict=True))
         elif name == "BUILD":

@@ -7,19 +7,27 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import (
+    DtypeObservation,
+    NormalizeObservation,
+    RescaleObservation,
+    TransformObservation,
+)
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from vandtia_env import load_agent
 from vandtia_env.errors import CheckpointError
-from vandtia_env.sb3 import CardVecEnv
+from vandtia_env.features import Features
+from vandtia_env.sb3 import CardVecEnv, checkpoint_of
 
 
 def model_for(env, **policy):
@@ -69,6 +77,7 @@ def load(tmp_path):
     ],
     ids=["default", "relu", "linear"],
 )
+@pytest.mark.slow
 def test_it_picks_the_moves_that_sb3_picks(module, game, load, policy):
     model = model_for(CardVecEnv(game, 2), **policy).learn(64)
     agent, games = load(saved(model), game), module.batch(64, seed=0)
@@ -84,6 +93,7 @@ def test_it_picks_the_moves_that_sb3_picks(module, game, load, policy):
         seen = games.step(games.sample())
 
 
+@pytest.mark.slow
 def test_the_command_line_reads_it_under_any_name_without_torch(plain, tmp_path):
     (tmp_path / "model.bin").write_bytes(plain)
     program = "import sys; sys.modules['torch'] = None; import vandtia_env.__main__"
@@ -120,7 +130,7 @@ class Doubling(FlattenExtractor):
 
 def with_dict_observations(env):
     space = gymnasium.spaces.Dict(cards=env.observation_space)
-    return gymnasium.wrappers.TransformObservation(env, lambda cards: {"cards": cards}, space)
+    return TransformObservation(env, lambda cards: {"cards": cards}, space)
 
 
 @pytest.mark.parametrize(
@@ -141,13 +151,95 @@ def with_dict_observations(env):
         ),
     ],
 )
+@pytest.mark.slow
 def test_any_other_model_is_refused_with_the_reason(load, make, reason):
     with pytest.raises(CheckpointError, match=reason):
         load(saved(make(CardVecEnv("vandatta", 2))))
 
 
-def test_normalised_rewards_are_no_obstacle(load):
-    load(saved(model_for(VecNormalize(CardVecEnv("vandatta", 2), norm_obs=False)).learn(32)))
+def stock(wrap=lambda env: env, players=(4, 4)):
+    make = partial(gymnasium.make, "vandtia_env/Vandatta-v0")
+    return DummyVecEnv([lambda n=n: wrap(make(players=n)) for n in players])
+
+
+def as_int8(env):
+    return DtypeObservation(env, np.int8)
+
+
+def scaled(env):
+    """It declares the space that it had."""
+    high = env.observation_space.high
+    return TransformObservation(env, lambda seen: seen / high, env.observation_space)
+
+
+def ways_to_hand_over(model, load):
+    """The model as it is and saved, and both again after SB3 has loaded it with an environment."""
+    file = io.BytesIO(saved(model))
+    again = MaskablePPO.load(file, env=model.get_env().unwrapped)
+    assert again._last_obs is None
+    return [
+        way
+        for it in (model, again)
+        for way in (partial(checkpoint_of, it), partial(load, saved(it)))
+    ]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: VecNormalize(stock()),
+        lambda: VecNormalize(stock(as_int8)),
+        lambda: stock(scaled),
+        lambda: stock(lambda env: scaled(as_int8(env))),
+        lambda: stock(NormalizeObservation),
+        lambda: stock(lambda env: RescaleObservation(env, np.float32(0), np.float32(255))),
+    ],
+)
+@pytest.mark.slow
+def test_scaled_observations_are_refused_also_after_load_and_save(load, make):
+    for hand_over in ways_to_hand_over(model_for(make()).learn(64), load):
+        with pytest.raises(CheckpointError, match="scaled its observations"):
+            hand_over()
+
+
+@pytest.mark.parametrize(
+    ("make", "optimizer"),
+    [
+        (lambda: VecNormalize(stock(), norm_obs=False), {}),
+        (lambda: stock(as_int8), {}),
+        (lambda: stock(players=(2, 8)), {}),
+        (lambda: stock(), {"optimizer_kwargs": {"weight_decay": 0.5}}),
+        (lambda: stock(), {"optimizer_class": torch.optim.SGD}),
+        (lambda: CardVecEnv("vandatta", 2, features=True), {}),
+    ],
+)
+@pytest.mark.slow
+def test_plain_observations_are_no_obstacle(load, make, optimizer):
+    for hand_over in ways_to_hand_over(model_for(make(), **optimizer).learn(64), load):
+        assert hand_over().game.name == "vandatta"
+
+
+@pytest.mark.slow
+def test_with_no_evidence_left_vec_normalize_is_taken_to_have_scaled(load):
+    model = model_for(VecNormalize(stock()), optimizer_class=torch.optim.SGD).learn(32)
+    with pytest.raises(CheckpointError, match="one more rollout"):
+        ways_to_hand_over(model, load)[-1]()
+
+
+@pytest.mark.slow
+def test_a_model_of_the_features_plays_from_the_plain_observation(module, game, load):
+    model = model_for(CardVecEnv(game, 2, features=True)).learn(64)
+    agents, games = (
+        (load(saved(model), game), checkpoint_of(model).agent()),
+        module.batch(64, seed=0),
+    )
+    seen = games.reset()
+    for _ in range(20):
+        encoded = Features(game).encode(seen.observation, seen.action_mask)
+        picks, _ = model.predict(encoded.features, action_masks=encoded.mask, deterministic=True)
+        for agent in agents:
+            np.testing.assert_equal(agent.act(seen), encoded.to_moves(picks))
+        seen = games.step(games.sample())
 
 
 def test_diverged_weights_are_refused(load):
@@ -157,6 +249,7 @@ def test_diverged_weights_are_refused(load):
         load(saved(model))
 
 
+@pytest.mark.slow
 def test_zip_bombs_and_other_archives_are_refused(plain, load):
     def inner_bomb(weights):
         return replaced(weights, "data/0", lambda _: bytes(2**24))
@@ -173,6 +266,7 @@ def test_zip_bombs_and_other_archives_are_refused(plain, load):
         load(other.getvalue())
 
 
+@pytest.mark.slow
 def test_damage_anywhere_is_an_error_of_ours(plain, load):
     rng = np.random.default_rng(0)
 
