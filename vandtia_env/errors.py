@@ -1,13 +1,20 @@
 """The errors that a user's input can cause. The command line shows them without a traceback."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+"""Also what reorders text, and what stands for a byte of a name that is not UTF-8."""
+
 
 class InputError(ValueError):
     """Something that the caller gave cannot be used. The message names the cause."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__(), keep="\n\t")
 
 
 class OptionError(InputError):
@@ -77,7 +84,7 @@ def brief(value: object) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """A user's text with a `?` for everything that a terminal would obey, but those to `keep`."""
-    return "".join(letter if letter.isprintable() or letter in keep else "?" for letter in text)
+    return _CONTROLS.sub(lambda found: found[0] if found[0] in keep else "?", text)
 
 
 def command_line(*words: object) -> str:

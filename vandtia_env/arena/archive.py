@@ -1,6 +1,7 @@
 """Saving the first games of a match as records."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,14 @@ from vandtia_env.engine.options import Options
 from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.envs.recording import record_deal
 from vandtia_env.errors import RecordError
+from vandtia_env.files import check_writable, save_new_file
 from vandtia_env.schema import whole_number
 
 MAX_RECORDS = 100_000
 
 
 class LoggedGames(ManyGames):
-    """Games at one table. The moves chosen in the first `logged` of them are kept."""
+    """Games at one table. Of the first `logged`, each opening move and each choice is kept."""
 
     def __init__(self, game: Game, table: Options, seeds: NDArray[np.uint64], logged: int) -> None:
         super().__init__(game, [table], seeds)
@@ -28,12 +30,17 @@ class LoggedGames(ManyGames):
     def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
         if self.log:
             for k in np.flatnonzero(rows < len(self.log)):
-                self.log[rows[k]].append(int(actions[k]))
+                log = self.log[rows[k]]
+                if not log or np.count_nonzero(self.arrays.action_mask[rows[k]]) > 1:
+                    log.append(int(actions[k]))
         super().step(rows, actions, mode)
 
 
 class Archive:
-    """A folder for the records of a match's first `games` games. It overwrites none."""
+    """A folder for the records of a match's first `games` games. It overwrites none.
+
+    Of two matches that start in one folder, the second stops at its first record.
+    """
 
     def __init__(self, folder: str | os.PathLike[str], games: int) -> None:
         self.folder = Path(os.path.expanduser(folder))
@@ -43,13 +50,17 @@ class Archive:
             raise RecordError(f"{self.folder}: is a file, not a folder for records")
         if os.path.isdir(self.folder) and any(self.folder.glob("deal-*-seat-*.json")):
             raise RecordError(f"{self.folder}: holds the records of a match; choose another folder")
+        check_writable(self._path(0, 0), RecordError)
 
-    def keep(self, games: LoggedGames, agent: str, against: str) -> None:
-        """Save the logged games of the next round. The agent moves one seat on for each game."""
+    def keep(self, games: LoggedGames, names: Sequence[str]) -> None:
+        """Save the logged games of the next round. The `names` move one seat on for each game."""
         table = games.tables[0]
         for seed, actions in zip(games.seeds, games.log, strict=False):
             deal, seat = divmod(self._kept, table.players)
-            names = [agent if other == seat else against for other in range(table.players)]
-            record = record_deal(games.game, table, names, int(seed), actions, skips_forced=True)
-            record.save(self.folder / f"deal-{deal:05}-seat-{seat}.json")
+            by_seat = [names[other - seat] for other in range(table.players)]
+            record = record_deal(games.game, table, by_seat, int(seed), actions, skips_forced=True)
+            save_new_file([self._path(deal, seat)], record.to_json().encode(), RecordError)
             self._kept += 1
+
+    def _path(self, deal: int, seat: int) -> Path:
+        return self.folder / f"deal-{deal:05}-seat-{seat}.json"

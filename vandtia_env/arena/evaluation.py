@@ -1,18 +1,19 @@
-"""How one agent does against copies of another."""
+"""How one agent does against others."""
 
 import os
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from vandtia_env.agents.loading import AgentSpec, load_agent
+from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.arena.archive import Archive
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.sequential import Evidence
-from vandtia_env.arena.statistics import share_interval
+from vandtia_env.arena.statistics import ratio_interval, share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
-from vandtia_env.errors import printable
+from vandtia_env.envs.core.opponents import Opponents, seat_sides
+from vandtia_env.errors import AgentError, printable
 from vandtia_env.schema import whole_number
 
 GAMES = 10_000
@@ -40,13 +41,18 @@ class Evaluation:
     mean_length: float
     verdict: Verdict | None = None
     """From `until_clear` only, whose `ci95` allows for stopping early."""
+    finished_win_rate: float | None = None
+    """Among the games that were not truncated, if there are any."""
+    finished_ci95: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, match: Match, outcomes: Outcomes) -> "Evaluation":
+        finished = ~outcomes.truncated
+        wins, counted = (outcomes.wins * finished).mean(axis=1), finished.mean(axis=1)
         return cls(
             agent=match.agent.name,
-            against=match.against.name,
-            game=match.agent.game.name,
+            against=", ".join(side.name for side in match.sides[1:]),
+            game=match.game.short_id,
             players=match.options.players,
             rules=match.options.model_dump(exclude={"players"}, exclude_defaults=True),
             seed=int(match.seed),
@@ -58,6 +64,8 @@ class Evaluation:
             truncated=int(outcomes.truncated.sum()),
             mean_reward=float(outcomes.rewards.mean()),
             mean_length=float(outcomes.lengths.mean()),
+            finished_win_rate=float(outcomes.wins[finished].mean()) if finished.any() else None,
+            finished_ci95=ratio_interval(wins, counted) if finished.any() else None,
         )
 
     @property
@@ -66,12 +74,28 @@ class Evaluation:
         rules = "".join(f", {name}={value}" for name, value in self.rules.items())
         return f"{find_game(self.game).title}, {self.players} players{rules}"
 
+    @property
+    def is_moved_by_truncation(self) -> bool:
+        """Whether truncated games change the win rate as it is printed."""
+        rate = self.finished_win_rate
+        return bool(self.truncated) and (rate is None or f"{rate:.1%}" != f"{self.win_rate:.1%}")
+
+    def _truncation(self) -> str:
+        if self.finished_win_rate is None or self.finished_ci95 is None:
+            return "Every game was truncated, so the figure says little; raise max_moves"
+        low, high = self.finished_ci95
+        return (
+            f"Truncated games move that figure: of the {self.games - self.truncated:,} finished "
+            f"games it wins {self.finished_win_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
+        )
+
     def __str__(self) -> str:
         low, high = self.ci95
         agent, against = printable(self.agent), printable(self.against)
         lines = [
             f"{agent} wins {self.win_rate:.1%} against {against} "
             f"(95% interval {low:.1%} to {high:.1%}; an even share is {self.even_share:.1%})",
+            *([self._truncation()] if self.is_moved_by_truncation else []),
             f"{self.table}: {self.games:,} games on {self.deals:,} deals, "
             f"{self.truncated:,} truncated",
         ]
@@ -84,7 +108,7 @@ class Evaluation:
 
 def evaluate(
     agent: AgentSpec,
-    against: AgentSpec = "greedy",
+    against: Opponents = "greedy",
     *,
     game: str | Game,
     games: int | None = None,
@@ -98,18 +122,21 @@ def evaluate(
 ) -> Evaluation:
     """Play every deal with `agent` in each seat, and copies of `against` in the others.
 
+    `against` may also be a list, with an agent for each other seat in playing order from the
+    agent's. Its length then sets the number of players, if that is not given.
+
     `games` is rounded up to whole deals. The same `seed` gives the same result on any number of
     `workers` (all cores by default), and its deals are none that training uses. `until_clear`
     stops once one agent is clearly the stronger, and makes `games` a limit. The first
     `record_games` games are saved in the folder `records`, if one is given.
     """
-    game = find_game(game)
-    table = game.parse_options(options)
+    if against is None:
+        raise AgentError("against is an agent or a list of agents, not None")
+    _, table, sides = seat_sides(agent, against, game, options)
     deals = deal_count(default_games(until_clear) if games is None else games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)
-    sides = load_agent(agent, game=game), load_agent(against, game=game)
     archive = None if records is None else Archive(records, record_games)
-    match = Match(*sides, table, seed, archive=archive)
+    match = Match(sides[0], sides[1:], table, seed, archive=archive)
     if until_clear:
         return _until_clear(match, deals, workers, on_progress)
     return Evaluation.of(match, match.play(deals, workers, on_progress))

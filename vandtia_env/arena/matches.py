@@ -1,8 +1,8 @@
-"""Playing a match: one agent against copies of another, on every deal once from each seat."""
+"""Playing a match: one agent against others, on every deal once from each seat."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -12,14 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.arena.archive import Archive, LoggedGames
+from vandtia_env.arrays import Rows
+from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, derive, seeds
+from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.schema import whole_number
+from vandtia_env.user_code import call_user_code
 
 DEALS_A_ROUND = 250
-"""A round has its own deals and rng, so results do not depend on how rounds are shared out."""
+"""A round has its own deals and rngs, so results do not depend on how rounds are shared out."""
 DEALS_A_SLOW_ROUND = 2
 """It divides `DEALS_A_ROUND`, so that slow agents get the same deals as others."""
 MAX_GAMES = 10**8
@@ -39,6 +44,8 @@ class Outcomes(NamedTuple):
     lengths: NDArray[np.int32]
     seat_wins: NDArray[np.float64]
     """The share of all the deal's games that this seat won, whoever sat in it."""
+    truncated_seat_wins: NDArray[np.float64]
+    """The part of that which is from truncated games, where a seat can be out already."""
 
     @classmethod
     def joined(cls, rounds: Iterable[Self]) -> Self:
@@ -74,11 +81,33 @@ def deal_count(games: int, players: int) -> int:
 @dataclass(frozen=True)
 class Match:
     agent: Agent
-    against: Agent
+    against: Agent | Sequence[Agent]
+    """One for all the other seats, or one for each, in playing order from the agent's."""
     options: Options
     seed: int
     purpose: Purpose = Purpose.EVALUATION
     archive: Archive | None = None
+
+    def __post_init__(self) -> None:
+        for side in self.sides:
+            side.check_table(self.options)
+
+    @property
+    def game(self) -> Game:
+        """The version that the table is of, whichever the agents were made for."""
+        versions = compatible_versions(self.agent.game)
+        return next((v for v in versions if type(self.options) is v.options), self.agent.game)
+
+    @property
+    def sides(self) -> list[Agent]:
+        others = self.against if isinstance(self.against, Sequence) else [self.against]
+        return [self.agent, *others]
+
+    @property
+    def names(self) -> list[str]:
+        """Of the player in each seat, counted from the agent's."""
+        sides = self.sides
+        return [sides[min(k, len(sides) - 1)].name for k in range(self.options.players)]
 
     def play(
         self,
@@ -93,9 +122,9 @@ class Match:
             for outcomes, games in rounds:
                 played.append(outcomes)
                 if self.archive:
-                    self.archive.keep(games, self.agent.name, self.against.name)
+                    self.archive.keep(games, self.names)
                 if on_progress:
-                    on_progress(outcomes.wins.size)
+                    call_user_code("on_progress", on_progress, outcomes.wins.size)
                 if is_enough and is_enough(outcomes):
                     break
         finally:
@@ -104,11 +133,12 @@ class Match:
 
     def _rounds(self, deals: int, workers: int) -> Generator[_Round, None, None]:
         """In order. The first is played alone, as it loads or compiles what the others need."""
-        sides = (self.agent, self.against)
+        sides = self.sides
         size = DEALS_A_SLOW_ROUND if any(side.is_slow for side in sides) else DEALS_A_ROUND
         spans = (range(first, min(first + size, deals)) for first in range(0, deals, size))
         is_shared = workers > 1 and all(side.thread_safe for side in sides)
-        yield from map(self._round, islice(spans, 1 if is_shared else None))
+        for span in islice(spans, 1 if is_shared else None):
+            yield self._round(span)
         pool = ThreadPoolExecutor(workers)
         begun: deque[Future[_Round]] = deque()
         try:
@@ -125,24 +155,33 @@ class Match:
         number, skipped = divmod(span.start, DEALS_A_ROUND)
         deal_seeds = seeds(self.seed, skipped + len(span), self.purpose, number)[skipped:]
         logged = self.archive.games - span.start * players if self.archive else 0
-        games = LoggedGames(self.agent.game, self.options, deal_seeds.repeat(players), logged)
+        games = LoggedGames(self.game, self.options, deal_seeds.repeat(players), logged)
         arrays, seats = games.arrays, games.rows % players
         sides = [
             agent.reseeded(derive(self.seed, self.purpose, span.start, side))
-            for side, agent in enumerate((self.agent, self.against))
+            for side, agent in enumerate(self.sides)
         ]
 
-        seating = (np.arange(players) != seats[:, None]).astype(np.int64)
-        games.deal(games.rows)
-        games.let_agents_play(sides, seating, games.rows, SKIP_FORCED)
+        play_out(games, sides, seats, SKIP_FORCED)
 
         winners = np.unpackbits(arrays.winners[:, None], axis=1, count=players, bitorder="little")
         wins = winners / np.maximum(winners.sum(axis=1, keepdims=True), 1)
+        unfinished = wins * arrays.truncated[:, None]
         outcomes = Outcomes(
             wins=wins[games.rows, seats].reshape(-1, players),
             rewards=arrays.rewards[games.rows, seats].astype(np.float64).reshape(-1, players),
             truncated=arrays.truncated.reshape(-1, players),
             lengths=arrays.length.reshape(-1, players),
             seat_wins=wins.reshape(-1, players, players).mean(axis=1),
+            truncated_seat_wins=unfinished.reshape(-1, players, players).mean(axis=1),
         )
         return outcomes, games
+
+
+def play_out(games: ManyGames, sides: Sequence[Agent], seats: Rows, mode: int) -> None:
+    """Deal and play whole games, with the first side in `seats` and the others following it in
+    playing order. The last side fills the seats that are left."""
+    players = games.tables[0].players
+    seating = np.minimum((np.arange(players) - seats[:, None]) % players, len(sides) - 1)
+    games.deal(games.rows)
+    games.let_agents_play(sides, seating, games.rows, mode)

@@ -16,6 +16,16 @@ def share_interval(shares: NDArray[np.float64]) -> tuple[float, float]:
     return max(0.0, mean - margin), min(1.0, mean + margin)
 
 
+def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> tuple[float, float]:
+    """`share_interval` for `sum(wins) / sum(counted)`, where only a part of each deal counts."""
+    added = Z95**2
+    deals = counted.sum() + added
+    mean = (wins.sum() + added / 2) / deals
+    squares = ((wins - mean * counted) ** 2).sum() + added / 2 * (mean**2 + (1 - mean) ** 2)
+    margin = Z95 * math.sqrt(squares) / deals
+    return max(0.0, float(mean - margin)), min(1.0, float(mean + margin))
+
+
 def share_moments(shares: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The mean of each row of a table with a column for each deal, and those means' covariance.
 

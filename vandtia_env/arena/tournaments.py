@@ -1,7 +1,6 @@
 """Everyone against everyone, on the same deals."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import combinations, permutations
 from typing import Any
 
@@ -13,8 +12,10 @@ from vandtia_env.arena import reports
 from vandtia_env.arena.evaluation import GAMES, Evaluation
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.ratings import fit_ratings
+from vandtia_env.arena.standings import Rating, SeatResult, Standings
 from vandtia_env.arena.statistics import share_interval
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
 from vandtia_env.errors import OptionError, brief
@@ -22,41 +23,11 @@ from vandtia_env.schema import whole_number
 
 MAX_AGENTS = 40
 
-
-@dataclass(frozen=True)
-class Rating:
-    agent: str
-    rating: float
-    ci95: tuple[float, float]
+Entrants = Sequence[AgentSpec] | Mapping[str, AgentSpec]
 
 
-@dataclass(frozen=True)
-class SeatResult:
-    seat: int
-    win_rate: float
-    ci95: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Tournament:
-    game: str
-    players: int
-    rules: dict[str, Any]
-    seed: int
-    games: int
-    deals: int
-    truncated: int
-    ratings: tuple[Rating, ...]
-    """The highest first."""
-    pairs: tuple[Evaluation, ...]
-    """Each agent against copies of each other one, in the order of `ratings`."""
-    seats: tuple[SeatResult, ...]
-
-    def result(self, agent: str, against: str) -> Evaluation:
-        for pair in self.pairs:
-            if (pair.agent, pair.against) == (agent, against):
-                return pair
-        raise OptionError(f"{brief(agent)} did not play {brief(against)} in this tournament")
+class Tournament(Standings):
+    """The standings, which can be printed, tabulated and drawn."""
 
     def to_csv(self) -> str:
         return reports.as_csv(self)
@@ -70,7 +41,7 @@ class Tournament:
 
 
 def tournament(
-    agents: Sequence[AgentSpec],
+    agents: Entrants,
     *,
     game: str | Game,
     games: int = GAMES,
@@ -79,35 +50,43 @@ def tournament(
     on_progress: OnProgress | None = None,
     **options: Any,
 ) -> Tournament:
-    """Play a match of `games` games, as `evaluate` does, for every pairing of `agents`."""
-    game = find_game(game)
+    """Play a match of `games` games, as `evaluate` does, for every pairing of `agents`.
+
+    They are a list, or a dict from the names that the results should use.
+    """
+    game = find_game(game, options)
     table = game.parse_options(options)
     deals = deal_count(games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)
-    entrants = _entrants(agents, game)
+    entrants = _entrants(agents, game, table)
 
     pairs = pairings(len(entrants), table.players)
     results, shares = {}, np.empty((len(pairs), deals))
     seat_wins, truncated = np.zeros((deals, table.players)), 0
+    finished_wins = np.zeros(table.players)
     for index, (first, second) in enumerate(pairs):
         match = Match(entrants[first], entrants[second], table, seed)
         outcomes = match.play(deals, workers, on_progress)
         results[first, second] = Evaluation.of(match, outcomes)
         if table.players == 2:
-            mirror = Match(match.against, match.agent, table, seed)
+            mirror = Match(entrants[second], entrants[first], table, seed)
             results[second, first] = Evaluation.of(mirror, _from_the_other_side(outcomes))
         shares[index] = outcomes.shares
         seat_wins += outcomes.seat_wins / len(pairs)
+        finished_wins += (outcomes.seat_wins - outcomes.truncated_seat_wins).sum(axis=0)
         truncated += results[first, second].truncated
 
     points, margins = (part.tolist() for part in fit_ratings(pairs, shares, table.players))
     order = sorted(range(len(entrants)), key=lambda index: -points[index])
+    played = len(pairs) * deals * table.players
+    finished = (played - truncated) / table.players
+    finished_rates = [wins / finished if finished else None for wins in finished_wins.tolist()]
     return Tournament(
-        game=game.name,
+        game=game.short_id,
         players=table.players,
         rules=results[0, 1].rules,
         seed=seed,
-        games=len(pairs) * deals * table.players,
+        games=played,
         deals=deals,
         truncated=truncated,
         ratings=tuple(
@@ -116,7 +95,7 @@ def tournament(
         ),
         pairs=tuple(results[pair] for pair in permutations(order, 2)),
         seats=tuple(
-            SeatResult(seat, float(wins.mean()), share_interval(wins))
+            SeatResult(seat, float(wins.mean()), share_interval(wins), finished_rates[seat])
             for seat, wins in enumerate(seat_wins.T)
         ),
     )
@@ -127,14 +106,16 @@ def pairings(agents: int, players: int) -> list[tuple[int, int]]:
     return list((combinations if players == 2 else permutations)(range(agents), 2))
 
 
-def _entrants(agents: Sequence[AgentSpec], game: Game) -> list[Agent]:
+def _entrants(agents: Entrants, game: Game, table: Options) -> list[Agent]:
     """Copies of the agents, each with a name of its own."""
-    if not isinstance(agents, list | tuple) or not 2 <= len(agents) <= MAX_AGENTS:
+    if not isinstance(agents, list | tuple | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
         raise OptionError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {brief(agents)}")
     entrants: list[Agent] = []
-    for spec in agents:
+    for key, spec in agents.items() if isinstance(agents, Mapping) else enumerate(agents):
         entrant = load_agent(spec, game=game, seed=0)
-        name, copies = entrant.name, 1
+        name = entrant.name = str(key) if isinstance(agents, Mapping) else entrant.name
+        entrant.check_table(table)
+        copies = 1
         while any(entrant.name == other.name for other in entrants):
             copies += 1
             entrant.name = f"{name} #{copies}"

@@ -1,18 +1,38 @@
 """The `vandtia` command. Commands import what they need when they run, so that help is quick."""
 
-import io
+import functools
 import pkgutil
 import sys
+from collections.abc import Callable
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from vandtia_env import __version__
 from vandtia_env.cli import commands
-from vandtia_env.errors import InputError
+from vandtia_env.cli.streams import inert_streams
+from vandtia_env.errors import InputError, UserCodeError
+from vandtia_env.files import cause_of
+from vandtia_env.user_code import is_from_user_code, own_traceback
 
 USERS_MISTAKE = 2
+
+
+def _reporting_user_code(command: Callable[..., None]) -> Callable[..., None]:
+    """Inside Typer, which would take some of a user's exceptions for a wish to quit."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except (Exception, SystemExit) as fault:
+            if is_from_user_code(fault):
+                raise UserCodeError(f"your code failed:\n{own_traceback(fault)}") from fault
+            raise
+
+    return run
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,7 +42,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(import_module(f"{commands.__name__}.{_module.name}").command)
+    _command = import_module(f"{commands.__name__}.{_module.name}").command
+    app.command(_module.name)(_reporting_user_code(_command))
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -41,11 +62,23 @@ def _top(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # The console may not know å and ä.
-    try:
-        app(prog_name="vandtia")
-    except InputError as mistake:
-        print(f"error: {mistake}", file=sys.stderr)
-        sys.exit(USERS_MISTAKE)
+    with inert_streams():
+        try:
+            app(prog_name="vandtia")
+        except (InputError, MemoryError, OSError, UnicodeEncodeError) as fault:
+            notes = getattr(fault, "__notes__", [])
+            print(f"error: {_cause(fault)}", *notes, sep="\n", file=sys.stderr)
+            sys.exit(USERS_MISTAKE)
+
+
+def _cause(fault: Exception) -> str:
+    """Also for what the system refuses at a place where no command has a better message."""
+    if isinstance(fault, MemoryError):
+        detail = f" ({fault})" if str(fault) else ""
+        return f"out of memory{detail}; ask for fewer games at a time, or a smaller network"
+    if isinstance(fault, OSError):
+        return cause_of(fault) if fault.filename is None else f"{fault.filename}: {cause_of(fault)}"
+    if isinstance(fault, UnicodeEncodeError):
+        near = fault.object[max(0, fault.start - 40) : fault.end + 20].strip()
+        return f"a name is not valid {fault.encoding.upper()}, so it cannot be stored: {near!r}"
+    return str(fault)

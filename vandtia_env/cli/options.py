@@ -1,18 +1,24 @@
 """The flags that several commands share."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vandtia_env.engine.registry import NAMES
 from vandtia_env.errors import OptionError
 
+if TYPE_CHECKING:
+    from vandtia_env.engine.game import Game
+
 DEFAULT_GAME = NAMES[0]
+AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, a run folder, or file.py:name."
 
 GameName = Annotated[
     str | None,
     typer.Option(
-        "--game", metavar="GAME", help=f"{' or '.join(NAMES)}.  [default: {DEFAULT_GAME}]"
+        "--game",
+        metavar="GAME",
+        help=f"{' or '.join(NAMES)}, perhaps with _v0 or _v1.  [default: {DEFAULT_GAME}]",
     ),
 ]
 Players = Annotated[int | None, typer.Option(metavar="N", help="The number of players, 2 to 8.")]
@@ -26,7 +32,18 @@ Seed = Annotated[int | None, typer.Option(metavar="N", help="Makes the result re
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Does not change the result.  [default: all cores]")
 ]
+Against = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="AGENT", help="Takes the other seats. Repeat it to give one for each, in turn."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def one_or_each(agents: list[str]) -> str | list[str]:
+    """A flag that is given once is for all the other seats."""
+    return agents[0] if len(agents) == 1 else agents
 
 
 def parse_rules(rules: list[str] | None) -> dict[str, Any]:
@@ -42,9 +59,16 @@ def parse_rules(rules: list[str] | None) -> dict[str, Any]:
     return parsed
 
 
-def table_options(game: str, players: int | None, rules: list[str] | None) -> dict[str, Any]:
-    """The options that `--players` and `--rule` set, checked for this game."""
+def game_and_options(
+    game: str | None, players: int | None, rules: list[str] | None
+) -> "tuple[Game, dict[str, Any]]":
+    """The version of the game that has these rules, and the options that the flags set, checked."""
     from vandtia_env.engine.registry import find_game
 
     options = parse_rules(rules) | ({} if players is None else {"players": players})
-    return find_game(game).parse_options(options).model_dump(exclude_unset=True)
+    found = find_game(game or DEFAULT_GAME, options)
+    return found, found.parse_options(options).model_dump(exclude_unset=True)
+
+
+def table_options(game: str, players: int | None, rules: list[str] | None) -> dict[str, Any]:
+    return game_and_options(game, players, rules)[1]

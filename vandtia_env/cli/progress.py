@@ -9,6 +9,8 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from vandtia_env.errors import printable
+
 SECONDS_BETWEEN_LINES = 10
 
 Report = Callable[[float, str], None]
@@ -42,7 +44,7 @@ def progress_bar(label: str) -> Iterator[Report]:
     columns = (TextColumn(label), BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), remarks)
     with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(label, total=1, remark="")
-        yield lambda share, remark: bar.update(task, completed=share, remark=remark)
+        yield lambda share, remark: bar.update(task, completed=share, remark=printable(remark))
 
 
 @contextmanager

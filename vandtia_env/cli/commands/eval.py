@@ -8,22 +8,22 @@ from typing import Annotated
 import typer
 
 from vandtia_env.cli.options import (
-    DEFAULT_GAME,
+    AGENT_HELP,
+    Against,
     AsJson,
     GameName,
     Players,
     Rules,
     Seed,
     Workers,
-    table_options,
+    game_and_options,
+    one_or_each,
 )
 
 
 def command(
-    agent: Annotated[str, typer.Argument(help="A built-in agent, a checkpoint or a run folder.")],
-    against: Annotated[
-        str, typer.Option(metavar="AGENT", help="Takes the other seats.")
-    ] = "greedy",
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    against: Against = None,
     games: Annotated[
         int | None,
         typer.Option(
@@ -45,7 +45,7 @@ def command(
     record_games: Annotated[int, typer.Option(metavar="N", help="How many to save.")] = 100,
     as_json: AsJson = False,
 ) -> None:
-    """Measure one agent against copies of another.
+    """Measure one agent against others, by default copies of greedy.
 
     Every deal is played with the agent in each seat, and the 95% interval is taken over deals.
     """
@@ -53,14 +53,13 @@ def command(
     from vandtia_env.cli.progress import announce_compiling, counting_bar
 
     announce_compiling()
-    game = game or DEFAULT_GAME
-    options = table_options(game, players, rules)
+    chosen, options = game_and_options(game, players, rules)
     games = default_games(until_clear) if games is None else games
     with counting_bar("Playing", games) as advance:
         result = evaluate(
             agent,
-            against,
-            game=game,
+            one_or_each(against or ["greedy"]),
+            game=chosen,
             games=games,
             until_clear=until_clear,
             seed=seed or 0,

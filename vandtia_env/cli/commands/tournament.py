@@ -9,21 +9,19 @@ from typing import Annotated
 import typer
 
 from vandtia_env.cli.options import (
-    DEFAULT_GAME,
+    AGENT_HELP,
     AsJson,
     GameName,
     Players,
     Rules,
     Seed,
     Workers,
-    table_options,
+    game_and_options,
 )
 
 
 def command(
-    agents: Annotated[
-        list[str], typer.Argument(help="Two or more built-in agents, checkpoints or run folders.")
-    ],
+    agents: Annotated[list[str], typer.Argument(help=f"Two or more. {AGENT_HELP}")],
     games: Annotated[int, typer.Option(metavar="N", help="For each match.")] = 10_000,
     game: GameName = None,
     players: Players = None,
@@ -45,22 +43,20 @@ def command(
     from vandtia_env.arena.reports import check_heat_map
     from vandtia_env.arena.tournaments import pairings, tournament
     from vandtia_env.cli.progress import announce_compiling, counting_bar
-    from vandtia_env.engine.registry import find_game
     from vandtia_env.files import check_writable, save_file
 
     announce_compiling()
-    game = game or DEFAULT_GAME
-    options = table_options(game, players, rules)
+    chosen, options = game_and_options(game, players, rules)
     csv, heat_map = (path and Path(os.path.expanduser(path)) for path in (csv, heat_map))
     for path in filter(None, (csv, heat_map)):
         check_writable(path)
     if heat_map:
         check_heat_map(_image_format(heat_map))
-    matches = len(pairings(len(agents), find_game(game).parse_options(options).players))
+    matches = len(pairings(len(agents), chosen.parse_options(options).players))
     with counting_bar("Playing", matches * games) as advance:
         result = tournament(
             agents,
-            game=game,
+            game=chosen,
             games=games,
             seed=seed or 0,
             workers=workers,

@@ -1,13 +1,17 @@
 """Seating agents at a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import AgentSpec, load_agent
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
+from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive
+from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import OptionError
+from vandtia_env.schema import plain_name
 
 Opponents = AgentSpec | Sequence[AgentSpec]
 
@@ -39,3 +43,22 @@ def reseeded(agents: Sequence[Agent], seed: int) -> list[Agent]:
         if agent not in twins:
             twins[agent] = agent.reseeded(derive(seed, Purpose.AGENT, len(twins)))
     return [twins[agent] for agent in agents]
+
+
+def seat_sides(
+    agent: AgentSpec, against: Opponents | None, game: str | Game, options: Mapping[str, Any]
+) -> tuple[Game, Options, list[Agent]]:
+    """From a user's arguments: the game, the table, and the agent followed by those it is against.
+
+    A list of opponents sets the number of players, if the options do not.
+    """
+    game = find_game(game, options)
+    is_list = isinstance(against, list | tuple)
+    if isinstance(against, list | tuple) and "players" not in map(plain_name, options):
+        if not 0 < len(against) < MAX_PLAYERS:
+            raise OptionError(f"a table has 1 to {MAX_PLAYERS - 1} opponents, not {len(against)}")
+        options = {"players": len(against) + 1, **options}
+    table = game.parse_options(options)
+    first = seated(agent, game, table)
+    others = [] if against is None else load_opponents(against, game, table)
+    return game, table, [first, *(others if is_list else others[:1])]
