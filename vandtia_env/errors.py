@@ -71,8 +71,9 @@ class MissingExtraError(InputError, ImportError):
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is no `kind`, and offer the nearest known name or else all of them."""
     names = list(known)
-    nearest = get_close_matches(str(name).lower()[:100], names, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    spelt = {other.lower(): other for other in names}
+    nearest = get_close_matches(str(name).lower()[:100], spelt, n=1)
+    hint = f"did you mean {spelt[nearest[0]]!r}?" if nearest else f"choose from {', '.join(names)}"
     return f"unknown {kind} {brief(name)}; {hint}"
 
 

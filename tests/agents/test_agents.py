@@ -11,7 +11,7 @@ NAMES = ["random", "greedy", "champion"]
 
 
 def greedys_moves(table):
-    """Every move that greedy makes here, over many throws of its rng."""
+    """Every move that greedy makes here, in many tries."""
     greedy = load_agent("greedy", game=table.env.game, seed=0)
     return {table.names[greedy.act(table.env.last()[0])] for _ in range(60)}
 
@@ -61,12 +61,14 @@ def test_greedy_finishes_a_set_and_says_lappen():
     assert greedys_moves(table.play("play 9S")) == {"lappen"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "rate"), [("vandtia", 0.934), ("vandatta", 0.839)])
 def test_greedy_beats_random_as_often_as_it_is_known_to(game, rate):
     result = evaluate("greedy", "random", game=game, games=20_000)
     assert result.win_rate == pytest.approx(rate, abs=0.008)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("players", "games"), [(2, 500), (4, 20_000)])
 @pytest.mark.parametrize("against", ["greedy", "heuristic"])
 def test_the_champion_beats_the_scripted_players(game, players, against, games):
@@ -74,6 +76,7 @@ def test_the_champion_beats_the_scripted_players(game, players, against, games):
     assert result.ci95[0] > 1 / players
 
 
+@pytest.mark.slow
 def test_the_champion_finishes_its_games_against_itself(game):
     result = evaluate("champion", "champion", game=game, players=2, games=3_000)
     assert result.truncated < 0.005 * result.games
@@ -111,6 +114,43 @@ def test_an_agent_refuses_what_it_cannot_act_on(name):
     ]:
         with pytest.raises(AgentError, match=cause):
             agent.act(observation)
+
+
+@pytest.mark.parametrize("name", [*NAMES, "search:5"])
+def test_an_agent_refuses_numbers_that_no_environment_gives(module, name):
+    agent, seen = load_agent(name, game=module.GAME), module.batch(3, seed=0).reset()
+    numbers, mask = seen.observation, seen.action_mask
+    for observation, action_mask, cause in [
+        (numbers / module.LAYOUT.high, mask, r"in row 0 .* is 0\.\d+, not a whole .* scaled"),
+        (numbers[0] + np.float32("nan"), mask[0], "is nan"),
+        (numbers[0].astype(int) + 256, mask[0], r"is 2\d\d, not"),
+        (numbers[0] - 1, mask[0], "is -1, not"),
+        (np.full_like(numbers, 127), mask, "is 127, not"),
+        (numbers, np.where(mask, 0, -np.inf), "mask with -inf at action"),
+        (numbers, mask / 2, "mask with 0.5 at action"),
+        (numbers, mask * np.array([[1], [1], [0]]), "in row 2 an action mask with no legal"),
+        (numbers.astype(str), mask, "takes a dict"),
+    ]:
+        with pytest.raises(AgentError, match=cause):
+            agent.act({"observation": observation, "action_mask": action_mask})
+
+
+def test_act_reads_the_same_numbers_in_any_type(module):
+    agent = load_agent("champion", game=module.GAME, temperature=0)
+    seen = module.batch(9, seed=0).reset()
+    for numbers, mask in [
+        (seen.observation.tolist(), seen.action_mask.astype(bool)),
+        (np.asfortranarray(seen.observation, np.float16), seen.action_mask.astype(np.uint8)),
+    ]:
+        assert np.array_equal(
+            agent.act({"observation": numbers, "action_mask": mask}), agent.act(seen)
+        )
+
+
+def test_champions_have_generations(game):
+    assert load_agent("Champion:1", game=game).name == "champion:1"
+    with pytest.raises(AgentError, match=r"no 'champion:0'.* has champion:1"):
+        load_agent("champion:0", game=game)
 
 
 @pytest.mark.parametrize(

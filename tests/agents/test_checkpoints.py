@@ -4,6 +4,8 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from mutations import mutated_bytes, mutated_data
 import vandtia_env
 from vandtia_env import load_agent, vandtia_v0
 from vandtia_env.agents.checkpoint import Checkpoint
-from vandtia_env.agents.network import Layer, Network, whole_observation
+from vandtia_env.agents.network import Layer, Network, NetworkAgent, whole_observation
 from vandtia_env.errors import CheckpointError
 
 GAME = vandtia_v0.GAME
@@ -94,6 +96,24 @@ def test_epsilon_is_any_legal_move_and_a_given_temperature_has_none(path, positi
     assert np.abs(drawn - probabilities).max() < 0.1
 
 
+def test_whim_is_another_name_for_epsilon():
+    released = Checkpoint(GAME, NETWORK, 1.0, 0, {}, "0.1.0", 0.25)
+    assert (released.epsilon, released.whim, released.agent().whim) == (0.25, 0.25, 0.25)
+    assert replace(released, whim=0.5).epsilon == replace(released, epsilon=0.5).whim == 0.5
+    assert NetworkAgent(GAME, "agent", NETWORK, 1, whim=0.1).epsilon == 0.1
+
+
+def test_a_file_of_either_format_is_refused_once_the_layout_changes(monkeypatch):
+    first = Path(__file__).parents[1] / "fixtures" / "run_vandtia" / "agent.safetensors"
+    second = first.parents[1] / "checkpoint_2.safetensors"
+    assert [Checkpoint.load(file).game for file in (first, second)] == [GAME, GAME]
+    monkeypatch.setattr(GAME.layout, "columns", GAME.layout.columns[::-1])
+    for file in (first, second):
+        with pytest.raises(CheckpointError, match="another layout of vandtia_v0"):
+            Checkpoint.load(file)
+
+
+@pytest.mark.slow
 def test_playing_a_checkpoint_imports_no_torch():
     program = (
         "import sys, vandtia_env; vandtia_env.evaluate('champion', game='vandtia', games=2); "
@@ -142,6 +162,7 @@ def test_an_oversized_file_is_refused_unread(path):
     path.unlink()
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(
     content=st.one_of(

@@ -44,6 +44,7 @@ def test_it_finds_a_forced_win_that_its_guide_knows_nothing_of():
     assert value > 0.5
 
 
+@pytest.mark.slow
 def test_it_beats_its_guide(module):
     guide = clueless(module.GAME)
     searcher = SearchAgent(module.GAME, guide, budget=1_500)
@@ -52,6 +53,7 @@ def test_it_beats_its_guide(module):
     assert result.mean_reward > 0.2
 
 
+@pytest.mark.slow
 def test_it_plays_whole_games_alike_on_any_number_of_workers(game):
     table = BUSY_TABLES[game]
     one, many = (
@@ -111,6 +113,7 @@ def test_a_guide_needs_a_value():
         SearchAgent(vandtia_v0.GAME, replace(clueless(vandtia_v0.GAME), value=None))
 
 
+@pytest.mark.slow
 def test_openspiel_s_search_has_a_name_too():
     seen, agent = midgames(vandtia_v0), load_agent("ISMCTS:4", game="vandtia", seed=0)
     assert agent.name == "ismcts:4"

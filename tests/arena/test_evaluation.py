@@ -3,10 +3,11 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+from command_line import run
 
-from vandtia_env import evaluate, load_agent
+from vandtia_env import evaluate, load_agent, vandtia_v0
 from vandtia_env.arena.sequential import Evidence
-from vandtia_env.arena.statistics import share_interval
+from vandtia_env.arena.statistics import ratio_interval, share_interval
 from vandtia_env.envs.records import Record
 from vandtia_env.errors import InputError
 
@@ -29,13 +30,14 @@ def test_greedy_beats_random_as_often_as_it_always_has():
 
 
 def test_every_deal_is_played_from_every_seat():
-    """Vändtia's `greedy` rolls no rng, so against itself it wins each deal exactly once."""
+    """Vändtia's `greedy` has no randomness, so against itself it wins each deal exactly once."""
     result = evaluate("greedy", "greedy", game="vandtia", games=100, players=3)
     assert (result.games, result.deals, result.truncated) == (102, 34, 0)
     assert result.win_rate == pytest.approx(1 / 3)
     assert result.mean_reward == pytest.approx(0)
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_result_and_the_workers_do_not(game):
     def play(**settings):
         return evaluate("heuristic", "champion", game=game, games=2_600, players=4, **settings)
@@ -50,6 +52,57 @@ def test_truncated_games_are_counted_and_are_no_wins(game):
     assert "40 truncated" in str(result)
 
 
+def test_truncated_games_that_move_the_figure_are_stated_beside_it(tmp_path):
+    result = evaluate("heuristic", game="vandtia", games=60, max_moves=80, records=tmp_path)
+    records = [Record.load(path) for path in tmp_path.iterdir()]
+    finished = [record for record in records if record.result.winners]
+    wins = sum(r.result.winners == [r.agents.index("heuristic")] for r in finished)
+    assert 0 < result.truncated == 60 - len(finished)
+    assert result.finished_win_rate == wins / len(finished) > result.win_rate
+    assert f"of the {len(finished)} finished games it wins {wins / len(finished):.1%}" in str(
+        result
+    )
+    whole = evaluate("heuristic", game="vandtia", games=60)
+    assert (whole.finished_win_rate, "finished" in str(whole)) == (whole.win_rate, False)
+    assert whole.finished_ci95 == pytest.approx(whole.ci95)
+
+
+def test_about_95_percent_of_intervals_hold_the_rate_among_finished_games():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(500):
+        finished = rng.random((200, 2)) < rng.random((200, 1))
+        wins = finished & (rng.random((200, 1)) < 0.6)
+        low, high = ratio_interval(wins.mean(axis=1), finished.mean(axis=1))
+        held.append(low <= 0.6 <= high)
+    assert 0.92 <= np.mean(held) <= 0.98
+
+
+def test_a_list_seats_one_agent_in_each_other_seat(tmp_path):
+    watcher = Watcher("vandtia")
+    result = evaluate("greedy", ["random", watcher], game="vandtia", games=3, records=tmp_path)
+    assert (result.players, result.against) == (3, "random, watcher")
+    records = [Record.load(path) for path in sorted(tmp_path.iterdir())]
+    assert records[1].agents == ["watcher", "greedy", "random"]
+    seats = [vandtia_v0.LAYOUT.decode(seen)["seat"] for seen in watcher.seen]
+    assert set(seats) == {0, 1, 2}
+    flags = "--against", "random", "--against", "greedy", "--games", 3, "--json"
+    assert json.loads(run("eval", "greedy", *flags).stdout)["mean_length"] == result.mean_length
+    with pytest.raises(InputError, match="a list of 3, not a list of 2"):
+        evaluate("greedy", ["random", "greedy"], game="vandtia", players=4)
+
+
+def test_two_matches_never_mix_their_records(tmp_path):
+    class Rival(Watcher):
+        def act(self, observation):
+            if not self.seen:
+                evaluate("random", game="vandtia", games=2, records=tmp_path)
+            return super().act(observation)
+
+    with pytest.raises(InputError, match="exists already"):
+        evaluate(Rival("vandtia"), game="vandtia", games=4, records=tmp_path)
+    assert ["random" in Record.load(path).agents for path in tmp_path.iterdir()] == [True, True]
+
+
 def test_an_object_with_act_plays_like_the_agent_that_it_wraps():
     watcher, told = Watcher("vandtia"), []
     result = evaluate(watcher, "heuristic", game="vandtia", games=20, on_progress=told.append)
@@ -58,6 +111,7 @@ def test_an_object_with_act_plays_like_the_agent_that_it_wraps():
     assert watcher.seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("players", "deals"), [(2, 250), (4, 100)])
 def test_about_95_percent_of_intervals_hold_the_even_share(players, deals):
     table = {"game": "vandatta", "players": players, "games": deals * players, "workers": 1}
@@ -87,6 +141,7 @@ def test_until_clear_does_not_mistake_stalled_games_for_losses():
     assert (result.verdict, result.games) == ("unclear", 8_000)
 
 
+@pytest.mark.slow
 def test_looking_again_and_again_misleads_a_fixed_interval_but_not_the_sequential_test():
     rng, fixed, sequential = np.random.default_rng(0), 0, 0
     for _ in range(200):
@@ -129,10 +184,10 @@ def test_records_are_the_games_that_were_counted(game, tmp_path):
         evaluate("greedy", records=tmp_path / "new", **table)
 
 
-def test_the_command_prints_what_the_function_returns(vandtia, tmp_path):
+def test_the_command_prints_what_the_function_returns(tmp_path):
     flags = ["--against", "random", "--players", 3, "--rule", "jokers", "--seed", 4]
-    flags += ["--until-clear", "--records", "games", "--record-games", 2]
-    printed = json.loads(vandtia("eval", "greedy", *flags, "--json").stdout)
+    flags += ["--until-clear", "--records", tmp_path / "games", "--record-games", 2]
+    printed = json.loads(run("eval", "greedy", *flags, "--json").stdout)
     table = {"game": "vandtia", "players": 3, "jokers": True}
     result = evaluate("greedy", "random", seed=4, until_clear=True, **table)
     assert printed == json.loads(json.dumps(asdict(result)))
@@ -140,8 +195,8 @@ def test_the_command_prints_what_the_function_returns(vandtia, tmp_path):
     assert len(list((tmp_path / "games").iterdir())) == 2
 
 
-def test_the_command_speaks_plainly(vandtia):
-    text = vandtia("eval", "greedy", "--game", "Vändåtta", "--games", 10).stdout
+def test_the_command_speaks_plainly():
+    text = run("eval", "greedy", "--game", "Vändåtta", "--games", 10).stdout
     assert "95% interval" in text
     assert "4 players: 12 games on 3 deals, 0 truncated" in text
-    assert "no such file" in vandtia("eval", "lost.safetensors", status=2).stderr
+    assert "no such file" in run("eval", "lost.safetensors", status=2).stderr

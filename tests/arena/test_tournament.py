@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from command_line import run
 from PIL import Image
 
 from vandtia_env import evaluate, load_agent
@@ -36,6 +37,7 @@ def test_with_two_players_a_match_is_read_from_both_sides():
     assert one.mean_reward == -other.mean_reward
 
 
+@pytest.mark.slow
 def test_the_first_seat_has_an_edge_in_vandatta():
     first, *_, last = tournament(["greedy", "greedy"], game="vandatta", games=20_000).seats
     assert first.ci95[0] > 0.25 > last.ci95[1]
@@ -61,6 +63,26 @@ def test_an_agent_that_wins_every_game_has_a_finite_rating():
     assert 0 < margins[0] < ratings[0] < 1_000
 
 
+def test_a_dict_names_the_players():
+    result = tournament({"old": "greedy", "new": "heuristic"}, game="vandatta", games=400)
+    assert [entry.agent for entry in result.ratings] == ["new", "old"]
+    assert result.result("new", "old").win_rate > 0.25
+
+
+def test_truncated_games_are_stated_in_the_text_and_the_csv():
+    result = tournament(["greedy", "random"], game="vandtia", games=200, max_moves=100)
+    pair, row = result.pairs[0], next(csv.DictReader(io.StringIO(result.to_csv())))
+    assert pair.finished_win_rate == pytest.approx(pair.win_rate * 200 / (200 - pair.truncated))
+    assert float(row["finished_win_rate"]) == pytest.approx(pair.finished_win_rate)
+    assert f"{100 * pair.win_rate:.1f}* ±" in str(result)
+    assert f"{100 * pair.finished_win_rate:.1f} ±" in str(result)
+    assert sum(seat.finished_win_rate for seat in result.seats) == pytest.approx(1)
+    stalled = tournament(["greedy", "random"], game="vandtia", games=2, max_moves=1)
+    assert stalled.to_csv().endswith(",,,\n")
+    assert "none" in str(stalled)
+
+
+@pytest.mark.slow
 def test_names_stay_text_and_apart():
     agent = load_agent("champion", game="vandtia")
     agent.name = "=[red]$\\x$\x1b[2J"
@@ -78,10 +100,12 @@ def test_a_tournament_needs_a_list_of_agents(agents):
         tournament(agents, game="vandtia")
 
 
-def test_the_command_prints_and_saves_the_same_figures(vandtia, tmp_path):
+@pytest.mark.slow
+def test_the_command_prints_and_saves_the_same_figures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     files = ["--csv", "out/pairs.csv", "--heat-map", "out/pairs.PNG"]
-    text = vandtia("tournament", *AGENTS, "--games", 200, *files).stdout
-    data = json.loads(vandtia("tournament", *AGENTS, "--games", 200, "--json").stdout)
+    text = run("tournament", *AGENTS, "--games", 200, *files).stdout
+    data = json.loads(run("tournament", *AGENTS, "--games", 200, "--json").stdout)
     rows = list(csv.DictReader((tmp_path / "out/pairs.csv").read_text().splitlines()))
     assert len(rows) == 6
     for row, pair in zip(rows, data["pairs"], strict=True):
@@ -94,7 +118,7 @@ def test_the_command_prints_and_saves_the_same_figures(vandtia, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"), [(["--heat-map", "map.txt"], "picture format"), (["--csv", "."], "folder")]
 )
-def test_a_file_that_cannot_be_saved_is_refused_before_any_game(vandtia, flags, cause):
-    result = vandtia("tournament", *AGENTS, *flags, status=2)
+def test_a_file_that_cannot_be_saved_is_refused_before_any_game(flags, cause):
+    result = run("tournament", *AGENTS, *flags, status=2)
     assert cause in result.stderr
     assert not result.stdout

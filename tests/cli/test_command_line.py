@@ -1,11 +1,16 @@
 """What all commands share: mistakes, consoles, and the first compile."""
 
 import json
+import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
+from command_line import run
 from runs import write_config
+
+from vandtia_env.files import shipped
 
 
 @pytest.mark.parametrize(
@@ -16,6 +21,10 @@ from runs import write_config
         ("eval greedy --players 9", "players"),
         ("eval greedy --games 0", "games must be"),
         ("eval gone.safetensors", "gone.safetensors: no such file"),
+        ("eval \x1b[2Jgone.zip", "?[2Jgone.zip: no such file"),
+        ("eval gone\udcff.zip", "gone?.zip: no such file"),
+        pytest.param(f"eval greedy --records {'x' * 300}", "name too long", id="long"),
+        ("train some.safetensors", "this is a checkpoint"),
         ("train vantia", "did you mean 'vandtia'"),
         ("train bad.toml", "bad.toml: not valid TOML: Invalid value (at line 2"),
         ("train --minutes 0", "minutes"),
@@ -23,16 +32,37 @@ from runs import write_config
         ("bench --only batsh", "did you mean 'batch'"),
     ],
 )
-def test_a_mistake_is_one_line_and_status_2(vandtia, tmp_path, arguments, cause):
+def test_a_mistake_is_one_line_and_status_2(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "bad.toml").write_text("seed = 1\nminutes = three\n")
-    result = vandtia(*arguments.split(), status=2)
-    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("Compiling"))
+    shutil.copy(shipped("checkpoints") / "vandtia_v0.safetensors", "some.safetensors")
+    result = run(*arguments.split(), status=2)
+    (line,) = result.stderr.splitlines()
     assert line.startswith("error: ")
     assert cause in line
     assert result.stdout == ""
     assert not (tmp_path / "runs").exists()
 
 
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (MemoryError("Unable to allocate 9 TiB"), "out of memory (Unable to allocate 9 TiB)"),
+        (OSError(28, "No space left on device", "log"), "log: no space left on device"),
+        (UnicodeEncodeError("utf-8", "k\udcf6r", 1, 2, "surrogate"), "not valid UTF-8"),
+    ],
+)
+def test_what_the_system_refuses_is_named(monkeypatch, fault, cause):
+    monkeypatch.setattr("vandtia_env.arena.evaluation.evaluate", Mock(side_effect=fault))
+    assert cause in run("eval", "greedy", status=2).stderr
+
+
+def test_no_control_character_is_printed(monkeypatch):
+    monkeypatch.setattr("vandtia_env.arena.evaluation.evaluate", Mock(return_value="\x1b]0;å\a"))
+    assert run("eval", "greedy").stdout == "?]0;å?\n"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["ascii", "cp437"])
 def test_output_survives_a_console_that_is_not_utf8(vandtia, encoding):
     console = {"PYTHONIOENCODING": encoding}
@@ -41,6 +71,7 @@ def test_output_survives_a_console_that_is_not_utf8(vandtia, encoding):
     assert "unknown agent" in vandtia("eval", "♥", status=2, environment=console).stderr
 
 
+@pytest.mark.slow
 def test_a_folder_in_the_way_of_a_run_is_named(vandtia, tmp_path):
     (tmp_path / "taken").write_text("notes")
     result = vandtia("train", write_config(tmp_path), "--out", "taken", status=2)
@@ -48,6 +79,7 @@ def test_a_folder_in_the_way_of_a_run_is_named(vandtia, tmp_path):
     assert (tmp_path / "taken").read_text() == "notes"
 
 
+@pytest.mark.slow
 def test_help_loads_nothing_heavy():
     program = "import sys, vandtia_env.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
@@ -55,6 +87,7 @@ def test_help_loads_nothing_heavy():
     assert not {"numba", "torch", "pydantic", "flask", "PIL"} & set(loaded.stdout.split())
 
 
+@pytest.mark.slow
 def test_bench_measures_ours_beside_a_peer_and_draws_it(vandtia, tmp_path):
     flags = "--game", "vandatta", "--rounds", 1, "--seconds", 0, "--chart", "bilder/fart.png"
     parts = (word for part in ("aec", "act", "vecenv") for word in ("--only", part))
@@ -65,6 +98,7 @@ def test_bench_measures_ours_beside_a_peer_and_draws_it(vandtia, tmp_path):
     assert (tmp_path / "bilder" / "fart.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_bench_names_a_missing_peer():
     program = "import sys; sys.modules['rlcard'] = None; import vandtia_env.__main__"
     flags = "--game", "vandatta", "--rounds", "1", "--seconds", "0", "--only", "batch"

@@ -13,6 +13,8 @@ from vandtia_env.agents.observations import (
     read_episodes,
     read_history,
     read_observations,
+    running_rows,
+    take_rows,
 )
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.arrays import Actions, Int8s, Int16s, Int64s
@@ -53,6 +55,12 @@ def new_episodes(count: int) -> Int64s:
     return np.fromiter(_episodes, np.int64, count)
 
 
+def reserve_episodes(last: int) -> None:
+    """Never give out a number up to `last` from now on."""
+    while next(_episodes) < last:
+        pass
+
+
 class Agent(ABC):
     """An agent of this package: it knows its game, takes batches, and has an rng of its own."""
 
@@ -72,6 +80,8 @@ class Agent(ABC):
         """The version that it was made or loaded for. It takes observations of the others too."""
         self._versions = compatible_versions(self.game)
         self.name = name
+        self.identity = object()
+        """Shared with the copies that `reseeded` makes, as its memory is."""
         self.rng = new_rng(seed, Purpose.AGENT)
 
     @abstractmethod
@@ -102,7 +112,14 @@ class Agent(ABC):
         """Raise an `AgentError` if it cannot play by these rules."""
 
     def act(self, observation: Any) -> Any:
-        """A legal action index for an observation dict, or an array of them for a batch."""
+        """A legal action index for an observation dict, or an array of them for a batch.
+
+        In a batch's result, a game that has ended and is not dealt again gets action 0.
+        """
+        if (running := running_rows(observation)) is not None:
+            actions = np.zeros(len(observation.action_mask), np.int64)
+            actions[running] = self.act(take_rows(observation, running)) if len(running) else 0
+            return actions
         observations, masks, is_single = self.unpack(observation)
         history = episodes = None
         if self.history:

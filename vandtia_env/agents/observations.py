@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Int8s, Int16s, Int64s
+from vandtia_env.arrays import Int8s, Int16s, Int64s, Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import kernel
 from vandtia_env.errors import AgentError, brief
@@ -36,6 +36,20 @@ def read_observations(
         where = "" if is_single else f" in row {row}"
         raise AgentError(f"{agent} was given{where} {_fault(game, numbers[row], mask[row])}")
     return observations, masks, is_single
+
+
+def running_rows(given: Any) -> Rows | None:
+    """Of a batch's result in which some games have ended and stay so: the rows of the others."""
+    if not hasattr(given, "terminated"):
+        return None
+    ended = np.flatnonzero(given.terminated | given.truncated)
+    stopped = ended[~given.action_mask[ended].any(axis=1)]
+    return np.delete(np.arange(len(given.action_mask)), stopped) if len(stopped) else None
+
+
+def take_rows(given: Any, rows: Rows) -> dict[str, NDArray[Any]]:
+    arrays = {key: _array(given, key) for key in ("observation", "action_mask", "history")}
+    return {key: array[rows] for key, array in arrays.items() if array is not None}
 
 
 def read_history(given: Any, rows: int, length: int, agent: str) -> Int16s:
