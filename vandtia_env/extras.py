@@ -2,14 +2,13 @@
 
 import json
 import os
-import shlex
 import sys
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from vandtia_env.errors import MissingExtraError
+from vandtia_env.errors import MissingExtraError, command_line
 from vandtia_env.files import shipped
 
 _PROJECT = "vandtia_env"
@@ -21,13 +20,13 @@ def require(extra: str, *modules: str) -> None:
         if find_spec(module) is None:
             raise MissingExtraError(
                 f"this needs {module}, which is not installed. Install the '{extra}' extra:\n"
-                f"  {' '.join(map(_quoted, [*_installer(), *_wanted(extra)]))}"
+                f"  {command_line(*_installer(), *_wanted(extra))}"
             )
 
 
 def require_training() -> None:
     """All that a training run imports."""
-    require("train", "torch", "tensorboard", "matplotlib", "filelock", "tomli_w")
+    require("train", "torch", "tensorboard", "matplotlib", "filelock", "tomli_w", "psutil")
 
 
 def _installer() -> list[str]:
@@ -61,9 +60,3 @@ def _source(installed: metadata.Distribution) -> str | None:
         source = source.replace("file:///", "file://localhost/")  # Older pips demand a host here.
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
     return f"{source}#subdirectory={noted['subdirectory']}" if "subdirectory" in noted else source
-
-
-def _quoted(word: str) -> str:
-    if os.name != "nt":
-        return shlex.quote(word)
-    return f'"{word}"' if set(word) & set(" <>[&") else word

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -15,11 +16,28 @@ import pytest
 from vandtia_env.engine.registry import NAMES
 
 ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+OLDEST, *_, NEWEST = (line.split()[-1] for line in PROJECT["classifiers"])
+
+USE_THE_BASE = """
+import gymnasium, pettingzoo.test
+from gymnasium.utils.env_checker import check_env
+from vandtia_env import vandatta_v0, vandtia_v0
+
+for module in (vandtia_v0, vandatta_v0):
+    pettingzoo.test.api_test(module.env(), num_cycles=50)
+    env = module.env(render_mode="rgb_array")
+    env.reset(seed=0)
+    assert env.render().ndim == 3
+    name = f"vandtia_env/{module.GAME.name.capitalize()}-v0"
+    check_env(gymnasium.make(name).unwrapped, skip_render_check=True)
+    gymnasium.make_vec(name, 4).reset(seed=0)
+"""
 
 
-def run(*command, folder, status=0):
+def run(*command, folder, status=0, constraints=ROOT / "constraints.txt"):
     settings = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    settings |= {"PIP_CONSTRAINT": (ROOT / "constraints.txt").as_uri(), "PIP_COMPILE": "0"}
+    settings |= {"PIP_CONSTRAINT": constraints.as_uri(), "PIP_COMPILE": "0"}
     result = subprocess.run(command, cwd=folder, env=settings, capture_output=True, text=True)
     assert result.returncode == status, result.stdout + result.stderr
     return result
@@ -81,3 +99,44 @@ def test_a_base_install_evaluates_and_says_how_to_train(source, wheel, repositor
         run(python, "-m", "pip", "uninstall", "-y", "tomli_w", folder=tmp_path)
         run(*advice(), folder=tmp_path)
         run(python, "-c", "import tomli_w", folder=tmp_path)
+
+
+def installed(version, wheel, folder, constraints):
+    """A new environment of that Python, with the base install, tried out. Returns its `bin`."""
+    python = sys.executable if sys.version.startswith(f"{version}.") else f"python{version}"
+    if not shutil.which(python) or subprocess.run([python, "-V"], capture_output=True).returncode:
+        pytest.skip(f"python{version} is not on the PATH")
+    run(python, "-m", "venv", "env", folder=folder)
+    programs = folder / "env" / "bin"
+    run(programs / "pip", "install", wheel, folder=folder, constraints=constraints)
+    run(programs / "python", "-c", USE_THE_BASE, folder=folder)
+    vandtia = programs / "vandtia"
+    for command in (ROOT / "vandtia_env" / "cli" / "commands").glob("[a-z]*.py"):
+        assert "--help" in run(vandtia, command.stem, "--help", folder=folder).stdout
+    assert "Missing argument" in run(vandtia, "eval", folder=folder, status=2).stderr
+    for game in NAMES:
+        arguments = ["--game", game, "--players", "2", "--games", "400", "--json"]
+        result = json.loads(run(vandtia, "eval", "champion", *arguments, folder=folder).stdout)
+        assert result["ci95"][0] > 0.6
+    return programs
+
+
+def plays_a_graph_with_the_extra(programs, wheel, folder, constraints):
+    run(sys.executable, "-m", "vandtia_env", "export", "champion", folder / "a.onnx", folder=ROOT)
+    evaluate = programs / "vandtia", "eval", "a.onnx", "--players", "2", "--games", "400", "--json"
+    assert "'onnx' extra" in run(*evaluate, folder=folder, status=2).stderr
+    run(programs / "pip", "install", f"{wheel}[onnx]", folder=folder, constraints=constraints)
+    return json.loads(run(*evaluate, folder=folder).stdout)["ci95"][0] > 0.6
+
+
+def test_the_lowest_declared_versions_work_with_the_newest_of_all_else(wheel, tmp_path):
+    declared = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["onnx"]
+    lowest = tmp_path / "lowest.txt"
+    lowest.write_text("\n".join(need.replace(">=", "==") for need in declared))
+    programs = installed(OLDEST, wheel, tmp_path, lowest)
+    assert plays_a_graph_with_the_extra(programs, wheel, tmp_path, lowest)
+
+
+def test_the_newest_supported_python(wheel, tmp_path):
+    programs = installed(NEWEST, wheel, tmp_path, ROOT / "constraints.txt")
+    assert plays_a_graph_with_the_extra(programs, wheel, tmp_path, ROOT / "constraints.txt")
