@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from vandtia_env import vandatta_v0, vandtia_v0
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -28,6 +30,12 @@ def module(request):
 def game(module):
     """The name of the game of `module`."""
     return module.GAME.name
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_state_folder(tmp_path_factory):
+    """Keeps the games of the browser table out of the user's own folder."""
+    os.environ["VANDTIA_STATE_DIR"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture

@@ -6,13 +6,11 @@ Importing the package registers the Gymnasium and PettingZoo ids. The rest is lo
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-import pettingzoo
-
-from vandtia_env.engine.registry import NAMES
+from vandtia_env.engine.registry import NAMES, VERSIONS
+from vandtia_env.registration import register_game, register_ids
 
 if TYPE_CHECKING:
-    from vandtia_env import vandatta_v0, vandtia_v0
+    from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.arena.evaluation import evaluate
     from vandtia_env.arena.tournaments import tournament
@@ -25,9 +23,12 @@ __all__ = [
     "evaluate",
     "imagine",
     "load_agent",
+    "register_game",
     "tournament",
     "vandatta_v0",
+    "vandatta_v1",
     "vandtia_v0",
+    "vandtia_v1",
 ]
 
 _HOMES = {
@@ -47,18 +48,6 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-def _register(game: str) -> None:
-    name = f"{__name__}/{game.capitalize()}-v0"
-    gymnasium.register(
-        name,
-        entry_point=f"{__name__}.envs.seat:SeatEnv",
-        vector_entry_point=f"{__name__}.envs.vector:SeatVectorEnv",
-        kwargs={"game": game},
-    )
-    if hasattr(pettingzoo, "register"):  # Older versions have no registry.
-        pettingzoo.register("aec", name, f"{__name__}.{game}_v0:env")
-        pettingzoo.register("parallel", name, f"{__name__}.{game}_v0:parallel_env")
-
-
-for _game in NAMES:
-    _register(_game)
+for _name in NAMES:
+    for _version in VERSIONS:
+        register_ids(_name, _version)

@@ -1,4 +1,4 @@
-"""Vändåtta. See docs/vandatta.md for the rules, observation, actions and rewards."""
+"""Vändåtta. docs/vandatta.md has its rules and its observation."""
 
 from functools import partial
 
@@ -6,13 +6,22 @@ from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
 from vandtia_env.envs.parallel import CardParallelEnv
 from vandtia_env.games.vandatta import V0 as GAME
-from vandtia_env.games.vandatta import cards
 
-__all__ = ["CARDS", "LAYOUT", "MOVES", "batch", "env", "parallel_env", "raw_env"]
+__all__ = [
+    "CARDS",
+    "GAME",
+    "HIDDEN",
+    "HISTORY",
+    "LAYOUT",
+    "MOVES",
+    "batch",
+    "env",
+    "parallel_env",
+    "raw_env",
+]
 
-CARDS = cards.NAMES
-MOVES = GAME.moves
-LAYOUT = GAME.layout
+CARDS, MOVES = GAME.cards, GAME.moves
+LAYOUT, HIDDEN, HISTORY = GAME.layout, GAME.hidden_layout, GAME.history
 env = raw_env = partial(CardEnv, GAME)
 parallel_env = partial(CardParallelEnv, GAME)
 batch = partial(Batch, GAME)

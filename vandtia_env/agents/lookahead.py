@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.engine import referee
 from vandtia_env.engine.bits import lowest_bit
+from vandtia_env.engine.contract import Observer, Rules
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import RNG, STRIDE, fraction, scramble
@@ -75,8 +76,8 @@ def new_rollout_memory(game: Game, network: Packed) -> RolloutMemory:
 
 @inlined
 def play_out(
-    rules: ModuleType,
-    observation: ModuleType,
+    rules: Rules,
+    observation: Observer,
     encoder: ModuleType,
     memory: RolloutMemory,
     move: int,
@@ -92,7 +93,7 @@ def play_out(
     entry.met_in = number
     as_i_see_it = as_they_see_it = entry.value
     for _ in range(_MAX_MOVES):
-        referee.advance(rules, game, move, rewards)
+        referee.advance(rules, game, move, rewards, None)
         memory.work[0] += 1
         if game.status != RUNNING:
             estimate = rewards[me]
@@ -122,7 +123,7 @@ def play_out(
 
 
 @inlined
-def _look_up(observation: ModuleType, encoder: ModuleType, memory: RolloutMemory) -> Struct:
+def _look_up(observation: Observer, encoder: ModuleType, memory: RolloutMemory) -> Struct:
     """The network's two likeliest moves and its value, for the player on turn."""
     observation.observe(memory.state[0], memory.state[0].turn, memory.observation)
     key = np.uint64(0)

@@ -173,7 +173,7 @@ def _search_kernel(description: Game, encoder: ModuleType) -> Callable[..., None
         best, left, worlds = 0, len(candidates), 0
         while left > 1 or worlds < effort.least_worlds:
             states[1] = states[0]
-            determinization.determinize(seen, rng[0], states[1])
+            determinization.determinize(seen, rng[0], states[1], True)
             memory.work[0] += MOVES_AN_EVALUATION // 2
             luck = next_word(rng[0])
             for candidate in candidates:

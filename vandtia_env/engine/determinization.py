@@ -1,23 +1,26 @@
-"""From one observation to whole games that agree with it, with the unseen cards dealt at random.
+"""From observations to whole games that agree with them, with the unseen cards dealt at random.
 
-This is the checked way in to each game's compiled `imagine`.
+This is the checked way in to each game's compiled `determinize`.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vandtia_env.arrays import Int8s
+from vandtia_env.arrays import Int8s, Int64s, Structs
+from vandtia_env.engine import referee
+from vandtia_env.engine.contract import Determinization
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.jit import Struct, kernel
-from vandtia_env.engine.kernels import RESUME
-from vandtia_env.engine.positions import Position, demand
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.jit import Struct, index, inlined, kernel
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.positions import Position
+from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.errors import OptionError, PositionError, brief
+
+_PREFIX = "impossible observation: "
 
 
 class Imagined(NamedTuple):
@@ -41,69 +44,200 @@ class Determinizer:
 
     def __init__(self, game: Game, observation: Any) -> None:
         given = observation if isinstance(observation, Mapping) else {"observation": observation}
-        self.game = game
-        self.observation = _in_range(game, given.get("observation"))
-        try:
-            seen = game.layout.decode(self.observation)
-            self.options = game.parse_options(game.determinization.options_of(seen))
-            demand(seen["seat"] < seen["players"], "the observer's seat is not at the table")
-            demand(sum(seen["phase"]) == 1, "the game is over")
-            demand(seen["seats"][0]["on_turn"], "it is not the observer's turn")
-            game.determinization.check(seen)
-            self.blank = game.blank_states(self.options)
-            """An array of one state that holds the options, for `imagine` to fill a copy of."""
-            self.mask = self._replayed_mask()
-            is_same = np.array_equal(given.get("action_mask", self.mask), self.mask)
-            demand(is_same, "its action mask is not the set of legal moves")
-        except (OptionError, PositionError) as fault:
-            cause = str(fault).removeprefix("impossible position: ")
-            raise PositionError(f"impossible observation: {cause}") from None
+        numbers = _as_numbers(given.get("observation"))
+        fitting = (v for v in versions_of(game.name) if numbers.shape == (v.layout.size,))
+        self.game = game = next(fitting, game)
+        """The version that the observation is of."""
+        if numbers.shape != (game.layout.size,):
+            raise PositionError(
+                f"an observation of {game.title} is {game.layout.size} numbers, "
+                f"not {brief(given.get('observation'))}"
+            )
+        self.observation = _in_range(game, numbers)
+        self.options = _options_shown(game, self.observation)
+        self.blank = game.blank_states(self.options)
+        """An array of one state that holds the options, for `determinize` to fill a copy of."""
+        attempt = _attempt(game, self.observation[None], self.blank, _CHECKING.copy(), False)
+        if attempt.failed >= 0:
+            _explain(game, self.options, self.observation, attempt)
+        mask = np.unpackbits(attempt.legal.view(np.uint8), bitorder="little")[: len(game.moves)]
+        self.mask: Int8s = mask.view(np.int8)
+        if not np.array_equal(given.get("action_mask", self.mask), self.mask):
+            raise PositionError(f"{_PREFIX}its action mask is not the set of legal moves")
 
-    def position(self, rng: NDArray[np.void]) -> Position:
-        """One of the positions that the observer could be in."""
-        states = self.blank.copy()
-        _determinize_kernel(self.game)(self.observation, rng, states)
-        position: Position = self.game.notation.write(states.view(np.recarray)[0])
-        return position
+    def states(self, rng: Structs) -> Structs:
+        """An array of one state that the observer could be in. Likelier hands come more often."""
+        return _attempt(self.game, self.observation[None], self.blank, rng, True).states
 
-    def _replayed_mask(self) -> Int8s:
-        """Check an imagined position as any position is checked, and look at it again."""
-        game, slot = self.game, np.zeros(1, self.game.kernels.slot)
-        slot["game"] = self.blank
-        position = self.position(new_rng(0, Purpose.SAMPLING))
-        game.read_position(position, self.options, slot["game"])
-        game.kernels.drive_slot(slot, RESUME, 0)
-        for column in np.flatnonzero(slot["observation"][0] != self.observation):
-            demand(False, f"{game.layout.columns[column].name} does not agree with the rest")
-        mask: Int8s = slot["mask"][0]
-        return mask
+    def position(self, rng: Structs) -> Position:
+        return self.game.notation.write(self.states(rng).view(np.recarray)[0])
 
 
-def _in_range(game: Game, observation: Any) -> Int8s:
-    layout = game.layout
-    try:
-        numbers = np.asarray(observation, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        numbers = np.empty(0)
-    if numbers.shape != (layout.size,):
+def determinize_all(
+    game: Game, options: Options, observations: Any, rng: Structs, weighted: bool = False
+) -> Structs:
+    """A state at this table for each row of `observations`, or a `PositionError` that names one."""
+    numbers = _as_numbers(observations)
+    if numbers.ndim != 2 or numbers.shape[1] != game.layout.size:
         raise PositionError(
-            f"an observation of {game.title} is {layout.size} numbers, not {brief(observation)}"
+            f"observations of {game.id} are rows of {game.layout.size} numbers, "
+            f"not {brief(observations)} of shape {numbers.shape}"
         )
+    with np.errstate(invalid="ignore"):
+        rows = np.ascontiguousarray(numbers, np.int8)
+    changed = np.flatnonzero((rows != numbers).any(axis=1)) if numbers.dtype != np.int8 else ()
+    attempt = _attempt(game, rows, game.blank_states(options), rng, weighted)
+    for row in [*changed[:1], *[attempt.failed] * (attempt.failed >= 0)]:
+        try:
+            _require_table(Determinizer(game, numbers[row]).options, options)
+            _explain(game, options, rows[row], attempt)
+        except PositionError as fault:
+            raise PositionError(f"row {row}: {fault}") from None
+    return attempt.states
+
+
+class _Attempt(NamedTuple):
+    states: Structs
+    failed: int
+    """The first row that is impossible, or -1. The rest describes the last row that was tried."""
+    fault: Int64s
+    seen_again: Int8s
+    legal: Int64s
+
+
+_CHECKING = new_rng(0, Purpose.SAMPLING)
+
+
+def _attempt(game: Game, rows: Int8s, blank: Structs, rng: Structs, weighted: bool) -> _Attempt:
+    states = np.empty(len(rows), game.state)
+    notes = np.full(4, -1), np.empty(game.layout.size, np.int8), np.zeros(game.kernels.words, int)
+    failed = _kernel(game)(rows, game.layout.high, blank, rng, weighted, states, *notes)
+    return _Attempt(states, failed, *notes)
+
+
+def _explain(game: Game, options: Options, observation: Int8s, attempt: _Attempt) -> NoReturn:
+    seen, (fault, *numbers) = game.layout.decode(observation), attempt.fault.tolist()
+    if seen["seat"] >= options.players:
+        cause = "the observer's seat is not at the table"
+    elif sum(seen["phase"]) != 1:
+        cause = "the game is over"
+    elif not seen["seats"][0]["on_turn"]:
+        cause = "it is not the observer's turn"
+    elif fault >= 0:
+        cause = _parts(game).FAULTS[fault].format(*numbers, card=game.cards[numbers[0]])
+    elif len(columns := np.flatnonzero(attempt.seen_again != observation)):
+        cause = f"{game.layout.columns[columns[0]].name} does not agree with the rest"
+    else:
+        cause = _position_fault(game, options, attempt.states[attempt.failed :][:1])
+    raise PositionError(_PREFIX + cause)
+
+
+def _position_fault(game: Game, options: Options, states: Structs) -> str:
+    try:
+        position = game.notation.write(states.view(np.recarray)[0])
+        game.read_position(position, options, game.blank_states(options))
+    except PositionError as fault:
+        return str(fault).removeprefix("impossible position: ")
+    return "its columns do not agree with each other"
+
+
+def _require_table(shown: Options, table: Options) -> None:
+    ours = table.model_dump() | {"decks": table.deck_count}
+    for name, value in shown.model_dump(exclude={"max_moves"}).items():
+        if value != ours[name]:
+            raise PositionError(f"it is from a table with {name}={value}, not {ours[name]}")
+
+
+def _as_numbers(observation: Any) -> Any:
+    try:
+        numbers = np.asarray(observation)
+    except (TypeError, ValueError, OverflowError):
+        return np.empty(0)
+    return numbers if numbers.dtype.kind in "biuf" else np.empty(0)
+
+
+def _in_range(game: Game, numbers: Any) -> Int8s:
+    layout, numbers = game.layout, numbers.astype(np.float64)
     for column in np.flatnonzero(numbers != np.clip(numbers.round(), 0, layout.high)):
         field = layout.columns[column]
         raise PositionError(
-            f"impossible observation: {field.name} (column {column}) is {numbers[column]:g}, "
+            f"{_PREFIX}{field.name} (column {column}) is {numbers[column]:g}, "
             f"not a whole number from 0 to {field.high}"
         )
     return numbers.astype(np.int8)
 
 
+def _options_shown(game: Game, observation: Int8s) -> Options:
+    try:
+        return _parsed(
+            game, tuple(_parts(game).options_of(game.layout.decode(observation)).items())
+        )
+    except OptionError as fault:
+        raise PositionError(f"{_PREFIX}{fault}") from None
+
+
+@lru_cache(maxsize=64)
+def _parsed(game: Game, options: tuple[tuple[str, Any], ...]) -> Options:
+    return game.parse_options(dict(options))
+
+
+def _parts(game: Game) -> Determinization:
+    if game.determinization is None:
+        raise OptionError(f"{game.title} does not say how to imagine a game from an observation")
+    return game.determinization
+
+
+@inlined
+def _is_within(observation: Int8s, high: Int8s) -> bool:
+    is_within: Any = True
+    for column in range(len(high)):
+        is_within &= np.uint8(observation[index(column)]) <= np.uint8(high[index(column)])
+    return is_within
+
+
+@inlined
+def _is_same(one: Int8s, other: Int8s) -> bool:
+    is_same = True
+    for column in range(len(one)):
+        is_same &= one[index(column)] == other[index(column)]
+    return is_same
+
+
 @cache
-def _determinize_kernel(game: Game) -> Callable[[Int8s, Struct, Struct], None]:
-    determinization = game.determinization
+def _kernel(description: Game) -> Callable[..., int]:
+    parts, rules, observer = _parts(description), description.rules, description.observation
+    seat_column = description.layout.table.seat
 
-    @kernel(game.id)
-    def imagine_one(observation: Int8s, rng: Struct, states: Struct) -> None:
-        determinization.determinize(observation, rng[0], states[0])
+    @kernel(description.id)
+    def determinize(
+        observations: Int8s,
+        high: Int8s,
+        blank: Struct,
+        rng: Struct,
+        weighted: bool,
+        states: Struct,
+        fault: Int64s,
+        seen_again: Int8s,
+        legal: Int64s,
+    ) -> int:
+        """An observation is possible if a possible game, made from it, gives it back."""
+        for row in range(len(observations)):
+            states[row] = blank[0]
+            seen, game = observations[row], states[row]
+            is_new = row == 0 or not _is_same(seen, observations[row - 1])
+            if is_new:
+                if not _is_within(seen, high) or seen[seat_column] >= game.players:
+                    return row
+                fault[0], fault[1], fault[2], fault[3] = parts.find_fault(seen, game)
+                if fault[0] >= 0:
+                    return row
+            parts.determinize(seen, rng[0], game, weighted)
+            if is_new:
+                observer.observe(game, game.turn, seen_again)
+                if not (_is_same(seen, seen_again) and parts.is_possible(game)):
+                    return row
+        if len(states):
+            referee.list_moves(rules, states[0], legal, len(legal))
+        return -1
 
-    return imagine_one
+    return determinize

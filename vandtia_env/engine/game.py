@@ -1,50 +1,78 @@
 """The description of a game. Everything outside a game's own folder is written against this."""
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vandtia_env.engine import plain_encoder
+from vandtia_env.arrays import Flags, Int8s, Structs
+from vandtia_env.engine import plain_encoder, random_bot
+from vandtia_env.engine.contract import (
+    Bot,
+    Determinization,
+    Encoder,
+    Features,
+    Move,
+    Notation,
+    Observer,
+    Rules,
+)
+from vandtia_env.engine.events import EventKind
+from vandtia_env.engine.history import HistoryFormat
 from vandtia_env.engine.kernels import Kernels
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
-from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError
+from vandtia_env.engine.registry import find_game, versions_of
+from vandtia_env.engine.state import state_struct
+from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError, brief
+from vandtia_env.schema import plain_name
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Game:
+    """One version of one game. `contract.py` says what its parts must do."""
+
     name: str
     title: str
-    version: int
-    """Of the observation and action layouts: the N of `name_vN`."""
+    version: int = 0
+    """Of the observation and the actions: the N of `name_vN`."""
+    cards: tuple[str, ...]
     moves: tuple[str, ...]
     options: type[Options]
     state: np.dtype[np.void]
-    layout: Layout
-    rules: ModuleType
-    """Compiled: `deal(game)`, `legal_moves(game, legal)`, `play(game, move)` and
-    `pay(game, rewards)`."""
-    observation: ModuleType
-    """Compiled: `observe(game, seat, out)`."""
-    notation: ModuleType
-    """`read(position, options, game)`, `write(game)` and `hide(position, seat)`."""
-    determinization: ModuleType
-    """Compiled: `imagine(observation, rng, game)`. For a decoded observation: `options_of(seen)`
-    and `check(seen)`. `imagining.py` puts them together."""
-    features: ModuleType
-    """What our networks read: a `LAYOUT`, and the functions that `plain_encoder.py` describes."""
-    scripted: Mapping[str, ModuleType]
-    """Built-in players by name, each with a compiled `choose(observation, mask, rng)`."""
-    usable_moves: Callable[[Any], NDArray[np.bool_]]
-    """Which moves can ever be legal under the given options."""
+    rules: Rules
+    observation: Observer
+    notation: Notation
+    events: tuple[EventKind, ...] = ()
+    """What its rules emit."""
+    move_parts: tuple[Move, ...] = ()
+    """For each action, in a game that is shown to people."""
+    hidden: Observer | None = None
+    """What a seat cannot see."""
+    determinization: Determinization | None = None
+    features: Features | None = None
+    """What our networks read, if not the observation itself."""
+    scripted: Mapping[str, Bot] = field(default_factory=dict)
+    """Its built-in players by name. `random` is added."""
+    moves_at: Callable[[Any], Flags] | None = None
+    """Which moves can ever be legal under the given options. By default, all."""
     info_fields: tuple[str, ...] = ()
     """Public fields of a seat's state that environments put in its info."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name) or re.search(r"_v\d+$", self.name):
+            raise OptionError(f"a game's name is lower case, with no _vN, not {brief(self.name)}")
+        if not set(state_struct().names or ()) <= set(self.state.names or ()):
+            raise OptionError(f"{self.title}: make its state with state_struct")
+        compiled = self.rules, self.observation, self.hidden, self.determinization, self.features
+        for part in (*compiled, *self.scripted.values()):
+            if not isinstance(part, ModuleType | None):
+                raise OptionError(f"{self.title}: compiled parts are modules, not {brief(part)}")
+        object.__setattr__(self, "scripted", {"random": random_bot, **self.scripted})
 
     @property
     def id(self) -> str:
@@ -55,35 +83,60 @@ class Game:
         """What stored files and results call it: the id, but for version 0 the plain name."""
         return self.id if self.version else self.name
 
+    @property
+    def layout(self) -> Layout:
+        return self.observation.LAYOUT
+
+    @property
+    def hidden_layout(self) -> Layout:
+        if self.hidden is None:
+            raise OptionError(f"{self.title} does not say what is hidden from a player")
+        return self.hidden.LAYOUT
+
+    @cached_property
+    def history(self) -> HistoryFormat:
+        return HistoryFormat(self.events, self.moves, self.cards)
+
     @cached_property
     def kernels(self) -> Kernels:
-        return Kernels(self)
+        sizes = self.layout.size, len(self.moves)
+        return Kernels(self.id, self.rules, self.observation, self.state, *sizes)
 
-    def encoder(self, features: bool) -> ModuleType:
+    def usable_moves(self, options: Options) -> Flags:
+        return self.moves_at(options) if self.moves_at else np.ones(len(self.moves), np.bool_)
+
+    def encoder(self, features: bool) -> Encoder:
         """For a network that reads the game's features, or else the observation itself."""
-        return self.features if features else plain_encoder
+        return self.features if features and self.features else plain_encoder
 
     def columns(self, features: bool) -> tuple[Field, ...]:
         """What that encoder writes."""
-        layout: Layout = self.features.LAYOUT if features else self.layout
-        return layout.columns
+        return (self.features.LAYOUT if features and self.features else self.layout).columns
 
     def parse_options(self, options: Mapping[str, Any]) -> Options:
         """Check a user's options."""
+        for name in options if isinstance(options, Mapping) else ():
+            if name not in self.options.model_fields:
+                self._point_to_other_version(plain_name(name))
         return self.options.parse(options, OptionError, self.title)
 
-    def blank_states(self, options: Options, count: int = 1) -> NDArray[np.void]:
+    def _point_to_other_version(self, option: str) -> None:
+        for other in versions_of(self.name) if option not in self.options.model_fields else ():
+            if option in other.options.model_fields:
+                raise OptionError(f"{option} is an option of {other.id}, not of {self.id}")
+
+    def blank_states(self, options: Options, count: int = 1) -> Structs:
         """States that hold `options`, and no cards yet."""
         states = np.zeros(count, self.state)
         for name, value in options.settings().items():
             states[name] = value
         return states
 
-    def read_position(self, position: object, options: Options, states: NDArray[np.void]) -> None:
+    def read_position(self, position: object, options: Options, states: Structs) -> None:
         """Check a position, and put it in the first of `states`, which is blank."""
         self.notation.read(position, options, states.view(np.recarray)[0])
 
-    def illegal_move(self, action: int, mask: NDArray[np.int8], player: str) -> IllegalMoveError:
+    def illegal_move(self, action: int, mask: Int8s, player: str) -> IllegalMoveError:
         """The error for an action that `mask` does not allow."""
         legal = ", ".join(f"{self.moves[move]} ({move})" for move in np.flatnonzero(mask))
         if not 0 <= action < len(self.moves):
@@ -95,6 +148,35 @@ class Game:
             f"{player} may not make the move {self.moves[action]} ({action}); "
             f"the legal moves are {legal}"
         )
+
+    # Between versions
+
+    def widen(self, observations: Int8s, masks: Int8s) -> tuple[Int8s, Int8s]:
+        """An older version's arrays, single or batched, as this version has them."""
+        missing = self.layout.columns[observations.shape[-1] :]
+        wide = np.empty((*observations.shape[:-1], self.layout.size), np.int8)
+        wide[..., : observations.shape[-1]] = observations
+        wide[..., observations.shape[-1] :] = [column.default for column in missing]
+        wide_masks = np.zeros((*masks.shape[:-1], len(self.moves)), np.int8)
+        wide_masks[..., : masks.shape[-1]] = masks
+        return wide, wide_masks
+
+    def rules_beyond(self, older: "Game", options: Options) -> list[str]:
+        """The rules in force at a table of this version that the `older` one does not have."""
+        in_force = options.model_dump(exclude_defaults=True)
+        return [name for name in in_force if name not in older.options.model_fields]
+
+    def rules_in_tail(self, observations: Int8s) -> list[str]:
+        """The rules in force in any of these observations that only the layout's tail shows."""
+        names, columns, defaults = self._tail_rules
+        differs = (observations[..., columns] != defaults).reshape(-1, max(len(names), 1))
+        return [names[k] for k in np.flatnonzero(differs.any(axis=0))] if differs.any() else []
+
+    @cached_property
+    def _tail_rules(self) -> tuple[list[str], Any, Int8s]:
+        rules = [rule for rule in self.layout.tail_fields if rule.name in self.options.model_fields]
+        columns = np.array([getattr(self.layout.table, rule.name) for rule in rules], np.int64)
+        return [rule.name for rule in rules], columns, np.array([r.default for r in rules], np.int8)
 
     def __repr__(self) -> str:
         return f"<Game {self.id}>"

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 from numba.extending import overload
 
 from vandtia_env.engine.cache import KernelCache
@@ -27,6 +28,11 @@ if numba.config.DISABLE_JIT:
 
 
 class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Numba would compile it anew for each constant that it is given."""
+        plain = {name: unliteral(kind) for name, kind in keywords.items()}
+        return super().get_call_template(tuple(map(unliteral, arguments)), plain)
+
     def __call__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError(
             f"{self.__name__} checks none of its input, so only compiled code can call it"
@@ -56,16 +62,16 @@ def index(number: int) -> int:
     return np.uint32(number)  # type: ignore[return-value]
 
 
-def kernel(variant: str = "", **options: Any) -> Callable[[Function], Function]:
+def kernel(variant: object = "", **options: Any) -> Callable[[Function], Function]:
     """Compile an entry point on its first call, and cache it on disk. It releases the GIL.
 
-    A function that is built once for each game names the game as its `variant`.
+    A function that is built once for each game gives the game's id, or the module that it
+    closes over, as its `variant`.
     """
 
     def compile_lazily(function: Function) -> Function:
-        function.__name__ = function.__qualname__ = "_".join(
-            filter(None, [variant.replace(".", "_"), function.__name__])
-        )
+        prefix = str(getattr(variant, "__name__", variant)).replace(".", "_")
+        function.__name__ = function.__qualname__ = f"{prefix}_{function.__name__}".lstrip("_")
         dispatcher = numba.njit(nogil=True, **_BARE, **options)(function)
         dispatcher._cache = KernelCache(dispatcher)
         return cast(Function, dispatcher)

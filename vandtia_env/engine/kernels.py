@@ -1,28 +1,25 @@
 """The compiled entry points, written once and built for each game.
 
-There are two ways in. A *slot* is one game with all its outputs in a single record, which makes
+There are two ways in. A *slot* is one game with all its outputs in a single struct, which makes
 the cheapest call from Python. `Arrays` hold many games, and a call works on chosen rows of them.
 """
 
 from collections.abc import Callable
 from functools import cache
-from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Int8s, Rows
-from vandtia_env.engine import referee
+from vandtia_env.arrays import Flags, Floats, Int8s, Int32s, Int64s, Rows, Structs
+from vandtia_env.engine import history, referee
 from vandtia_env.engine.bits import write_bits
+from vandtia_env.engine.contract import Bot, Observer, Rules
 from vandtia_env.engine.jit import Struct, index, inlined, kernel
 from vandtia_env.engine.rng import STRIDE, next_shuffles, scramble
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING, TRUNCATED, MoveSet, struct
 
-if TYPE_CHECKING:
-    from vandtia_env.engine.game import Game
-
-Slot = NDArray[np.void]
+Slot = Structs
 
 PLAY, DEAL, RESUME, FORFEIT = range(4)
 """Orders for `drive_slot`. RESUME goes on from a state that Python has filled in."""
@@ -35,21 +32,26 @@ a game that has ended; go on while there is a single legal move."""
 class Arrays(NamedTuple):
     """Many games, a row each."""
 
-    states: NDArray[np.void]
-    legal: NDArray[np.int64]
+    states: Structs
+    legal: Int64s
     observation: Int8s
     action_mask: Int8s
-    player: NDArray[np.int64]
-    rewards: NDArray[np.float32]
+    player: Int64s
+    always_asked: NDArray[np.uint8]
+    """A bit for each seat whose forced moves `SKIP_FORCED` leaves to it."""
+    rewards: Floats
     """Added to by each step, until the caller clears it."""
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
+    terminated: Flags
+    truncated: Flags
     # The rest is written only when a game ends.
     final_observation: Int8s
-    final_player: NDArray[np.int64]
+    final_player: Int64s
     winners: NDArray[np.uint8]
-    length: NDArray[np.int32]
+    length: Int32s
 
+
+Listener = Any
+"""The games' `Rings` and an array of one `LOG` to work in, or None to keep no history."""
 
 # A step goes over a block of games several times. Short loops of one job each keep their
 # addresses in registers, and the block stays in the processor's nearest cache.
@@ -57,29 +59,49 @@ _BLOCK = 16
 
 
 @inlined
-def _play_block(
-    rules: ModuleType, arrays: Arrays, block: Rows, moves: Rows, mode: int, words: int
-) -> bool:
-    """True if any game has ended."""
+def _advance(rules: Rules, arrays: Arrays, row: int, move: int, listener: Listener) -> None:
+    game, rewards = arrays.states[row], arrays.rewards[row]
+    if listener is None:
+        referee.advance(rules, game, move, rewards, None)
+    else:
+        rings, logs = listener
+        referee.advance(rules, game, move, rewards, logs[0])
+        history.remember(rings, row, game.players, logs[0])
+
+
+@inlined
+def _play_block(rules: Rules, arrays: Arrays, block: Rows, moves: Rows, listener: Listener) -> bool:
+    """True if any game has ended. One that had ended before ignores its move."""
     has_ended = False
     for k in range(len(block)):
         row, move = index(block[index(k)]), moves[index(k)]
-        game, legal, rewards = arrays.states[row], arrays.legal[row], arrays.rewards[row]
-        if referee.is_legal(legal, move):
-            referee.advance(rules, game, move, rewards)
-        else:
-            referee.forfeit(game, rewards)
+        game = arrays.states[row]
+        if referee.is_legal(arrays.legal[row], move):
+            _advance(rules, arrays, row, move, listener)
+        elif game.status == RUNNING:
+            referee.forfeit(game, arrays.rewards[row])
         has_ended |= game.status != RUNNING
-    if mode & SKIP_FORCED:
-        for row in block:
-            game, legal, rewards = arrays.states[row], arrays.legal[row], arrays.rewards[row]
-            referee.make_forced_moves(rules, game, legal, words, rewards)
-            has_ended |= game.status != RUNNING
     return has_ended
 
 
 @inlined
-def _end_block(observation: ModuleType, arrays: Arrays, block: Rows) -> None:
+def _force_block(rules: Rules, arrays: Arrays, block: Rows, words: int, listener: Listener) -> bool:
+    """Go on in each game for as long as there is a single legal move."""
+    has_ended = False
+    for number in block:
+        row = index(number)
+        game, legal = arrays.states[row], arrays.legal[row]
+        while not arrays.always_asked[row] >> game.turn & 1:
+            referee.list_moves(rules, game, legal, words)
+            if referee.legal_count(legal, words) != 1:
+                break
+            _advance(rules, arrays, row, referee.first_legal(legal), listener)
+        has_ended |= game.status != RUNNING
+    return has_ended
+
+
+@inlined
+def _end_block(observation: Observer, arrays: Arrays, block: Rows) -> None:
     for row in block:
         game = arrays.states[index(row)]
         if game.status != RUNNING:
@@ -92,11 +114,13 @@ def _end_block(observation: ModuleType, arrays: Arrays, block: Rows) -> None:
 
 
 @inlined
-def _deal_block(rules: ModuleType, arrays: Arrays, block: Rows, mode: int) -> None:
+def _deal_block(rules: Rules, arrays: Arrays, block: Rows, mode: int, listener: Listener) -> None:
     for row in block:
         game = arrays.states[index(row)]
         if mode & DEAL_ONLY or game.status != RUNNING:
             referee.start(rules, game)
+            if listener is not None:
+                history.clear(listener[0], row)
 
 
 @inlined
@@ -105,28 +129,43 @@ def _write_full_words(legal: MoveSet, mask: Int8s, words: int) -> None:
         write_bits(mask, 64 * word, 64, legal[word], 0)
 
 
+@inlined
+def _first(logs: Any) -> Any:
+    if logs is None:
+        return None
+    return logs[0]
+
+
 class Kernels:
     """Each kernel is compiled, or loaded from the cache, when it is first called."""
 
-    def __init__(self, description: "Game") -> None:
-        rules, observation = description.rules, description.observation
-        words = self.words = -(-len(description.moves) // 64)
+    def __init__(
+        self,
+        game_id: str,
+        rules: Rules,
+        observation: Observer,
+        state: np.dtype[np.void],
+        columns: int,
+        moves: int,
+    ) -> None:
+        words = self.words = -(-moves // 64)
         last = words - 1
-        last_width = len(description.moves) - 64 * last
-        compiled = kernel(description.id)
+        last_width = moves - 64 * last
+        compiled = kernel(game_id)
         self.slot = struct(
-            ("game", description.state),
-            ("legal", np.int64, words),
+            ("game", state),
+            ("legal", np.int64, (words,)),
             ("rewards", np.float64, MAX_PLAYERS),
-            ("observation", np.int8, description.layout.size),
-            ("mask", np.int8, len(description.moves)),
+            ("observation", np.int8, (columns,)),
+            ("mask", np.int8, (moves,)),
         )
 
         @compiled
-        def drive_slot(slots: Slot, order: int, move: int) -> tuple[int, int, bool]:
+        def drive_slot(slots: Slot, order: int, move: int, logs: Any) -> tuple[int, int, bool]:
             """Carry out an order. Returns the seat on turn, the status, and whether it paid.
 
-            A move that is not legal changes nothing, and returns the seat -1.
+            A move that is not legal changes nothing, and returns the seat -1. A legal one leaves
+            its events in `logs`, an array of one `LOG`, unless that is None.
             """
             slot = slots[0]
             game, legal = slot.game, slot.legal
@@ -134,7 +173,7 @@ class Kernels:
             if order == PLAY:
                 if not referee.is_legal(legal, move):
                     return -1, RUNNING, False
-                paid = referee.advance(rules, game, move, slot.rewards)
+                paid = referee.advance(rules, game, move, slot.rewards, _first(logs))
             elif order == DEAL:
                 referee.start(rules, game)
             elif order == RESUME:
@@ -150,17 +189,22 @@ class Kernels:
             return np.int64(game.turn), np.int64(game.status), paid  # type: ignore[return-value]
 
         @compiled
-        def drive_rows(arrays: Arrays, rows: Rows, actions: Rows, mode: int) -> None:
+        def drive_rows(
+            parts: tuple[Any, ...], rows: Rows, actions: Rows, mode: int, listener: Listener
+        ) -> None:
             """Make `actions[k]` in game `rows[k]`. An illegal one forfeits its game."""
+            arrays = Arrays(*parts)  # Numba is slow to type a named tuple.
             for first in range(0, len(rows), _BLOCK):
                 block, moves = rows[first : first + _BLOCK], actions[first : first + _BLOCK]
-                has_ended = False
+                has_ended = mode & SHOW_ONLY != 0
                 if not mode & (DEAL_ONLY | SHOW_ONLY):
-                    has_ended = _play_block(rules, arrays, block, moves, mode, words)
+                    has_ended = _play_block(rules, arrays, block, moves, listener)
+                    if mode & SKIP_FORCED:
+                        has_ended = _force_block(rules, arrays, block, words, listener)
                 if has_ended:
                     _end_block(observation, arrays, block)
                 if mode & DEAL_ONLY or (has_ended and mode & REDEAL):
-                    _deal_block(rules, arrays, block, mode)
+                    _deal_block(rules, arrays, block, mode, listener)
                 for row in block:
                     game, legal = arrays.states[index(row)], arrays.legal[index(row)]
                     mask = arrays.action_mask[index(row)]
@@ -171,13 +215,7 @@ class Kernels:
                     write_bits(mask, 64 * last, last_width, legal[last], 0)
 
         @compiled
-        def observe(states: NDArray[np.void], rows: Rows, seats: Rows, out: Int8s) -> None:
-            """Write what `seats[k]` sees of game `rows[k]` to `out[k]`."""
-            for k in range(len(rows)):
-                observation.observe(states[rows[k]], seats[k], out[k])
-
-        @compiled
-        def sample(legal: NDArray[np.int64], rows: Rows, key: np.uint64, out: Rows) -> None:
+        def sample(legal: Int64s, rows: Rows, key: np.uint64, out: Rows) -> None:
             """A random legal move for each row, from nothing but `key` and the row's number."""
             for k in range(len(rows)):
                 randomness = scramble(key + np.uint64(rows[k]) * STRIDE)
@@ -185,26 +223,38 @@ class Kernels:
 
         self.drive_slot = drive_slot
         self.drive_rows = drive_rows
-        self.observe = observe
+        self.observe = observe_kernel(observation)
         self.sample = sample
 
 
+@cache
+def observe_kernel(observer: Observer) -> Callable[[Structs, Rows, Rows, Int8s], None]:
+    @kernel(observer)
+    def observe(states: Structs, rows: Rows, seats: Rows, out: Int8s) -> None:
+        """Write the observation of `seats[k]` in game `rows[k]` to `out[k]`."""
+        for k in range(len(rows)):
+            observer.observe(states[rows[k]], np.uint8(seats[k]), out[k])  # type: ignore[arg-type]
+
+    return observe
+
+
 @kernel()
-def first_illegal(legal: NDArray[np.int64], rows: Rows, actions: Rows) -> int:
-    """The first k for which `actions[k]` is not legal in game `rows[k]`, or -1."""
+def first_illegal(legal: Int64s, rows: Rows, actions: Rows) -> int:
+    """The first k for which `actions[k]` is not legal in the running game `rows[k]`, or -1."""
     for k in range(len(rows)):
-        if not referee.is_legal(legal[index(rows[k])], actions[k]):
+        moves = legal[index(rows[k])]
+        if not referee.is_legal(moves, actions[k]) and referee.legal_count(moves, len(moves)):
             return k
     return -1
 
 
 @cache
-def script_kernel(player: ModuleType) -> Callable[[Int8s, Int8s, Struct, Rows], None]:
+def script_kernel(bot: Bot) -> Callable[[Int8s, Int8s, Struct, Rows], None]:
     """Runs a scripted player's `choose` over a batch of observations."""
 
-    @kernel(player.__name__)
+    @kernel(bot)
     def choose_all(observations: Int8s, masks: Int8s, rng: Struct, out: Rows) -> None:
         for k in range(len(out)):
-            out[k] = player.choose(observations[k], masks[k], rng[0])
+            out[k] = bot.choose(observations[k], masks[k], rng[0])
 
     return choose_all

@@ -36,6 +36,11 @@ class Options(Schema):
     def deal_count(self) -> int:
         return 1
 
+    @property
+    def max_reward(self) -> float:
+        """No seat's rewards for a game add up to more than this, or to less than minus this."""
+        return 1.0
+
     def settings(self) -> dict[str, Any]:
         """The fields of a game's state that hold these options, with their values."""
         return {

@@ -6,10 +6,8 @@ Each game's `features` module is a encoder too, with the same two functions.
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.engine.contract import Renaming
 from vandtia_env.engine.jit import inlined
-
-Renaming = tuple[int, int]
-"""What a encoder must remember of an observation in order to find each move's output."""
 
 
 @inlined

@@ -3,11 +3,11 @@
 The argument `rules` is a game's rules module, which Numba resolves while it compiles.
 """
 
-from types import ModuleType
-
 import numpy as np
 
 from vandtia_env.engine.bits import lowest_bit, nth_bit, popcount
+from vandtia_env.engine.contract import Rules
+from vandtia_env.engine.events import Log, begin_move
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import scaled
 from vandtia_env.engine.state import FORFEITED, RUNNING, TRUNCATED, MoveSet, Rewards
@@ -37,18 +37,20 @@ def first_legal(legal: MoveSet) -> int:
 
 @inlined
 def random_legal(legal: MoveSet, words: int, randomness: np.uint64) -> int:
-    skip = scaled(randomness, legal_count(legal, words))
+    """Or 0 if there is none."""
+    count = legal_count(legal, words)
+    skip = scaled(randomness, count)
     word = 0
     for _ in range(words - 1):
         here = popcount(legal[word])
         beyond = skip >= here
         skip -= here * beyond
         word += beyond
-    return 64 * word + nth_bit(legal[word], skip)
+    return (64 * word + nth_bit(legal[word], skip)) * (count > 0)
 
 
 @inlined
-def list_moves(rules: ModuleType, game: Struct, legal: MoveSet, words: int) -> None:
+def list_moves(rules: Rules, game: Struct, legal: MoveSet, words: int) -> None:
     """Fill `legal` with the moves of the player on turn. A game that has ended has none."""
     for word in range(words):
         legal[word] = 0
@@ -57,7 +59,7 @@ def list_moves(rules: ModuleType, game: Struct, legal: MoveSet, words: int) -> N
 
 
 @inlined
-def start(rules: ModuleType, game: Struct) -> None:
+def start(rules: Rules, game: Struct) -> None:
     game.moves = 0
     game.status = RUNNING
     game.due = False
@@ -66,9 +68,10 @@ def start(rules: ModuleType, game: Struct) -> None:
 
 
 @inlined
-def advance(rules: ModuleType, game: Struct, move: int, rewards: Rewards) -> bool:
+def advance(rules: Rules, game: Struct, move: int, rewards: Rewards, log: Log) -> bool:
     """Make a legal move, and add what it earns to `rewards`. True if anything was paid."""
-    rules.play(game, move)
+    begin_move(log, game.turn, move)
+    rules.play(game, move, log)
     game.moves += 1
     if game.moves >= game.max_moves and game.status == RUNNING:
         game.status = TRUNCATED
@@ -77,19 +80,7 @@ def advance(rules: ModuleType, game: Struct, move: int, rewards: Rewards) -> boo
 
 
 @inlined
-def make_forced_moves(
-    rules: ModuleType, game: Struct, legal: MoveSet, words: int, rewards: Rewards
-) -> None:
-    """Go on for as long as there is a single legal move."""
-    while True:
-        list_moves(rules, game, legal, words)
-        if legal_count(legal, words) != 1:
-            return
-        advance(rules, game, first_legal(legal), rewards)
-
-
-@inlined
-def settle(rules: ModuleType, game: Struct, rewards: Rewards) -> bool:
+def settle(rules: Rules, game: Struct, rewards: Rewards) -> bool:
     if not game.due:
         return False
     rules.pay(game, rewards)

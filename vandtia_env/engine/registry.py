@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 NAMES = ("vandtia", "vandatta")
 """The games of this package. Each is a folder of `games/` that lists its `VERSIONS`."""
+VERSIONS = (0, 1)
 
 _added: dict[str, dict[int, "Game"]] = {}
 
@@ -28,6 +29,10 @@ def versions_of(name: str) -> list["Game"]:
     if name in NAMES:
         return list(import_module(f"vandtia_env.games.{name}").VERSIONS)
     return [game for _, game in sorted(_added.get(name, {}).items())]
+
+
+def all_games() -> list["Game"]:
+    return [game for name in (*NAMES, *_added) for game in versions_of(name)]
 
 
 def find_game(name: "str | Game", options: Iterable[object] = ()) -> "Game":

@@ -28,6 +28,7 @@ class Purpose(enum.IntEnum):
     EVALUATION = 4
     TRAINING = 5
     SELECTION = 6
+    DETERMINIZATION = 7
 
 
 def seeds(seed: int | None, count: int, purpose: Purpose, *part: int) -> NDArray[np.uint64]:

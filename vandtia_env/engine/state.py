@@ -16,6 +16,9 @@ MoveSet = NDArray[np.int64]
 """One bit for each move of the game, 64 to a word."""
 Rewards = NDArray[np.floating[Any]]
 
+NOT_IN_POSITION = ("seed", "random", "moves")
+"""What a running game holds beside its options and its position."""
+
 _HEADER = [
     ("seed", np.uint64),  # Gives each deal its `random`, so no deal depends on earlier play.
     ("random", np.uint64),  # For the shuffles of this deal.

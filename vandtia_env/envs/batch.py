@@ -1,49 +1,64 @@
 """The batch environment: many games stepped in one compiled call."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Actions, Flags, Floats, Int8s, Int16s, Int64s, Rows, Structs
+from vandtia_env.engine.determinization import determinize_all
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.kernels import REDEAL
-from vandtia_env.engine.rng import Purpose, derive, seeds
+from vandtia_env.engine.history import WIDTH, history_length
+from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED, observe_kernel
+from vandtia_env.engine.positions import Position
+from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
+from vandtia_env.engine.state import RUNNING
+from vandtia_env.envs.core.arguments import flag, game_and_table
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.envs.core.many import MAX_GAMES, ManyGames
-from vandtia_env.errors import NotResetError
+from vandtia_env.envs.core.saved_states import SavedStates, unpack
+from vandtia_env.envs.core.single import SingleGame
+from vandtia_env.errors import NotResetError, OptionError, PositionError, brief
 from vandtia_env.schema import whole_number
 
 MAX_THREADS = 256
+MAX_HISTORY_ROWS = 2**27
 _KEY_STEP = 0xD1B54A32D192ED03  # Any large odd number.
 
 
 @dataclass(frozen=True, eq=False)
 class BatchResult:
-    """A row for each game. The next `step` or `reset` overwrites the arrays: copy any you keep."""
+    """A row for each game. The next call overwrites the arrays: copy any that you keep."""
 
-    observation: NDArray[np.int8]
+    observation: Int8s
     """For the player on turn. A game that has just ended is dealt again, and shows its new deal."""
-    action_mask: NDArray[np.int8]
-    player: NDArray[np.int64]
-    rewards: NDArray[np.float32]
+    action_mask: Int8s
+    player: Int64s
+    rewards: Floats
     """Games by seats: what this step earned."""
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    illegal: NDArray[np.bool_]
+    terminated: Flags
+    truncated: Flags
+    illegal: Flags
     """Where the action forfeited the game."""
-    final_observation: NDArray[np.int8]
+    final_observation: Int8s
     """Where a game has just ended: what `final_player` saw last. Other rows mean nothing."""
-    final_player: NDArray[np.int64]
+    final_player: Int64s
+    # These are set in a batch that asks for them. As fields, they would be None in `vars`.
+    history: ClassVar[Int16s | None] = None
+    final_history: ClassVar[Int16s | None] = None
+    hidden: ClassVar[Int8s | None] = None
 
 
 class Batch:
-    """`size` games at the same table. The results do not depend on `threads`."""
+    """`size` games at the same table. docs/batch.md has the arguments.
+
+    The results do not depend on `threads`. A call that raises has changed nothing.
+    """
 
     def __init__(
         self,
@@ -53,52 +68,84 @@ class Batch:
         seed: int | None = None,
         threads: int = 1,
         illegal: str = "raise",
+        skip_forced: bool = False,
+        autoreset: bool = True,
+        hidden: bool = False,
+        history: int | None = None,
         **options: Any,
     ) -> None:
-        self.game = game
-        self.options = game.parse_options(options)
-        self.size = whole_number("size", size, 1, MAX_GAMES)
-        self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.size)
+        self.game, self.options = game_and_table(game, options)
+        self.size = size = whole_number("size", size, 1, MAX_GAMES)
+        self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), size)
+        self.skip_forced = flag("skip_forced", skip_forced)
+        self.autoreset = flag("autoreset", autoreset)
+        self.history = history_length(history)
+        if size * self.options.players * self.history > MAX_HISTORY_ROWS:
+            raise OptionError(f"size * players * history is past the limit of {MAX_HISTORY_ROWS:,}")
         self._policy = IllegalPolicy(illegal)
-        self._games = ManyGames(game, [self.options], np.zeros(self.size, np.uint64))
+        self._games = ManyGames(game, [self.options], np.zeros(size, np.uint64), self.history)
         self._seed(seed)
         self._is_started = False
-        bounds = [self.size * part // self.threads for part in range(self.threads + 1)]
+        bounds = [size * part // self.threads for part in range(self.threads + 1)]
         self._parts = [slice(*pair) for pair in pairwise(bounds)]
+
         shared = self._games.arrays._asdict()
         arrays = {name: shared[name] for name in BatchResult.__annotations__ if name in shared}
-        self._result = BatchResult(illegal=np.zeros(self.size, np.bool_), **arrays)
+        self._result = BatchResult(illegal=np.zeros(size, np.bool_), **arrays)
+        for name in ("history", "final_history") if self.history else ():
+            vars(self._result)[name] = np.zeros((size, self.history, WIDTH), np.int16)
+        if flag("hidden", hidden):
+            vars(self._result)["hidden"] = np.zeros((size, game.hidden_layout.size), np.int8)
 
     def _seed(self, seed: int | None) -> None:
         self._games.arrays.states["seed"] = seeds(seed, self.size, Purpose.DEALS)
         self._sampling_key = derive(seed, Purpose.SAMPLING)
 
-    def reset(self, seed: int | None = None) -> BatchResult:
-        """Deal every game anew: from `seed`, or else the next deals of the last one."""
-        if seed is not None:
-            self._seed(seed)
-        games = self._games
-        games.clear_results()
-        self._result.illegal.fill(False)
-        self._in_parts(lambda part: games.deal(games.rows[part]))
-        self._is_started = True
-        return self._result
+    def reset(
+        self, seed: int | None = None, *, positions: Sequence[Position] | None = None
+    ) -> BatchResult:
+        """Deal every game, or take up `positions`: from `seed`, or else on from the last one."""
+        games, rewards = self._games, self._games.arrays.rewards
+        if positions is None:
+            if seed is not None:
+                self._seed(seed)
+            self._clear_results()
+            self._in_parts(lambda part: games.deal(games.rows[part]))
+        else:
+            words = games.arrays.states["seed"]
+            words = words if seed is None else seeds(seed, self.size, Purpose.DEALS)
+            states, earned = self._read(positions, words)
+            self._require_running(states)
+            if seed is not None:
+                self._seed(seed)
+            self._take_up(states)
+            rewards[:] = earned
+        self._skip_openings(games.rows)
+        return self._publish()
 
     def step(self, actions: Any) -> BatchResult:
-        """Make one move in every game. If an action raises, no game has moved."""
-        if not self._is_started:
-            raise NotResetError
-        games = self._games
+        """Make one move in every game."""
+        self._require_start()
+        games, result = self._games, self._result
         moves, all_legal = games.check(games.rows, actions, self._policy)
-        self._result.illegal[:] = False if all_legal else games.illegal(games.rows, moves)
+        result.illegal[:] = False if all_legal else games.illegal(games.rows, moves)
         games.clear_results()
-        self._in_parts(lambda part: games.step(games.rows[part], moves[part], REDEAL))
-        return self._result
+        deals_at_once = self.autoreset and not self.history
+        mode = SKIP_FORCED * self.skip_forced | REDEAL * deals_at_once
+        self._in_parts(lambda part: games.step(games.rows[part], moves[part], mode))
+        if (self.history or self.skip_forced) and len(ended := np.flatnonzero(games.ended())):
+            if result.final_history is not None:
+                last_seats = result.final_player[ended]
+                result.final_history[ended] = games.history(ended, last_seats, self.history)
+            if self.autoreset:
+                if not deals_at_once:
+                    games.deal(ended)
+                self._skip_openings(ended)
+        return self._publish()
 
-    def sample(self) -> NDArray[np.int64]:
-        """A uniformly random legal action for each game, in a fresh array."""
-        if not self._is_started:
-            raise NotResetError
+    def sample(self) -> Actions:
+        """A uniformly random legal action for each game, in a fresh array; 0 if it has ended."""
+        self._require_start()
         games, sample = self._games, self.game.kernels.sample
         self._sampling_key = (self._sampling_key + _KEY_STEP) % 2**64
         key, actions = np.uint64(self._sampling_key), np.empty(self.size, np.int64)
@@ -106,6 +153,123 @@ class Batch:
             lambda part: sample(games.arrays.legal, games.rows[part], key, actions[part])
         )
         return actions
+
+    def observe(self, seats: Any) -> Int8s:
+        """What `seats[i]`, on turn or not, sees of game i, in a fresh array."""
+        self._require_start()
+        players = self.options.players
+        try:
+            given = np.asarray(seats)
+        except ValueError:  # A ragged list.
+            given = np.empty(0)
+        is_right = given.dtype.kind in "iu" and given.shape in ((), (self.size,))
+        if not is_right or given.min() < 0 or given.max() >= players:
+            raise OptionError(
+                f"observe takes a seat from 0 to {players - 1} for each of {self.size:,} games, "
+                f"not {brief(seats)}"
+            )
+        return self._games.observe(self._games.rows, np.full(self.size, given, np.int64))
+
+    def positions(self) -> list[Position]:
+        """The whole position of each game, as plain JSON data that `reset` takes."""
+        self._require_start()
+        return list(map(self.game.notation.write, self._games.arrays.states.view(np.recarray)))
+
+    def get_state(self) -> SavedStates:
+        """A copy of all the games, with their histories and their random numbers."""
+        self._require_start()
+        states, histories = self._games.arrays.states.copy(), self._games.histories()
+        settings = self.options.settings()
+        return SavedStates(self.game, settings, states, histories, self._sampling_key)
+
+    def set_state(self, states: SavedStates) -> BatchResult:
+        """Go on from what `get_state` gave, in a batch at the same table."""
+        games, histories, key = unpack(states, self.game, self.options, self.size, self.history)
+        self._require_running(games)
+        self._take_up(games, histories)
+        self._sampling_key = self._sampling_key if key is None else key
+        return self._publish()
+
+    def imagine(
+        self, observations: Any, seed: int | None = None, *, weighted: bool = False
+    ) -> BatchResult:
+        """Make each game a random one that agrees with its row of `observations`, and has no past.
+
+        All deals of the unseen cards are alike, unless `weighted` favours the likelier hands.
+        """
+        if isinstance(observations, dict | BatchResult):
+            given = observations if isinstance(observations, dict) else vars(observations)
+            observations = given.get("observation")
+        key = (self._sampling_key + _KEY_STEP) % 2**64
+        rng = new_rng(key if seed is None else seed, Purpose.DETERMINIZATION)
+        states = determinize_all(self.game, self.options, observations, rng, weighted)
+        if len(states) != self.size:
+            raise PositionError(
+                f"the batch has {self.size:,} games, but was given {len(states):,} observations"
+            )
+        self._take_up(states)
+        self._sampling_key = key if seed is None else derive(seed, Purpose.SAMPLING)
+        return self._publish()
+
+    def _read(self, positions: object, words: Any) -> tuple[Structs, list[list[float]]]:
+        """The states, and the rewards of any that are over."""
+        if not isinstance(positions, list | tuple) or len(positions) != self.size:
+            raise PositionError(
+                f"reset takes a list of {self.size:,} positions, one for each game, "
+                f"not {brief(positions)}"
+            )
+        playing, states = SingleGame(self.game, self.options), np.empty(self.size, self.game.state)
+        earned = []
+        for row, position in enumerate(positions):
+            try:
+                playing.start_from(words[row], {} if position is None else position)
+            except PositionError as fault:
+                raise PositionError(f"game {row}: {fault}") from None
+            states[row] = playing.states[0]
+            earned.append(playing.collect_rewards())
+        return states, earned
+
+    def _require_running(self, states: Structs) -> None:
+        if self.autoreset and (over := states["status"] != RUNNING).any():
+            raise PositionError(f"game {over.argmax()} is over, which needs autoreset=False")
+
+    def _take_up(self, states: Structs, histories: Int16s | None = None) -> None:
+        self._clear_results()
+        self._games.take_up(states, histories)
+
+    def _clear_results(self) -> None:
+        self._games.clear_results()
+        self._result.illegal.fill(False)
+
+    def _skip_openings(self, rows: Rows) -> None:
+        """Make the forced moves that new games start with, unless they would end or pay them.
+
+        A result has no room for that beside the last game's, so such a game is left to a step.
+        """
+        if not self.skip_forced:
+            return
+        games, masks = self._games, self._games.arrays.action_mask[rows]
+        is_forced = masks.sum(axis=1) == 1
+        if is_forced.any():
+            rows, moves = rows[is_forced], masks[is_forced].argmax(axis=1)
+            trial = ManyGames(self.game, [self.options], np.zeros(len(rows), np.uint64))
+            trial.take_up(games.arrays.states[rows])
+            trial.step(trial.rows, moves, SKIP_FORCED)
+            is_quiet = ~trial.ended() & ~trial.arrays.rewards.any(axis=1)
+            games.step(rows[is_quiet], moves[is_quiet], SKIP_FORCED)
+
+    def _publish(self) -> BatchResult:
+        games, result, self._is_started = self._games, self._result, True
+        if games.rings and result.history is not None:
+            games.rings.read(games.rows, result.player, result.history)
+        if self.game.hidden and result.hidden is not None:
+            observe = observe_kernel(self.game.hidden)
+            observe(games.arrays.states, games.rows, result.player, result.hidden)
+        return result
+
+    def _require_start(self) -> None:
+        if not self._is_started:
+            raise NotResetError
 
     def _in_parts(self, work: Callable[[slice], None]) -> None:
         first, *others = self._parts

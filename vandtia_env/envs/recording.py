@@ -58,7 +58,7 @@ def record_deal(
     With `skips_forced`, `actions` lacks the moves that the engine made under `SKIP_FORCED`.
     """
     playing = SingleGame(game, options)
-    playing.deal_from(seed)
+    playing.start_from(seed)
     for action in actions:
         playing.play(action)
         while skips_forced and np.count_nonzero(playing.mask) == 1:

@@ -123,7 +123,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         reward, truncated = playing.collect_rewards()[self.seat], playing.status == TRUNCATED
         terminated = playing.status != RUNNING
         if truncated:
-            terminated = bool(were_settled(self.game, playing._states)[0])
+            terminated = bool(were_settled(self.game, playing.states)[0])
         observation, info = self._arrive()
         return observation, reward, terminated, truncated, info
 

@@ -2,4 +2,4 @@
 
 from vandtia_env.engine.registry import NAMES, find_game
 
-__all__ = ["NAMES", "find_game"]  # Pickles of released environments name this `find_game`.
+__all__ = ["NAMES", "find_game"]

@@ -57,7 +57,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         most = _MAX_POINTS_A_DEAL * table.deal_count if settings.get("points_reward") else 1.0
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(game.moves),
-            max_chance_outcomes=len(game.notation.NAMES),
+            max_chance_outcomes=len(game.cards),
             num_players=table.players,
             min_utility=-most,
             max_utility=most,
@@ -117,7 +117,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def _action_to_string(self, player: int, action: int) -> str:
         game = self.node.game
-        return f"shuffle {game.notation.NAMES[action]}" if player == _CHANCE else game.moves[action]
+        return f"shuffle {game.cards[action]}" if player == _CHANCE else game.moves[action]
 
     def returns(self) -> list[float]:
         return ((self.node.rewards + self.earned) * self.is_terminal() + 0.0).tolist()
@@ -136,7 +136,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         node, notation = self.node, self.node.game.notation
         lines = [str(notation.write(node.states().view(np.recarray)[0]))] if node.is_dealt else []
         if node.choices:
-            lines.append(" ".join(["shuffling:", *(notation.NAMES[card] for card in node.picks)]))
+            lines.append(" ".join(["shuffling:", *(node.game.cards[card] for card in node.picks)]))
         return "\n".join(lines)
 
 

@@ -69,8 +69,11 @@ class _GreedyRollouts:
         slot["game"], slot["rewards"] = state.node.states(), 0
         slot["game"]["seed"] = self._rng.randint(2**31)
         observations, masks = slot["observation"][0][None], slot["mask"][0][None]
-        self._drive(slot, RESUME, 0)
+        self._drive(slot, RESUME, 0, None)
         for _ in range(MAX_ROLLOUT_MOVES):
-            if self._drive(slot, PLAY, self._greedy.choose(observations, masks)[0])[1] != RUNNING:
+            if (
+                self._drive(slot, PLAY, self._greedy.choose(observations, masks)[0], None)[1]
+                != RUNNING
+            ):
                 break
         return earned + slot["rewards"][0, : len(earned)]

@@ -57,7 +57,7 @@ class Node:
         script = slot["game"]["script"][0]
         script["given"], script["used"] = len(picks), 0
         script["picks"][: len(picks)] = list(picks)
-        turn, status, _ = self.game.kernels.drive_slot(slot, order, move)
+        turn, status, _ = self.game.kernels.drive_slot(slot, order, move, None)
         if choices := script["choices"][: script["open"]].tobytes():
             return type(self)(
                 self.game, self.slot, self.turn, RUNNING, (order, move), picks, choices

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.arrays import Rows
+from vandtia_env.arrays import Int16s, Rows, Structs
+from vandtia_env.engine.events import LOG
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import WIDTH, Rings
 from vandtia_env.engine.kernels import DEAL_ONLY, SHOW_ONLY, Arrays, first_illegal
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.state import RUNNING
+from vandtia_env.engine.state import NOT_IN_POSITION, RUNNING
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.errors import OptionError, UnknownMoveError, brief
 
@@ -22,8 +24,6 @@ Seating = NDArray[np.int64]
 """Games by seats: the index of the agent that plays there, or CALLER."""
 CALLER = -1
 
-_NOT_IN_POSITION = ("seed", "random", "moves")
-
 
 class ManyGames:
     """A game for each of `seeds`. Game i sits at `tables[i % len(tables)]`.
@@ -32,7 +32,9 @@ class ManyGames:
     no trust: an illegal one forfeits its game, unless `check` has raised first.
     """
 
-    def __init__(self, game: Game, tables: Sequence[Options], seeds: NDArray[np.uint64]) -> None:
+    def __init__(
+        self, game: Game, tables: Sequence[Options], seeds: NDArray[np.uint64], history: int = 0
+    ) -> None:
         size, width = len(seeds), game.layout.size
         states = np.zeros(size, game.state)
         for index, options in enumerate(tables[:size]):
@@ -47,6 +49,7 @@ class ManyGames:
             observation=np.zeros((size, width), np.int8),
             action_mask=np.zeros((size, len(game.moves)), np.int8),
             player=np.zeros(size, np.int64),
+            always_asked=np.zeros(size, np.uint8),
             rewards=np.zeros((size, max(table.players for table in tables)), np.float32),
             terminated=np.zeros(size, np.bool_),
             truncated=np.zeros(size, np.bool_),
@@ -55,13 +58,54 @@ class ManyGames:
             winners=np.zeros(size, np.uint8),
             length=np.zeros(size, np.int32),
         )
+        self.rings: Rings | None = None
+        self.keep_history(history)
+
+    def keep_history(self, length: int) -> None:
+        """From now on, keep at least the last `length` events of each game."""
+        if length > (self.rings.length if self.rings else 0):
+            so_far = self.histories()
+            self.rings = Rings.empty(len(self.rows), self.arrays.rewards.shape[1], length)
+            self._set_histories(so_far)
 
     def deal(self, rows: Rows) -> None:
-        self.game.kernels.drive_rows(self.arrays, rows, rows, DEAL_ONLY)
+        self._drive(rows, rows, DEAL_ONLY)
 
     def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
-        """Make a move in each of `rows`, which must be running. `mode` is for `drive_rows`."""
-        self.game.kernels.drive_rows(self.arrays, rows, actions, mode)
+        """Make a move in each of `rows` that is running. `mode` is for `drive_rows`."""
+        self._drive(rows, actions, mode)
+
+    def _drive(self, rows: Rows, actions: Rows, mode: int) -> None:
+        listener = self.rings and (self.rings, np.empty(1, LOG))
+        self.game.kernels.drive_rows(tuple(self.arrays), rows, actions, mode, listener)
+
+    def take_up(self, states: Structs, histories: Int16s | None = None) -> None:
+        """Go on from a trusted state for each game, with no past unless `histories` are given."""
+        self.arrays.states[:] = states
+        self._set_histories(
+            np.empty((1, 1, 0, WIDTH), np.int16) if histories is None else histories
+        )
+        self._drive(self.rows, self.rows, SHOW_ONLY)
+
+    def history(self, rows: Rows, seats: Rows, length: int) -> Int16s:
+        """The last `length` events that `seats[k]` saw in game `rows[k]`, in a fresh array."""
+        out = np.empty((len(rows), length, WIDTH), np.int16)
+        if length and not self.rings:
+            raise OptionError("these games keep no history")
+        return self.rings.read(rows, seats, out) if self.rings else out
+
+    def histories(self) -> Int16s:
+        """All that is kept, as games by seats by rows by columns."""
+        (games, seats), length = self.arrays.rewards.shape, self.rings.length if self.rings else 0
+        rows, each_seat = self.rows.repeat(seats), np.tile(np.arange(seats), games)
+        return self.history(rows, each_seat, length).reshape(games, seats, length, WIDTH)
+
+    def _set_histories(self, histories: Int16s) -> None:
+        if self.rings:
+            for part in self.rings:
+                part.fill(0)
+            if numbers := histories.shape[2] * WIDTH:
+                self.rings.rows[..., -numbers:] = histories.reshape(*histories.shape[:2], -1)
 
     def clear_results(self) -> None:
         """Zero the rewards and the ending flags, which build up from step to step."""
@@ -114,22 +158,30 @@ class ManyGames:
 
     def snapshot(self) -> list[dict[str, Any]]:
         """The running games as plain data, for `restore`."""
+        states = self.arrays.states.view(np.recarray)
         return [
             {"position": self.game.notation.write(state)}
-            | {name: int(state[name]) for name in _NOT_IN_POSITION}
-            for state in self.arrays.states.view(np.recarray)
+            | {name: int(state[name]) for name in NOT_IN_POSITION}
+            | ({"history": history.tolist()} if self.rings else {})
+            for state, history in zip(states, self.histories(), strict=True)
         ]
 
     def restore(self, snapshot: Sequence[Mapping[str, Any]]) -> None:
         """Take up the games of a snapshot, checking each as any position is checked."""
+        states = np.empty_like(self.arrays.states)
         for row, saved in zip(self.rows, snapshot, strict=True):
             options = self.tables[row % len(self.tables)]
-            states = self.game.blank_states(options)
-            self.game.read_position(saved["position"], options, states)
-            for name in _NOT_IN_POSITION:
-                states[name] = saved[name]
-            self.arrays.states[row] = states[0]
-        self.step(self.rows, self.rows, SHOW_ONLY)
+            states[row] = self.game.blank_states(options)[0]
+            self.game.read_position(saved["position"], options, states[row : row + 1])
+            for name in NOT_IN_POSITION:
+                states[name][row] = saved[name]
+        histories = None
+        if "history" in snapshot[0]:
+            histories = np.array([saved["history"] for saved in snapshot], np.int16)
+            if (histories != histories.clip(0, self.game.history.high)).any():
+                raise ValueError("a stored history is out of range")
+            self.keep_history(histories.shape[2])
+        self.take_up(states, histories)
 
     def check(self, rows: Rows, actions: Any, policy: IllegalPolicy) -> tuple[Rows, bool]:
         """A caller's actions, one for each of `rows`, fit for `step`; and whether all are legal."""
@@ -154,7 +206,5 @@ class ManyGames:
     def illegal(self, rows: Rows, actions: Rows) -> NDArray[np.bool_]:
         """Which of `actions` would forfeit their games."""
         is_move = (actions >= 0) & (actions < len(self.game.moves))
-        found: NDArray[np.bool_] = ~is_move | (
-            self.arrays.action_mask[rows, actions * is_move] == 0
-        )
-        return found
+        is_legal = is_move & (self.arrays.action_mask[rows, actions * is_move] != 0)
+        return ~is_legal & (self.arrays.states["status"][rows] == RUNNING)

@@ -3,27 +3,34 @@
 import copy
 import operator
 from array import array
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Int8s, Int16s, Structs
+from vandtia_env.engine.events import LOG, Event, read_log
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.kernels import DEAL, FORFEIT, PLAY, RESUME
+from vandtia_env.engine.history import WIDTH, Rings, remember_move
+from vandtia_env.engine.kernels import DEAL, FORFEIT, PLAY, RESUME, observe_kernel
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, seeds
-from vandtia_env.engine.state import FORFEITED, RUNNING
+from vandtia_env.engine.state import FORFEITED, NOT_IN_POSITION, RUNNING
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.schema import whole_number
 
 _FIRST_ROW = np.zeros(1, np.int64)
-_NOT_IN_POSITION = ("seed", "random", "moves", "status")
+_ATTACHED = ("_slot", "_drive", "_blank", "_logs", "_rewards", "states", "observation", "mask")
 
 
 class SingleGame:
-    """Holds the compiled state, and checks everything that goes into it."""
+    """Holds the compiled state, and checks everything that goes into it.
+
+    Events cost nothing until they are asked for. The game is then replayed to find those so far,
+    and listened to from there on.
+    """
 
     def __init__(self, game: Game, options: Options, illegal: str = "raise") -> None:
         self.game = game
@@ -33,23 +40,28 @@ class SingleGame:
         self.turn = 0
         self.status = RUNNING
         self.opening = b""
-        """The slot as the game began. Records and pictures are worked out from it and `actions`."""
+        """The slot as the game began. Records and events are worked out from it and `actions`."""
         self.actions = array("H")
         """The moves made since then."""
+        self._events: list[list[Event]] | None = None
+        self._rings: Rings | None = None
         self._attach(np.zeros(1, game.kernels.slot))
 
-    def _attach(self, slot: NDArray[np.void]) -> None:
+    def _attach(self, slot: Structs) -> None:
         self._slot = slot
         self._drive = self.game.kernels.drive_slot
-        self._states = slot["game"]
+        self._blank = self.game.blank_states(self.options)
+        self._logs = np.zeros(1, LOG) if self._events is not None or self._rings else None
         self._rewards = slot["rewards"][0, : self.options.players]
-        self.observation: NDArray[np.int8] = slot["observation"][0]
+        self.states: Structs = slot["game"]
+        """An array of the one state."""
+        self.observation: Int8s = slot["observation"][0]
         """What the seat on turn sees. Each move overwrites it, and `mask`."""
-        self.mask: NDArray[np.int8] = slot["mask"][0]
+        self.mask: Int8s = slot["mask"][0]
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("game", "options", "illegal", "is_started", "turn", "status", "opening", "actions")
-        return {name: getattr(self, name) for name in kept} | {"slot": self._slot.tobytes()}
+        kept = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
+        return kept | {"slot": self._slot.tobytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         slot = bytearray(state.pop("slot"))
@@ -58,45 +70,45 @@ class SingleGame:
 
     def start(self, seed: int | None = None, position: object = None) -> None:
         """Deal, or take up `position`. With no seed, go on with the deals of the last one."""
-        states = self.game.blank_states(self.options)
-        if seed is None and self.is_started:
-            states["seed"] = self._states["seed"]
-        else:
-            states["seed"] = seeds(seed, 1, Purpose.DEALS)
+        goes_on = seed is None and self.is_started
+        word = self.states["seed"][0] if goes_on else seeds(seed, 1, Purpose.DEALS)[0]
+        self.start_from(word, position)
+
+    def start_from(self, word: int, position: object = None) -> None:
+        """`start`, as `ManyGames` does from this one of its seeds."""
+        states = self._blank.copy()
+        states["seed"] = word
         if position is not None:
             self.game.read_position(position, self.options, states)
-        self._begin(states, DEAL if position is None else RESUME)
-
-    def deal_from(self, word: int) -> None:
-        """Deal the game that `ManyGames` first deals from this one of its seeds."""
-        states = self.game.blank_states(self.options)
-        states["seed"] = word
-        self._begin(states, DEAL)
-
-    def _begin(self, states: NDArray[np.void], order: int) -> None:
-        self._states[:] = states
+        self.states[:] = states
         self._rewards[:] = 0
         self.is_started = True
-        self.turn, self.status, _ = self._drive(self._slot, order, 0)
+        self._events = self._rings = self._logs = None
+        self._order(DEAL if position is None else RESUME)
         self.opening, self.actions = self._slot.tobytes(), array("H")
+
+    def _order(self, order: int) -> None:
+        self.turn, self.status, _ = self._drive(self._slot, order, 0, self._logs)
 
     def rewound(self) -> Self:
         """A copy of this game as it began. The same moves bring the same shuffles."""
         self._require_start()
         twin = copy.copy(self)
+        twin._events = twin._rings = None
         twin._attach(np.frombuffer(bytearray(self.opening), self.game.kernels.slot))
-        twin.turn, twin.status = int(twin._states["turn"][0]), int(twin._states["status"][0])
+        twin.turn, twin.status = int(twin.states["turn"][0]), int(twin.states["status"][0])
         twin.actions = array("H")
         return twin
 
     def rearrange(self, position: Position) -> None:
-        """Go on from `position`, with the move count and the rewards as they are."""
-        states = self.game.blank_states(self.options)
+        """Go on from `position`, with the move count, the rewards and the events as they are."""
+        self.events()
+        states = self._blank.copy()
         self.game.read_position(position, self.options, states)
-        for name in _NOT_IN_POSITION:
-            states[name] = self._states[name]
-        self._states[:] = states
-        self.turn, self.status, _ = self._drive(self._slot, RESUME, 0)
+        for name in (*NOT_IN_POSITION, "status"):
+            states[name] = self.states[name]
+        self.states[:] = states
+        self._order(RESUME)
 
     def play(self, action: Any) -> bool:
         """Make a move for the seat on turn. True if there are rewards to collect."""
@@ -104,24 +116,58 @@ class SingleGame:
             move = operator.index(action)
         except TypeError:
             raise UnknownMoveError(f"an action is an integer, not {brief(action)}") from None
-        turn, status, paid = self._drive(self._slot, PLAY, move if 0 <= move < 2**31 else -1)
+        logs = self._logs
+        turn, status, paid = self._drive(self._slot, PLAY, move if 0 <= move < 2**31 else -1, logs)
         if turn < 0:
             self._object_to(move)
             self.forfeit()
             return True
         self.turn, self.status = turn, status
         self.actions.append(move)
+        if logs is not None:
+            if self._events is not None:
+                self._events.append(read_log(logs[0], self.game.history.kinds, self.game.cards))
+            if self._rings:
+                remember_move(self._rings, logs)
         return paid
 
     def forfeit(self) -> None:
         """End the game as lost by the seat on turn."""
-        self.turn, self.status, _ = self._drive(self._slot, FORFEIT, 0)
+        self._order(FORFEIT)
 
     def _object_to(self, move: int) -> None:
         self._require_start()
         if self.status != RUNNING:
             raise IllegalMoveError("the game is over; call reset")
         self.illegal.object_to(self.game.illegal_move(move, self.mask, f"player_{self.turn}"))
+
+    def events(self) -> list[list[Event]]:
+        """What each move so far brought about, hidden cards included. Later moves add to it."""
+        if self._events is None:
+            events: list[list[Event]] = []
+            self._listen("_events", events)
+            return events
+        return self._events
+
+    def history(self, seat: int) -> list[dict[str, Any]]:
+        """All that a seat has seen happen, oldest first."""
+        return self.game.history.as_dicts(chain.from_iterable(self.events()), self._checked(seat))
+
+    def history_array(self, seat: int, length: int) -> Int16s:
+        """The last `length` events that a seat saw, in a fresh array."""
+        if not (rings := self._rings) or rings.length < length:
+            self._listen("_rings", rings := Rings.empty(1, self.options.players, max(length, 1)))
+        out = np.empty((1, length, WIDTH), np.int16)
+        return rings.read(_FIRST_ROW, np.array([self._checked(seat)]), out)[0]
+
+    def _listen(self, name: str, listener: object) -> None:
+        again = self.rewound()
+        again._logs = np.zeros(1, LOG)
+        setattr(again, name, listener)
+        for action in self.actions:
+            again.play(action)
+        self._logs = again._logs
+        setattr(self, name, listener)
 
     def collect_rewards(self) -> list[float]:
         """What each seat has earned since the last call."""
@@ -131,38 +177,45 @@ class SingleGame:
 
     @property
     def winners(self) -> list[int]:
-        bits = int(self._states["winners"][0])
+        bits = int(self.states["winners"][0])
         return [seat for seat in range(self.options.players) if bits >> seat & 1]
 
     @property
     def rng(self) -> int:
         """The state of the game's random numbers, which changes only when cards are shuffled."""
-        return int(self._states["random"][0])
+        return int(self.states["random"][0])
 
-    def observe(self, seat: int) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+    def observe(self, seat: int) -> tuple[Int8s, Int8s]:
         """A fresh observation and mask for any seat."""
         self._require_start()
         if seat == self.turn:
             return self.observation.copy(), self.mask.copy()
         out = np.empty((1, len(self.observation)), np.int8)
-        self.game.kernels.observe(self._states, _FIRST_ROW, np.array([self._checked(seat)]), out)
+        self.game.kernels.observe(self.states, _FIRST_ROW, np.array([self._checked(seat)]), out)
         return out[0], np.zeros_like(self.mask)
+
+    def hidden(self, seat: int) -> Int8s:
+        """What a seat cannot see, as `game.hidden_layout` describes it."""
+        self._require_start()
+        out = np.empty((1, self.game.hidden_layout.size), np.int8)
+        observe_kernel(self.game.hidden)(
+            self.states, _FIRST_ROW, np.array([self._checked(seat)]), out
+        )
+        return out[0]
 
     def info(self, seat: int) -> dict[str, Any]:
         """The numbers that a seat is told beside its observation. The keys never change."""
-        seats = self._states["seats"]
+        seats = self.states["seats"]
         info: dict[str, Any] = {name: int(seats[name][0, seat]) for name in self.game.info_fields}
         info["illegal"] = self.status == FORFEITED and seat == self.turn
         return info
 
     def position(self) -> Position:
         self._require_start()
-        position: Position = self.game.notation.write(self._states.view(np.recarray)[0])
-        return position
+        return self.game.notation.write(self.states.view(np.recarray)[0])
 
     def view(self, seat: int) -> Position:
-        view: Position = self.game.notation.hide(self.position(), self._checked(seat))
-        return view
+        return self.game.notation.hide(self.position(), self._checked(seat))
 
     def _checked(self, seat: int) -> int:
         return whole_number("seat", seat, 0, self.options.players - 1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from vandtia_env.engine.jit import Struct, inlined
-from vandtia_env.engine.rng import fraction
+from vandtia_env.engine.rng import below, fraction
 
 Hints = TypeVar("Hints")
 
@@ -20,4 +20,13 @@ def bring_to_top(
     left, picked = total * fraction(rng), 0
     while picked < last and (left := left - weight(game.stock[picked], hints)) >= 0:
         picked += 1
+    game.stock[last], game.stock[picked] = game.stock[picked], game.stock[last]
+
+
+@inlined
+def any_to_top(game: Struct, allowed: int, rng: Struct) -> None:
+    """Pick the stock's next card uniformly among those whose bits are set. There must be one."""
+    last, picked = game.stock_size - 1, below(rng, game.stock_size)
+    while not allowed >> game.stock[picked] & 1:
+        picked = below(rng, game.stock_size)
     game.stock[last], game.stock[picked] = game.stock[picked], game.stock[last]

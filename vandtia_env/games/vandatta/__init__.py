@@ -1,34 +1,49 @@
-"""Vändåtta: be the first with no cards left, and collect the fewest penalty points."""
+from dataclasses import replace
 
-from vandtia_env.engine import random_bot
 from vandtia_env.engine.game import Game
 from vandtia_env.games.vandatta import (
+    cards,
     determinization,
+    events,
     features,
+    features_v1,
+    hidden,
     moves,
     notation,
+    notation_v1,
     observation,
+    observation_v1,
+    options,
     rules,
     state,
 )
 from vandtia_env.games.vandatta.bots import greedy, heuristic
-from vandtia_env.games.vandatta.options import VandattaOptions
 
 V0 = Game(
     name="vandatta",
     title="Vändåtta",
-    version=0,
-    moves=moves.MOVES,
-    options=VandattaOptions,
+    cards=cards.NAMES,
+    moves=tuple(moves.MOVES),
+    move_parts=tuple(moves.MOVES.values()),
+    options=options.VandattaOptions,
     state=state.STATE,
-    layout=observation.LAYOUT,
     rules=rules,
+    events=events.EVENTS,
     observation=observation,
+    hidden=hidden,
     notation=notation,
     determinization=determinization,
     features=features,
-    scripted={"random": random_bot, "greedy": greedy, "heuristic": heuristic},
-    usable_moves=moves.usable_moves,
+    scripted={"greedy": greedy, "heuristic": heuristic},
+    moves_at=moves.usable_moves,
     info_fields=("score",),
 )
-VERSIONS = (V0,)
+V1 = replace(
+    V0,
+    version=1,
+    options=options.VandattaOptionsV1,
+    observation=observation_v1,
+    notation=notation_v1,
+    features=features_v1,
+)
+VERSIONS = (V0, V1)

@@ -1,7 +1,7 @@
 """Vändåtta's cards, numbered 4 * rank + suit, with the ordinary ranks first, then aces and eights.
 
 A *set* of cards is an integer with one bit for each. A *heap*, such as a hand, can hold a card
-twice, so it is a record of two sets: the cards that it holds at least `once`, and `twice`.
+twice, so it is a struct of two sets: the cards that it holds at least `once`, and `twice`.
 """
 
 import numpy as np
@@ -21,6 +21,14 @@ ORDINARY = (1 << SUITS * ACE) - 1
 ACES = 0b1111 << SUITS * ACE
 EIGHTS = 0b1111 << SUITS * EIGHT
 _CLUBS = sum(1 << SUITS * rank for rank in range(RANKS))
+
+POINTS = np.array(
+    [
+        [{"8": 10, "A": 5}.get(rank, 1) for rank in RANK_NAMES],
+        [int({"8": 50, "A": 1, "J": 10, "Q": 10, "K": 10}.get(rank, rank)) for rank in RANK_NAMES],
+    ]
+)
+"""The penalty for each rank: with `points="standard"`, and with `"face"`."""
 
 HEAP = struct(("once", np.int64), ("twice", np.int64))
 

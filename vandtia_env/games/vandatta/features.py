@@ -8,9 +8,9 @@ An *order* gives the new number of each suit or rank, in a nibble each.
 
 from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import popcount, read_bits, write_bits
+from vandtia_env.engine.contract import Renaming
 from vandtia_env.engine.jit import index, inlined
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.plain_encoder import Renaming
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.games.shared.reading import marked, neighbour
 from vandtia_env.games.vandatta import moves
@@ -29,17 +29,18 @@ from vandtia_env.games.vandatta.cards import (
     suit_of,
 )
 from vandtia_env.games.vandatta.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
+from vandtia_env.games.vandatta.observation_v1 import steps_in_order
 
 Heap = tuple[int, int]
 """The sets of cards held once and twice."""
 
-_SUITED = SUITS * EIGHT
+SUITED = SUITS * EIGHT
 _WATCHED = 3
 
 LAYOUT = Layout(
     table=[
-        Field("hand", _SUITED, 2, "The hand, without eights"),
-        Field("unseen", _SUITED, 2, "Cards in other hands or the stock, without eights"),
+        Field("hand", SUITED, 2, "The hand, without eights"),
+        Field("unseen", SUITED, 2, "Cards in other hands or the stock, without eights"),
         Field("suit_lengths", SUITS, 127, "Ordinary cards in the hand", steps=1),
         Field("unseen_in_suit", SUITS, 127, "Ordinary cards that are unseen"),
         Field("ranks", 1, 127, "Ordinary ranks in the hand", steps=4),
@@ -72,23 +73,23 @@ TO = LAYOUT.table
 
 @inlined
 def encode(seen: Int8s, out: Int8s) -> Renaming:
-    hand, unseen = _heap(seen, AT.hand), _unseen(seen)
+    hand, unseen = heap_at(seen, AT.hand), unseen_in(seen)
     top = marked(seen, AT.top_rank, RANKS)
     suits = _suit_order(hand, unseen, marked(seen, AT.suit, SUITS))
-    hand, unseen = _with_suits(hand, suits), _with_suits(unseen, suits)
+    hand, unseen = with_suits(hand, suits), with_suits(unseen, suits)
     ranks = _rank_order(hand, unseen, top)
-    once, twice = _with_ranks(hand, ranks)
-    write_bits(out, TO.hand, _SUITED, once, twice)
-    once, twice = _with_ranks(unseen, ranks)
-    write_bits(out, TO.unseen, _SUITED, once, twice)
+    once, twice = with_ranks(hand, ranks)
+    write_bits(out, TO.hand, SUITED, once, twice)
+    once, twice = with_ranks(unseen, ranks)
+    write_bits(out, TO.unseen, SUITED, once, twice)
 
     for suit in range(SUITS):
-        out[TO.suit_lengths + suit] = _count(hand, of_suit(suit) & ORDINARY)
-        out[TO.unseen_in_suit + suit] = _count(unseen, of_suit(suit) & ORDINARY)
+        out[TO.suit_lengths + suit] = count_in(hand, of_suit(suit) & ORDINARY)
+        out[TO.unseen_in_suit + suit] = count_in(unseen, of_suit(suit) & ORDINARY)
     in_any_suit = hand[0] | hand[0] >> 1 | hand[0] >> 2 | hand[0] >> 3
     out[TO.ranks] = popcount(in_any_suit & of_suit(0) & ORDINARY)
-    out[TO.aces], out[TO.eights] = _count(hand, ACES), _count(hand, EIGHTS)
-    out[TO.unseen_eights] = _count(unseen, EIGHTS)
+    out[TO.aces], out[TO.eights] = count_in(hand, ACES), count_in(hand, EIGHTS)
+    out[TO.unseen_eights] = count_in(unseen, EIGHTS)
     out[TO.on_ace], out[TO.on_eight] = top == ACE, top == EIGHT
     out[TO.in_more], out[TO.in_lappen] = seen[AT.phase + 1], seen[AT.phase + 2]
     out[TO.drawn], out[TO.players], out[TO.decks] = seen[AT.drawn], seen[AT.players], seen[AT.decks]
@@ -108,16 +109,18 @@ def output_of(renaming: Renaming, move: int) -> int:
         return move
     card, suit = moves.played(move)
     if rank_of(card) != EIGHT:
-        return SUITS * _renamed(ranks, rank_of(card)) + _renamed(suits, suit)
+        return SUITS * renamed(ranks, rank_of(card)) + renamed(suits, suit)
     earlier_eights = popcount(suits >> 4 * SUITS & (1 << suit_of(card)) - 1)
-    return moves.eight_move(earlier_eights, _renamed(suits, suit))
+    return moves.eight_move(earlier_eights, renamed(suits, suit))
 
 
 @inlined
 def _encode_seats(seen: Int8s, out: Int8s, suits: int) -> None:
     least, lowest = 127, 2**21
     for place in range(MAX_PLAYERS):
-        at = index(FIRST_SEAT + SEAT_WIDTH * neighbour(place, seen[AT.players]))
+        at = index(
+            FIRST_SEAT + SEAT_WIDTH * steps_in_order(seen, neighbour(place, seen[AT.players]))
+        )
         out[TO.hand_sizes + place] = cards = seen[at + OF_SEAT.hand_size]
         if place and cards:
             least, lowest = min(least, cards), min(lowest, _score(seen, at))
@@ -127,7 +130,7 @@ def _encode_seats(seen: Int8s, out: Int8s, suits: int) -> None:
                 lack = seen[at + OF_SEAT.drew_on + suit] * max(
                     4 - seen[at + OF_SEAT.since + suit], 0
                 )
-                out[index(TO.at_most + SUITS * place + _renamed(suits, suit))] = lack
+                out[index(TO.at_most + SUITS * place + renamed(suits, suit))] = lack
     out[TO.least_hand_size] = least
     out[TO.lead] = min(max(64 + lowest - _score(seen, FIRST_SEAT), 0), 127)
 
@@ -138,13 +141,13 @@ def _score(seen: Int8s, at: int) -> int:
 
 
 @inlined
-def _heap(seen: Int8s, at: int) -> Heap:
+def heap_at(seen: Int8s, at: int) -> Heap:
     return read_bits(seen, at, CARDS, 0), read_bits(seen, at, CARDS, 1)
 
 
 @inlined
-def _unseen(seen: Int8s) -> Heap:
-    hand, pile, gone = _heap(seen, AT.hand), _heap(seen, AT.pile), _heap(seen, AT.gone)
+def unseen_in(seen: Int8s) -> Heap:
+    hand, pile, gone = heap_at(seen, AT.hand), heap_at(seen, AT.pile), heap_at(seen, AT.gone)
     once = hand[0] | pile[0] | gone[0]
     twice = hand[1] | pile[1] | gone[1] | hand[0] & pile[0] | gone[0] & (hand[0] | pile[0])
     every_card = (1 << CARDS) - 1
@@ -152,12 +155,12 @@ def _unseen(seen: Int8s) -> Heap:
 
 
 @inlined
-def _count(heap: Heap, cards: int) -> int:
+def count_in(heap: Heap, cards: int) -> int:
     return popcount(heap[0] & cards) + popcount(heap[1] & cards)
 
 
 @inlined
-def _renamed(order: int, number: int) -> int:
+def renamed(order: int, number: int) -> int:
     return order >> 4 * number & 15
 
 
@@ -167,8 +170,10 @@ def _suit_order(hand: Heap, unseen: Heap, to_follow: int) -> int:
 
     def key(suit: int) -> int:
         cards = of_suit(suit)
-        length = 32 * (suit == to_follow) + _count(hand, cards & ORDINARY)
-        return ((4 * length + _count(hand, cards & ACES)) * 32 - _count(unseen, cards)) * 16 - suit
+        length = 32 * (suit == to_follow) + count_in(hand, cards & ORDINARY)
+        return (
+            (4 * length + count_in(hand, cards & ACES)) * 32 - count_in(unseen, cards)
+        ) * 16 - suit
 
     return _order((key(0), key(1), key(2), key(3)))
 
@@ -179,8 +184,8 @@ def _rank_order(hand: Heap, unseen: Heap, top: int) -> int:
 
     def key(rank: int) -> int:
         suits = hand[0] >> SUITS * rank & 15
-        size = 32 * (rank == top) + 16 * (suits & 1) + _count(hand, of_rank(rank))
-        return ((16 * size - suits) * 16 - _count(unseen, of_rank(rank))) * 16 - rank
+        size = 32 * (rank == top) + 16 * (suits & 1) + count_in(hand, of_rank(rank))
+        return ((16 * size - suits) * 16 - count_in(unseen, of_rank(rank))) * 16 - rank
 
     low = key(0), key(1), key(2), key(3), key(4), key(5)
     return _order(low + (key(6), key(7), key(8), key(9), key(10))) | ACE << 4 * ACE  # noqa: RUF005
@@ -198,18 +203,18 @@ def _order(keys: tuple[int, ...]) -> int:
 
 
 @inlined
-def _with_suits(heap: Heap, suits: int) -> Heap:
+def with_suits(heap: Heap, suits: int) -> Heap:
     once = twice = 0
     for suit in range(SUITS):
-        once |= (heap[0] >> suit & of_suit(0)) << _renamed(suits, suit)
-        twice |= (heap[1] >> suit & of_suit(0)) << _renamed(suits, suit)
+        once |= (heap[0] >> suit & of_suit(0)) << renamed(suits, suit)
+        twice |= (heap[1] >> suit & of_suit(0)) << renamed(suits, suit)
     return once, twice
 
 
 @inlined
-def _with_ranks(heap: Heap, ranks: int) -> Heap:
+def with_ranks(heap: Heap, ranks: int) -> Heap:
     once = twice = 0
     for rank in range(EIGHT):
-        once |= (heap[0] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
-        twice |= (heap[1] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
+        once |= (heap[0] >> SUITS * rank & 15) << SUITS * renamed(ranks, rank)
+        twice |= (heap[1] >> SUITS * rank & 15) << SUITS * renamed(ranks, rank)
     return once, twice

@@ -7,23 +7,28 @@
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Flags
+from vandtia_env.engine.contract import Move
 from vandtia_env.engine.jit import inlined
 from vandtia_env.engine.state import MoveSet
 from vandtia_env.games.vandatta.cards import EIGHT, EIGHTS, NAMES, SUIT_NAMES, SUITS, suit_of
 from vandtia_env.games.vandatta.options import VandattaOptions
 
 FIRST_EIGHT = SUITS * EIGHT
-MOVES = (
-    *(f"play {card}" for card in NAMES[:FIRST_EIGHT]),
-    *(f"play {card} as {suit}" for card in NAMES[FIRST_EIGHT:] for suit in SUIT_NAMES),
-    *("draw", "pass", "done", "lappen"),
-)
+MOVES = {
+    **{f"play {card}": Move("play", card) for card in NAMES[:FIRST_EIGHT]},
+    **{
+        f"play {card} as {suit}": Move("play", card, suit=suit)
+        for card in NAMES[FIRST_EIGHT:]
+        for suit in SUIT_NAMES
+    },
+    **{verb: Move(verb) for verb in ("draw", "pass", "done", "lappen")},
+}
 DRAW, PASS, DONE, LAPPEN = range(len(MOVES) - 4, len(MOVES))
 
 
-def usable_moves(options: VandattaOptions) -> NDArray[np.bool_]:
+def usable_moves(options: VandattaOptions) -> Flags:
     return np.array([name != "lappen" or options.lappen == "manual" for name in MOVES])
 
 

@@ -1,6 +1,7 @@
 """Vändåtta positions as plain data: reading, checking, writing, and hiding unseen cards."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -12,7 +13,7 @@ from vandtia_env.errors import PositionError
 from vandtia_env.games.shared.notation import Cards, check_cards, join, masked, rank_of, read_suit
 from vandtia_env.games.vandatta.cards import NAMES, SUIT_NAMES, cards_in, fill
 from vandtia_env.games.vandatta.options import VandattaOptions
-from vandtia_env.games.vandatta.state import MAX_DRAWS, MAX_SCORE, PHASES, PLAYING
+from vandtia_env.games.vandatta.state import MAX_SCORE, PHASES, PLAYING
 from vandtia_env.schema import AnyCase, Schema, Whole
 
 
@@ -35,13 +36,13 @@ class Seat(Schema):
 class Written(Versioned):
     """A position as it was given."""
 
-    seats: list[Seat]
+    seats: Sequence[Seat]
     pile: Cards
     phase: AnyCase[Literal["play", "more", "lappen", "over"]] = "play"
     turn: Whole = 0
     suit: Annotated[Suit | None, BeforeValidator(_spell_suit)] = None
     stock: Cards = []
-    drawn: Whole = Field(default=0, ge=0, le=MAX_DRAWS)
+    drawn: Whole = Field(default=0, ge=0)
     deal: Whole = Field(default=0, ge=0)
     gone: Cards = []
     """For readers of a view. A game does not need it: every card that is not named is gone."""
@@ -53,7 +54,10 @@ class Written(Versioned):
 
 def read(position: object, options: VandattaOptions, game: Struct) -> None:
     """Check a position, and put it in `game`, a blank state."""
-    given = Written.parse(position, PositionError, "position")
+    lay_out(Written.parse(position, PositionError, "position"), options, game)
+
+
+def lay_out(given: Written, options: VandattaOptions, game: Struct) -> None:
     _check(given, options)
 
     pile, stock = _numbers(given.pile), _numbers(given.stock)
@@ -66,6 +70,7 @@ def read(position: object, options: VandattaOptions, game: Struct) -> None:
     for player, seat in zip(game.seats, given.seats, strict=False):
         fill(player.hand, seat.hand)
         player.hand_size, player.score, player.lappen = len(seat.hand), seat.score, seat.lappen
+        player.fewest = player.hand_size
         for suit, since in seat.drew_on.items():
             player.drew_on[SUIT_NAMES.index(suit)] = True
             player.since[SUIT_NAMES.index(suit)] = min(since, len(seat.hand))
@@ -94,7 +99,8 @@ def _check(given: Written, options: VandattaOptions) -> None:
         demand(given.suit, "the top card is an 8, but no suit is named")
     else:
         demand(not given.suit, "a suit is named, but the top card is not an 8")
-    deals = options.deals
+    draws, deals = options.settings()["draws"], options.deals
+    demand(given.drawn <= draws, f"drawn is {given.drawn}, but a turn has {draws} draws at most")
     demand(given.deal < deals, f"deal is {given.deal}, but deals = {deals} ends with {deals - 1}")
     for number, seat in enumerate(given.seats):
         name = f"seat {number}"

@@ -8,8 +8,8 @@ from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
 from vandtia_env.games.vandatta.cards import CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
-from vandtia_env.games.vandatta.options import MAX_DEALS
-from vandtia_env.games.vandatta.state import MAX_DRAWS, PHASES
+from vandtia_env.games.vandatta.options import DRAWS, MAX_DEALS
+from vandtia_env.games.vandatta.state import PHASES
 
 SCORE_DIGITS = 3
 
@@ -22,7 +22,7 @@ LAYOUT = Layout(
         Field("top_suit", SUITS, 1, "The top card's own suit"),
         Field("suit", SUITS, 1, "The suit to follow: on an eight, the named one"),
         Field("phase", len(PHASES), 1, "`play`, `more`, `lappen`; all 0 once the game is over"),
-        Field("drawn", 1, MAX_DRAWS, "Cards drawn in this turn", steps=2),
+        Field("drawn", 1, DRAWS, "Cards drawn in this turn", steps=2),
         Field("stock_size", 1, MAX_CARDS, "Cards in the stock", steps=1),
         Field("pile_size", 1, MAX_CARDS, "Cards in the pile"),
         Field("seat", 1, MAX_PLAYERS - 1, "The observer's seat; seat 0 starts the first deal"),

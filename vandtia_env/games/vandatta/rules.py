@@ -1,24 +1,20 @@
 """The rules of Vändåtta, as docs/vandatta.md states them."""
 
+from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, Log, emit, keep_move_private
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import next_shuffles, shuffle
-from vandtia_env.engine.state import (
-    FINISHED,
-    MoveSet,
-    Rewards,
-    allow,
-    finish,
-    pay_winners,
-    seat_after,
-)
-from vandtia_env.games.vandatta import moves
+from vandtia_env.engine.state import FINISHED, MoveSet, Rewards, allow, finish, pay_winners
+from vandtia_env.games.shared.turn_order import count_idle, seat_in_order
+from vandtia_env.games.vandatta import events, moves
 from vandtia_env.games.vandatta.cards import (
     ACE,
-    ACES,
     CARDS,
     EIGHT,
     EIGHTS,
+    MAX_CARDS,
     ORDINARY,
+    POINTS,
+    RANKS,
     SUITS,
     add,
     count,
@@ -28,23 +24,22 @@ from vandtia_env.games.vandatta.cards import (
     rank_of,
     suit_of,
 )
+from vandtia_env.games.vandatta.options import POINTS_A_REWARD
 from vandtia_env.games.vandatta.state import (
     CALLING,
-    MAX_DRAWS,
     MORE,
     PLAYING,
     can_draw,
     draw,
     from_hand,
     from_stock,
+    log_hand,
     note_lack,
     onto_pile,
     start_pile,
 )
 
-HAND_SIZE = 7
 COST_OF_SILENCE = 3
-EIGHT_POINTS, ACE_POINTS = 10, 5
 
 
 @inlined
@@ -52,24 +47,30 @@ def deal(game: Struct) -> None:
     game.deal = 0
     for seat in range(game.players):
         game.seats[seat].score = game.seats[seat].penalty = 0
-    _deal_cards(game)
+    _deal_cards(game, None)
 
 
 @inlined
-def _deal_cards(game: Struct) -> None:
+def _deal_cards(game: Struct, log: Log) -> None:
     game.stock_size = CARDS * game.decks
     for index in range(game.stock_size):
         game.stock[index] = index % CARDS
     next_shuffles(game)
     shuffle(game, game.stock, game.stock_size)
     empty(game.gone)
+    empty(game.recycled)
+    game.reversed, game.owed, game.idle = False, 0, 0
+    _start_turn(game, game.deal % game.players)
+    emit(log, events.DEAL, game.turn, game.deal)
 
     for seat in range(game.players):
         player = game.seats[seat]
         empty(player.hand)
-        for _ in range(HAND_SIZE):
-            add(player.hand, from_stock(game))
-        player.hand_size = HAND_SIZE
+        for _ in range(game.hand_size):
+            card = from_stock(game)
+            add(player.hand, card)
+            emit(log, events.DEALT, seat, 0, card, PRIVATE)
+        player.hand_size = player.fewest = game.hand_size
         player.lappen = False
         for suit in range(SUITS):
             player.drew_on[suit] = player.since[suit] = 0
@@ -78,9 +79,9 @@ def _deal_cards(game: Struct) -> None:
         shuffle(game, game.stock, game.stock_size)
     first = from_stock(game)
     start_pile(game, first, suit_of(first))
-    _start_turn(game, game.deal % game.players)
+    emit(log, events.SHOW, game.turn, 0, first)
     if rank_of(first) == ACE:
-        _each_draws(game, 0)
+        _each_draws(game, 0, log)
 
 
 # What is legal
@@ -90,13 +91,7 @@ def _deal_cards(game: Struct) -> None:
 def legal_moves(game: Struct, legal: MoveSet) -> None:
     player = game.seats[game.turn]
     if game.phase == PLAYING:
-        playable = player.hand.once & _fitting(game)
-        if player.hand_size == 1:
-            playable &= ORDINARY
-        moves.allow_plays(legal, playable)
-        has_drawn_all = game.drawn == MAX_DRAWS
-        allow(legal, moves.DRAW, (not has_drawn_all) & can_draw(game))
-        allow(legal, moves.PASS, has_drawn_all | ((not can_draw(game)) & (playable == 0)))
+        _legal_in_play(game, player, legal)
     else:
         if game.phase == MORE:
             moves.allow_plays(legal, player.hand.once & of_rank(rank_of(game.top)))
@@ -105,10 +100,29 @@ def legal_moves(game: Struct, legal: MoveSet) -> None:
 
 
 @inlined
+def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
+    playable = player.hand.once & _fitting(game)
+    if player.hand_size == 1:
+        playable &= ORDINARY
+    moves.allow_plays(legal, playable)
+
+    may_wait = game.free_draw | (playable == 0)
+    if game.owed:
+        allow(legal, moves.DRAW, may_wait)
+    else:
+        has_drawn_all = game.drawn == game.draws
+        is_stuck = (not can_draw(game)) & (playable == 0)
+        allow(legal, moves.DRAW, may_wait & (not has_drawn_all) & can_draw(game))
+        allow(legal, moves.PASS, (may_wait & has_drawn_all) | is_stuck)
+
+
+@inlined
 def _fitting(game: Struct) -> int:
     """The set of cards that fit on the pile."""
+    if game.owed:
+        return of_rank(game.draw_two_card)
     if rank_of(game.top) == EIGHT:
-        return of_suit(game.suit) & ORDINARY
+        return of_suit(game.suit) & ORDINARY | EIGHTS * game.eight_on_eight
     return of_suit(game.suit) | of_rank(rank_of(game.top)) | EIGHTS
 
 
@@ -116,64 +130,94 @@ def _fitting(game: Struct) -> int:
 
 
 @inlined
-def play(game: Struct, move: int) -> None:
+def play(game: Struct, move: int, log: Log) -> None:
     player = game.seats[game.turn]
-    if move == moves.DRAW:
+    if move == moves.DRAW and not game.owed:
         note_lack(player, game.suit)
-        draw(game, player)
+        draw(game, game.turn, log)
         game.drawn += 1
     elif move < moves.DRAW:
-        _play_card(game, player, move)
-    elif move == moves.DONE and game.phase == MORE:
-        _end_play(game, player)
-    else:
+        _play_card(game, player, move, log)
+    elif game.phase == PLAYING:  # A pass, or the draw of what is owed.
         if move == moves.PASS:
             note_lack(player, game.suit)
-        elif move == moves.LAPPEN:
-            player.lappen = True
-        else:
-            for _ in range(COST_OF_SILENCE):
-                draw(game, player)
+        _draw_several(game, game.owed, log)
+        game.owed = 0
         _pass_turn(game)
+    elif game.phase == MORE:
+        keep_move_private(log)
+        _end_play(game, player, log)
+    else:
+        if move == moves.LAPPEN:
+            _say_lappen(game, player, log)
+        else:
+            _draw_several(game, COST_OF_SILENCE, log)
+        _pass_turn_after_play(game, log)
 
 
 @inlined
-def _play_card(game: Struct, player: Struct, move: int) -> None:
+def _play_card(game: Struct, player: Struct, move: int, log: Log) -> None:
     card, suit = moves.played(move)
-    from_hand(player, card)
+    from_hand(game, player, card)
     onto_pile(game, card, suit)
     game.drawn = 0
+    if rank_of(card) == game.draw_two_card:
+        game.owed = min(game.owed + 2, MAX_CARDS)
     if player.hand_size == 0:
-        _end_deal(game)
+        _end_deal(game, log)
     elif rank_of(card) == ACE:
-        _each_draws(game, 1)
+        _each_draws(game, 1, log)
     elif player.hand.once & of_rank(rank_of(card)) & ORDINARY:
         game.phase = MORE
     else:
-        _end_play(game, player)
+        _end_play(game, player, log)
 
 
 @inlined
-def _end_play(game: Struct, player: Struct) -> None:
+def _end_play(game: Struct, player: Struct, log: Log) -> None:
     """The turn is about to pass after a play, which is the time to say lappen."""
     if player.hand_size == 1 and player.hand.once & ORDINARY:
         if game.manual_lappen:
             game.phase = CALLING
             return
-        player.lappen = True
+        _say_lappen(game, player, log)
+    _pass_turn_after_play(game, log)
+
+
+@inlined
+def _say_lappen(game: Struct, player: Struct, log: Log) -> None:
+    player.lappen = True
+    emit(log, events.LAPPEN, game.turn)
+
+
+@inlined
+def _draw_several(game: Struct, cards: int, log: Log) -> None:
+    for _ in range(cards):
+        draw(game, game.turn, log)
+
+
+@inlined
+def _each_draws(game: Struct, first: int, log: Log) -> None:
+    """A card for each seat in playing order, from `first` places after the one on turn."""
+    for steps in range(first, game.players):
+        draw(game, seat_in_order(game, game.turn, steps), log)
+
+
+@inlined
+def _pass_turn_after_play(game: Struct, log: Log) -> None:
+    if rank_of(game.top) == game.reverse_card:
+        game.reversed = not game.reversed
+        emit(log, events.REVERSE, game.turn)
+    elif rank_of(game.top) == game.skip_card:
+        game.turn = seat_in_order(game, game.turn, 1)
+        emit(log, events.SKIP, game.turn)
     _pass_turn(game)
 
 
 @inlined
-def _each_draws(game: Struct, first: int) -> None:
-    """A card for each seat in playing order, from `first` places after the one on turn."""
-    for steps in range(first, game.players):
-        draw(game, game.seats[seat_after(game, game.turn, steps)])
-
-
-@inlined
 def _pass_turn(game: Struct) -> None:
-    _start_turn(game, seat_after(game, game.turn, 1))
+    count_idle(game)
+    _start_turn(game, seat_in_order(game, game.turn, 1))
 
 
 @inlined
@@ -187,16 +231,23 @@ def _start_turn(game: Struct, seat: int) -> None:
 
 
 @inlined
-def _end_deal(game: Struct) -> None:
+def _end_deal(game: Struct, log: Log) -> None:
+    emit(log, events.OUT, game.turn)
     for seat in range(game.players):
         player = game.seats[seat]
-        eights, aces = count(player.hand, EIGHTS), count(player.hand, ACES)
-        player.penalty = EIGHT_POINTS * eights + ACE_POINTS * aces + count(player.hand, ORDINARY)
+        player.penalty = 0
+        for rank in range(RANKS):
+            player.penalty += POINTS[int(game.face_points), rank] * count(
+                player.hand, of_rank(rank)
+            )
         player.score += player.penalty
+        if player.hand_size:
+            emit(log, events.SCORE, seat, player.penalty, audience=CARDS_PRIVATE)
+            log_hand(log, player)
     game.due = True
     if game.deal + 1 < game.deals:
         game.deal += 1
-        _deal_cards(game)
+        _deal_cards(game, log)
         return
 
     lowest = game.seats[0].score
@@ -215,7 +266,7 @@ def pay(game: Struct, rewards: Rewards) -> None:
         for seat in range(game.players):
             total += game.seats[seat].penalty
         for seat in range(game.players):
-            rewards[seat] += (total / game.players - game.seats[seat].penalty) / 10
+            rewards[seat] += (total / game.players - game.seats[seat].penalty) / POINTS_A_REWARD
             game.seats[seat].penalty = 0
     elif game.status == FINISHED:
         pay_winners(game, rewards)

@@ -1,33 +1,51 @@
-"""Vändtia: be the first with no cards left."""
+from dataclasses import replace
 
-from vandtia_env.engine import random_bot
 from vandtia_env.engine.game import Game
 from vandtia_env.games.vandtia import (
+    cards,
     determinization,
+    events,
     features,
+    features_v1,
+    hidden,
     moves,
     notation,
+    notation_v1,
     observation,
+    observation_v1,
+    options,
     rules,
     state,
 )
 from vandtia_env.games.vandtia.bots import greedy, heuristic
-from vandtia_env.games.vandtia.options import VandtiaOptions
 
 V0 = Game(
     name="vandtia",
     title="Vändtia",
-    version=0,
-    moves=moves.MOVES,
-    options=VandtiaOptions,
+    cards=cards.NAMES,
+    moves=tuple(moves.MOVES),
+    move_parts=tuple(moves.MOVES.values()),
+    options=options.VandtiaOptions,
     state=state.STATE,
-    layout=observation.LAYOUT,
     rules=rules,
+    events=events.EVENTS,
     observation=observation,
+    hidden=hidden,
     notation=notation,
     determinization=determinization,
     features=features,
-    scripted={"random": random_bot, "greedy": greedy, "heuristic": heuristic},
-    usable_moves=moves.usable_moves,
+    scripted={"greedy": greedy, "heuristic": heuristic},
+    moves_at=moves.usable_moves,
 )
-VERSIONS = (V0,)
+V1 = replace(
+    V0,
+    version=1,
+    moves=tuple(moves.MOVES_V1),
+    move_parts=tuple(moves.MOVES_V1.values()),
+    moves_at=moves.usable_moves_v1,
+    options=options.VandtiaOptionsV1,
+    observation=observation_v1,
+    notation=notation_v1,
+    features=features_v1,
+)
+VERSIONS = (V0, V1)

@@ -61,6 +61,12 @@ def size(zone: int) -> int:
 
 
 @inlined
+def of_rank(rank: int) -> int:
+    """The filter that keeps one rank, or for `NO_RANK` nothing."""
+    return 15 << 4 * (rank + 1) >> 4
+
+
+@inlined
 def from_rank(rank: int) -> int:
     """The filter that keeps `rank` and all above it."""
     return EVERY_RANK >> 4 * rank << 4 * rank

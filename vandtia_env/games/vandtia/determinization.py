@@ -4,25 +4,26 @@ Unseen cards can be anywhere, but not all places are alike. A player who has tak
 nothing that fitted, so the unseen cards of that hand are likely to be low.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from vandtia_env.engine.jit import Struct, inlined
-from vandtia_env.engine.positions import demand
+from vandtia_env.arrays import Int8s
+from vandtia_env.engine.contract import NO_FAULT, Fault
+from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.rng import next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
-from vandtia_env.games.shared.dealing import bring_to_top
+from vandtia_env.games.shared.dealing import any_to_top, bring_to_top
+from vandtia_env.games.shared.rank_options import rank_in_column
 from vandtia_env.games.shared.reading import marked
-from vandtia_env.games.vandtia.cards import ACE, NAMES, RANKS, copies, count, full_decks, size
-from vandtia_env.games.vandtia.notation import deck
-from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
-from vandtia_env.games.vandtia.options import HOUSE_RULES
-from vandtia_env.games.vandtia.rules import ALWAYS_FIT, SEVENS
+from vandtia_env.games.vandtia.cards import ACE, NAMES, RANKS, TWO, copies, count, full_decks, size
+from vandtia_env.games.vandtia.observation import FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
+from vandtia_env.games.vandtia.observation_v1 import AT, has_tail, house_of
+from vandtia_env.games.vandtia.options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
+from vandtia_env.games.vandtia.rules import BARRED, wild_ranks
 from vandtia_env.games.vandtia.state import (
     PHASES,
     PLAYING,
+    SWAPPING,
     THREE,
     clear_pile,
     from_stock,
@@ -34,32 +35,78 @@ _WILD_WEIGHT, _ACE_WEIGHT = 0.04, 0.12
 """In a hand that has taken the pile, against a 3. About as measured in games between networks."""
 
 
-def options_of(seen: dict[str, Any]) -> dict[str, Any]:
-    rules = {rule: bool(seen[rule]) for rule in HOUSE_RULES}
-    return {"players": seen["players"], "decks": seen["decks"]} | rules
+FAULTS = (
+    "it has {1} copies of {card}, but the decks hold {2}",
+    "a seat has known cards that its hand cannot hold",
+    "{1} cards are unseen, but {2} lie face down or in hands",
+    "the top cards are not in the pile",
+)
+_COPIES, _KNOWN, _UNSEEN, _TOP = range(len(FAULTS))
 
 
-def check(seen: dict[str, Any]) -> None:
-    """Refuse a decoded observation whose cards do not add up, since `determinize` trusts them."""
-    seats, others = seen["seats"], seen["seats"][1:]
-    zones = [seen[zone] for zone in ("hand", "pile", "gone", "unseen")]
-    zones += [seat["up"] for seat in seats] + [seat["known"] for seat in others]
-    cards = deck(seen["decks"], seen["jokers"])
-    for name, found in zip(NAMES, map(sum, zip(*zones, strict=True)), strict=True):
-        dealt = cards.count(name)
-        demand(found == dealt, f"it has {found} copies of {name}, but the decks hold {dealt}")
-    in_hands = [seat["hand_size"] - sum(seat["known"]) for seat in others]
-    demand(min(in_hands) >= 0, "a seat has more known cards than its hand_size")
-    places = seen["stock_size"] + sum(in_hands) + sum(seat["down_size"] for seat in seats)
-    unseen = sum(seen["unseen"])
-    demand(unseen == places, f"{unseen} cards are unseen, but {places} lie face down or in hands")
-    on_top = sum(shown * held for shown, held in zip(seen["top"], seen["pile"], strict=True))
-    demand(sum(seen["top"]) <= 1 and seen["run"] <= on_top, "the top cards are not in the pile")
+def options_of(seen: Mapping[str, Any]) -> dict[str, Any]:
+    options = {"players": seen["players"], "decks": seen["decks"]}
+    options |= {rule: bool(seen[rule]) for rule in (*HOUSE_RULES, *FLAGS_V1) if rule in seen}
+    if "reward" in seen:
+        options |= {rule: rank_in_column(seen[rule], NAMES) for rule in RANK_OPTIONS}
+        options["reward"] = "loser" if seen["reward"] else "win"
+    return options
 
 
 @inlined
-def determinize(observation: NDArray[np.int8], rng: Struct, game: Struct) -> None:
-    """Fill `game`, a blank state, from an observation that `check` has passed."""
+def find_fault(seen: Int8s, game: Struct) -> Fault:
+    places = unseen = 0
+    for rank in range(RANKS):
+        found = seen[AT.hand + rank] + seen[AT.pile + rank] + seen[AT.gone + rank]
+        found += seen[AT.unseen + rank]
+        for steps in range(game.players):
+            at = FIRST_SEAT + SEAT_WIDTH * steps + rank
+            found += seen[index(at + OF_SEAT.up)] + seen[index(at + OF_SEAT.known)] * (steps > 0)
+        dealt = count(full_decks(game.decks, game.jokers), rank)
+        if found != dealt:
+            return _COPIES, rank, found, dealt
+        if seen[FIRST_SEAT + OF_SEAT.known + rank] > seen[AT.hand + rank]:
+            return _KNOWN, 0, 0, 0
+        unseen += seen[AT.unseen + rank]
+    for steps in range(game.players):
+        at = FIRST_SEAT + SEAT_WIDTH * steps
+        in_hand = seen[at + OF_SEAT.hand_size] - size(zone_at(seen, at + OF_SEAT.known))
+        if in_hand < 0:
+            return _KNOWN, 0, 0, 0
+        places += seen[at + OF_SEAT.down_size] + in_hand * (steps > 0)
+    if unseen != places + seen[AT.stock_size]:
+        return _UNSEEN, 0, unseen, places + seen[AT.stock_size]
+    if seen[AT.run] > seen[AT.pile + marked(seen, AT.top, RANKS)]:
+        return _TOP, 0, 0, 0
+    return NO_FAULT
+
+
+@inlined
+def is_possible(game: Struct) -> bool:
+    is_sound, places = game.seats[game.turn].place == 0, 1
+    for seat in range(game.players):
+        player = game.seats[seat]
+        in_hand, laid = size(player.hand), size(player.up)
+        places |= 1 << player.place
+        is_sound &= (in_hand + laid + player.down_size == 0) == (player.place > 0)
+        is_sound &= in_hand >= THREE or game.stock_size == 0 or player.place > 0
+        if game.phase == SWAPPING:
+            is_sound &= in_hand + laid == 2 * THREE
+            is_sound &= laid < THREE if seat == game.turn else laid == THREE * (seat < game.turn)
+    if game.phase != PLAYING:
+        is_sound &= game.swap if game.phase == SWAPPING else game.stacking
+        is_sound &= game.pile_size + game.out_count + game.idle + game.reversed == 0
+    return (
+        is_sound
+        and places == (2 << game.out_count) - 1
+        and game.out_count < (game.players - 1 if game.play_to_last else 1)
+        and not (game.no_special_finish and game.live & ~BARRED == 0)
+        and not (game.reversed and game.reverse_card < 0)
+    )
+
+
+@inlined
+def determinize(observation: Int8s, rng: Struct, game: Struct, weighted: bool) -> None:
     game.seed = next_word(rng)
     next_shuffles(game)
     game.turn = observation[AT.seat]
@@ -72,16 +119,21 @@ def determinize(observation: NDArray[np.int8], rng: Struct, game: Struct) -> Non
             game.stock[game.stock_size] = rank
             game.stock_size += 1
     for steps in range(game.players):
-        _seat_player(observation, rng, game, steps)
+        _seat_player(observation, rng, game, steps, weighted)
     shuffle(rng, game.stock, game.stock_size)
     for seat in range(game.players):
         player = game.seats[seat]
         for card in range(player.down_size):
             player.down[card] = from_stock(game)
+    if has_tail(observation):
+        game.reversed, game.idle = observation[AT.reversed], observation[AT.idle]
+        for steps in range(game.players):
+            player = game.seats[seat_after(game, game.turn, steps)]
+            player.stuck_on = max(observation[AT.stuck_on + steps] - 1, TWO)
 
 
 @inlined
-def _seat_player(observation: NDArray[np.int8], rng: Struct, game: Struct, steps: int) -> None:
+def _seat_player(observation: Int8s, rng: Struct, game: Struct, steps: int, weighted: bool) -> None:
     seat, at = seat_after(game, game.turn, steps), FIRST_SEAT + SEAT_WIDTH * steps
     player, hand_size = game.seats[seat], observation[at + OF_SEAT.hand_size]
     player.up = zone_at(observation, at + OF_SEAT.up)
@@ -95,10 +147,12 @@ def _seat_player(observation: NDArray[np.int8], rng: Struct, game: Struct, steps
         return
     may_be_from_swap = game.swap and (game.phase != PLAYING or hand_size <= THREE)
     took_pile = player.known != 0 and not may_be_from_swap
-    wild = ALWAYS_FIT | (SEVENS if game.sevens_reset else 0)
     player.hand = player.known
     for _ in range(hand_size - size(player.known)):
-        bring_to_top(game, _weight, (took_pile, wild), rng)
+        if weighted:
+            bring_to_top(game, _weight, (took_pile, wild_ranks(game)), rng)
+        else:
+            any_to_top(game, -1, rng)
         player.hand += copies(from_stock(game), 1)
 
 
@@ -111,14 +165,16 @@ def _weight(rank: int, hints: tuple[bool, int]) -> float:
 
 
 @inlined
-def _lay_pile(observation: NDArray[np.int8], game: Struct) -> None:
-    """Only the run on top has a known order. The rest of its rank goes at the bottom."""
+def _lay_pile(observation: Int8s, game: Struct) -> None:
+    """Only the run on top has a known order, and the card that shows through glass."""
     top, run = marked(observation, AT.top, RANKS), observation[AT.run]
     beneath = zone_at(observation, AT.pile) - copies(top, run)
+    shown = house_of(observation).to_beat
     clear_pile(game)
-    for step in range(RANKS):
-        rank = (top + step) % RANKS
-        if count(beneath, rank):
+    for step in range(RANKS + 1):  # The rest of the top rank goes at the bottom.
+        rank = (top + step) % RANKS if step < RANKS else shown
+        if count(beneath, rank) and (rank != shown or step in (0, RANKS)):
             onto_pile(game, rank, count(beneath, rank))
+            beneath -= copies(rank, count(beneath, rank))
     if run:
         onto_pile(game, top, run)

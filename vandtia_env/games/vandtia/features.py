@@ -3,6 +3,8 @@
 A card's worth depends on its place among the choices more than on its rank. So the plain ranks
 that fit are put in *slots*: the lowest, the highest, the second lowest, and so on upwards. Each
 slot is described by what playing it would do, and its first output plays the whole set.
+
+They follow the rules that an observation of either version shows.
 """
 
 from typing import NamedTuple
@@ -11,15 +13,14 @@ import numpy as np
 
 from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import highest_bit, lowest_bit, write_nibbles
+from vandtia_env.engine.contract import Renaming
 from vandtia_env.engine.jit import index, inlined
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.plain_encoder import Renaming
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.games.shared.move_scores import chance_of_none
 from vandtia_env.games.shared.reading import marked, neighbour
 from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import (
-    ACE,
     JOKER,
     RANKS,
     SEVEN,
@@ -31,15 +32,17 @@ from vandtia_env.games.vandtia.cards import (
     size,
 )
 from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
+from vandtia_env.games.vandtia.observation_v1 import house_of
 from vandtia_env.games.vandtia.options import HOUSE_RULES
-from vandtia_env.games.vandtia.rules import fits_on
+from vandtia_env.games.vandtia.rules import fits_on, wild_ranks
 
-_SLOTS = 4
+SLOTS = 4
 _SEATS = 4
 _CERTAIN = 16
 _RULE_COUNT = len(HOUSE_RULES)
 _SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in (TWO, TEN, JOKER)])
-"""The rank whose `play` outputs each slot takes over. A resetting 7 has the last."""
+"""The rank whose `play` outputs each slot takes over. A resetting 7 has the last, and glass the
+last that is left."""
 _LAST_SLOT = len(_SLOT_RANKS) - 1
 
 LAYOUT = Layout(
@@ -68,16 +71,14 @@ LAYOUT = Layout(
         Field("players", 1, 127, "Still in", steps=4),
         Field("decks", 1, 127, ""),
         Field("rules", _RULE_COUNT, 1, ""),
-        Field("slot_rank", _SLOTS, 15, "0 for an empty slot"),
-        Field("slot_size", _SLOTS, 15, "", steps=2),
-        Field("slot_run", _SLOTS, 15, "How many would lie together on top, from 3 up", steps=1),
-        Field(
-            "slot_blocks", _SLOTS, _CERTAIN, "The probability that the next player has no answer"
-        ),
-        Field("slot_draws_wild", _SLOTS, _CERTAIN, "The probability that it has no plain answer"),
-        Field("slot_answer", _SLOTS, 15, "Its lowest known plain answer"),
-        Field("slot_outplayed", _SLOTS, 1, "Whether the player is left no plain card for that"),
-        Field("slot_copies", _SLOTS, 15, "The next player's known copies"),
+        Field("slot_rank", SLOTS, 15, "0 for an empty slot"),
+        Field("slot_size", SLOTS, 15, "", steps=2),
+        Field("slot_run", SLOTS, 15, "How many would lie together on top, from 3 up", steps=1),
+        Field("slot_blocks", SLOTS, _CERTAIN, "The probability that the next player has no answer"),
+        Field("slot_draws_wild", SLOTS, _CERTAIN, "The probability that it has no plain answer"),
+        Field("slot_answer", SLOTS, 15, "Its lowest known plain answer"),
+        Field("slot_outplayed", SLOTS, 1, "Whether the player is left no plain card for that"),
+        Field("slot_copies", SLOTS, 15, "The next player's known copies"),
         # By `neighbour`, among the seats that are still in.
         Field("hand_size", 2, 127, "", steps=4),
         Field("other_hand_size", _SEATS - 2, 127, "", steps=1),
@@ -107,14 +108,10 @@ class _Seat(NamedTuple):
 
 @inlined
 def encode(seen: Int8s, out: Int8s) -> Renaming:
-    sevens_reset, top = seen[AT.sevens_reset] != 0, marked(seen, AT.top, RANKS)
-    wild = fits_on(ACE, sevens_reset) & ~copies(ACE, 15)
-    fits, pile, unseen = (
-        fits_on(top, sevens_reset),
-        zone_at(seen, AT.pile),
-        zone_at(seen, AT.unseen),
-    )
-    still_in, players = _seats_still_in(seen)
+    house, top = house_of(seen), marked(seen, AT.top, RANKS)
+    wild, fits = wild_ranks(house), fits_on(house.to_beat, house)
+    pile, unseen = zone_at(seen, AT.pile), zone_at(seen, AT.unseen)
+    still_in, players = seats_still_in(seen, house.reversed)
     me, after = _seat(seen, 0), _seat(seen, count(still_in, 1))
 
     write_nibbles(out, TO.source, me.source)
@@ -123,7 +120,7 @@ def encode(seen: Int8s, out: Int8s) -> Renaming:
     write_nibbles(out, TO.unseen, unseen)
     write_nibbles(out, TO.next_source, after.source)
     write_nibbles(out, TO.next_reserve, after.reserve)
-    out[TO.top] = 0 if copies(top, 1) & wild else top
+    out[TO.top] = 0 if count(wild, house.to_beat) else house.to_beat
     out[TO.run], out[TO.pile_size] = seen[AT.run], seen[AT.pile_size]
     out[TO.pile_ranks], out[TO.stock_size] = distinct(pile & ~wild), seen[AT.stock_size]
     out[TO.chance_fits] = _CERTAIN * size(unseen & fits) // max(size(unseen), 1)
@@ -138,15 +135,17 @@ def encode(seen: Int8s, out: Int8s) -> Renaming:
         out[column] = 0
     left, slot = me.source & fits & ~wild, 0
     renamed = copies(TEN, TEN) + copies(JOKER, JOKER)
-    renamed += copies(SEVEN, _SLOT_RANKS[_LAST_SLOT]) if sevens_reset else 0
+    renamed += copies(SEVEN, _SLOT_RANKS[_LAST_SLOT]) if house.sevens_reset else 0
+    if house.glass_card > TWO:
+        renamed |= copies(house.glass_card, _SLOT_RANKS[_LAST_SLOT - house.sevens_reset])
     while left:
         rank = (highest_bit(left) if slot == 1 else lowest_bit(left)) // 4
         left &= ~copies(rank, 15)
         renamed += copies(rank, _SLOT_RANKS[slot])
-        if slot < _SLOTS:
-            number, answers = count(me.source, rank), fits_on(rank, sevens_reset)
+        if slot < SLOTS:
+            number, answers = count(me.source, rank), fits_on(rank, house)
             answer = _lowest(after.source & answers & ~wild)
-            higher = me.source & ~copies(rank, 15) & fits_on(answer, sevens_reset) & ~wild
+            higher = me.source & ~copies(rank, 15) & fits_on(answer, house) & ~wild
             out[TO.slot_rank + slot], out[TO.slot_size + slot] = rank, number
             out[TO.slot_run + slot] = min(max(number + seen[AT.run] * (rank == top) - 2, 0), 2)
             out[TO.slot_blocks + slot] = _lacks(after, answers, unseen)
@@ -169,10 +168,11 @@ def output_of(renaming: Renaming, move: int) -> int:
 
 
 @inlined
-def _seats_still_in(seen: Int8s) -> tuple[int, int]:
-    """How far on each sits, a nibble each, and their number."""
-    still_in, players = 0, 1
-    for steps in range(1, min(seen[AT.players], MAX_PLAYERS)):
+def seats_still_in(seen: Int8s, is_reversed: bool) -> tuple[int, int]:
+    """How far on each sits, a nibble each in playing order, and their number."""
+    still_in, players, seats = 0, 1, min(seen[AT.players], MAX_PLAYERS)
+    for turns in range(1, seats):
+        steps = seats - turns if is_reversed else turns
         if not seen[FIRST_SEAT + SEAT_WIDTH * steps + OF_SEAT.place]:
             still_in += copies(players, steps)
             players += 1

@@ -5,13 +5,15 @@
 | 108-111 | `chance`, `pickup`, `flip`, `done` |
 | 112-125 | `table R` |
 | 126-237 | `stack R on +0` for every rank, then `+1`, and so on to `+7` |
+| 238-251 | `pickup with R`, in `_v1` only |
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Flags
+from vandtia_env.engine.contract import Move
 from vandtia_env.engine.jit import inlined
-from vandtia_env.engine.state import MAX_PLAYERS, MoveSet
+from vandtia_env.engine.state import MAX_PLAYERS, MoveSet, allow
 from vandtia_env.games.vandtia.cards import (
     COPIES_A_DECK,
     JOKER,
@@ -19,8 +21,9 @@ from vandtia_env.games.vandtia.cards import (
     MAX_COPIES,
     NAMES,
     RANKS,
+    count,
 )
-from vandtia_env.games.vandtia.options import VandtiaOptions
+from vandtia_env.games.vandtia.options import VandtiaOptions, VandtiaOptionsV1
 
 
 def _copies_a_deck(rank: int) -> int:
@@ -30,17 +33,18 @@ def _copies_a_deck(rank: int) -> int:
 _PLAYS = [(rank, n + 1) for rank in range(RANKS) for n in range(2 * _copies_a_deck(rank))]
 _STACKS = [(rank, steps) for steps in range(MAX_PLAYERS) for rank in range(RANKS)]
 
-MOVES = (
-    *(f"play {NAMES[rank]}x{number}" for rank, number in _PLAYS),
-    *("chance", "pickup", "flip", "done"),
-    *(f"table {name}" for name in NAMES),
-    *(f"stack {NAMES[rank]} on +{steps}" for rank, steps in _STACKS),
-)
+MOVES = {
+    **{f"play {NAMES[rank]}x{n}": Move("play", NAMES[rank], n) for rank, n in _PLAYS},
+    **{verb: Move(verb) for verb in ("chance", "pickup", "flip", "done")},
+    **{f"table {name}": Move("table", name) for name in NAMES},
+    **{f"stack {NAMES[r]} on +{n}": Move("stack", NAMES[r], steps=n) for r, n in _STACKS},
+}
+MOVES_V1 = MOVES | {f"pickup with {name}": Move("pickup", name) for name in NAMES}
 CHANCE, PICKUP, FLIP, DONE, TABLE = range(len(_PLAYS), len(_PLAYS) + 5)
-STACK = TABLE + RANKS
+STACK, PICKUP_WITH = TABLE + RANKS, len(MOVES)
 
 
-def usable_moves(options: VandtiaOptions) -> NDArray[np.bool_]:
+def usable_moves(options: VandtiaOptions) -> Flags:
     dealt = [rank != JOKER or options.jokers for rank in range(RANKS)]
     decks = options.deck_count
     return np.array(
@@ -49,6 +53,22 @@ def usable_moves(options: VandtiaOptions) -> NDArray[np.bool_]:
         + [options.swap and dealt[rank] for rank in range(RANKS)]
         + [options.stacking and dealt[rank] and steps < options.players for rank, steps in _STACKS]
     )
+
+
+def usable_moves_v1(options: VandtiaOptionsV1) -> Flags:
+    pickups = [
+        options.pickup_with_up and (rank != JOKER or options.jokers) for rank in range(RANKS)
+    ]
+    usable = np.append(usable_moves(options), pickups)
+    usable[CHANCE] = options.chance_card
+    return usable
+
+
+@inlined
+def allow_each_rank(legal: MoveSet, first: int, zone: int) -> None:
+    """Allow the move `first + rank` for each rank in `zone`."""
+    for rank in range(RANKS):
+        allow(legal, first + rank, count(zone, rank) > 0)
 
 
 @inlined

@@ -1,6 +1,7 @@
 """Vändtia positions as plain data: reading, checking, writing, and hiding unseen cards."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
 
@@ -38,7 +39,7 @@ class Seat(Schema):
 class Written(Versioned):
     """A position as it was given."""
 
-    seats: list[Seat]
+    seats: Sequence[Seat]
     phase: AnyCase[Literal["swap", "stack", "play", "over"]] = "play"
     turn: Whole = 0
     pile: Ranks = []
@@ -60,7 +61,10 @@ def deck(decks: int, jokers: bool) -> list[str]:
 
 def read(position: object, options: VandtiaOptions, game: Struct) -> None:
     """Check a position, and put it in `game`, a blank state."""
-    given = Written.parse(position, PositionError, "position")
+    lay_out(Written.parse(position, PositionError, "position"), options, game)
+
+
+def lay_out(given: Written, options: VandtiaOptions, game: Struct) -> None:
     _check(given, options)
 
     pile, stock = _ranks(given.pile), _ranks(given.stock)
@@ -68,6 +72,7 @@ def read(position: object, options: VandtiaOptions, game: Struct) -> None:
     game.pile, game.pile_size = zone_of(given.pile), len(pile)
     game.pile_order[: len(pile)] = pile
     game.top = pile[-1] if pile else TWO
+    game.to_beat = next((rank for rank in reversed(pile) if rank != game.glass_card), TWO)
     game.run = len(list(takewhile(lambda rank: rank == game.top, reversed(pile))))
     game.stock[: len(stock)], game.stock_size = stock[::-1], len(stock)
     game.live = zone_of(given.cards)

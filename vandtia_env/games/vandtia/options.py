@@ -1,8 +1,23 @@
 """Vändtia's house rules."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
 
 from vandtia_env.engine.options import Options
+from vandtia_env.games.shared.rank_options import rank_number, require_distinct, spell_rank
+from vandtia_env.games.vandtia.cards import NAMES
+from vandtia_env.schema import AnyCase, plain_name
+
+Rank = Annotated[Literal["3", "4", "5", "6", "7", "8", "9"] | None, BeforeValidator(spell_rank)]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "shithead": dict.fromkeys(("swap", "free_pickup", "play_to_last"), True)
+    | dict.fromkeys(("lowest_starts", "pickup_with_up"), True)
+    | dict.fromkeys(("stacking", "two_again", "chance_card"), False)
+    | {"reward": "loser"}
+}
 
 
 class VandtiaOptions(Options):
@@ -15,9 +30,58 @@ class VandtiaOptions(Options):
     play_to_last: bool = False
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {rule: getattr(self, rule) for rule in HOUSE_RULES}
+        rules = _DEFAULTS | vars(self)
+        return (
+            super().settings()
+            | {rule: rules[rule] for rule in (*HOUSE_RULES, *FLAGS_V1)}
+            | {rule: rank_number(rules[rule], NAMES) for rule in RANK_OPTIONS}
+            | {"loser_reward": rules["reward"] == "loser"}
+        )
+
+
+def _preset_name(name: object) -> object:
+    if name is False or (isinstance(name, str) and plain_name(name) in ("", "none")):
+        return None
+    return plain_name(name) if isinstance(name, str) else name
+
+
+class VandtiaOptionsV1(VandtiaOptions):
+    two_again: bool = True
+    chance_card: bool = True
+    lowest_starts: bool = False
+    low_card: Rank = None
+    glass_card: Rank = None
+    skip_card: Rank = None
+    reverse_card: Rank = None
+    pickup_with_up: bool = False
+    reward: AnyCase[Literal["win", "loser"]] = "win"
+    preset: Annotated[Literal["shithead"] | None, BeforeValidator(_preset_name)] = Field(
+        default=None, exclude=True
+    )
+    """It only fills in other options, so a dump of those says it all."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        given = {plain_name(name): value for name, value in data.items()}
+        preset = PRESETS.get(str(_preset_name(given.get("preset"))), {})
+        return {name: value for name, value in preset.items() if name not in given} | dict(data)
+
+    @model_validator(mode="after")
+    def _not_contradictory(self) -> Self:
+        ranks = {rule: getattr(self, rule) for rule in RANK_OPTIONS}
+        require_distinct(ranks | {"sevens_reset": "7" if self.sevens_reset else None})
+        if self.reward == "loser" and not self.play_to_last:
+            raise ValueError('reward = "loser" needs play_to_last, or nobody comes last')
+        return self
 
 
 HOUSE_RULES = tuple(
     name for name in VandtiaOptions.model_fields if name not in Options.model_fields
 )
+"""Those of `_v0`, which are all flags."""
+FLAGS_V1 = ("two_again", "chance_card", "lowest_starts", "pickup_with_up")
+RANK_OPTIONS = ("low_card", "glass_card", "skip_card", "reverse_card")
+_DEFAULTS = {name: field.default for name, field in VandtiaOptionsV1.model_fields.items()}

@@ -1,5 +1,7 @@
 """The rules of Vändtia, as docs/vandtia.md states them."""
 
+from vandtia_env.engine.bits import lowest_bit
+from vandtia_env.engine.events import CARDS_PRIVATE, Log, emit
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import next_shuffles, shuffle
 from vandtia_env.engine.state import (
@@ -11,7 +13,8 @@ from vandtia_env.engine.state import (
     pay_winners,
     seat_after,
 )
-from vandtia_env.games.vandtia import moves
+from vandtia_env.games.shared.turn_order import count_idle, seat_in_order
+from vandtia_env.games.vandtia import events, moves
 from vandtia_env.games.vandtia.cards import (
     ACE,
     EVERY_RANK,
@@ -24,6 +27,7 @@ from vandtia_env.games.vandtia.cards import (
     count,
     from_rank,
     full_decks,
+    of_rank,
     ranks,
     size,
 )
@@ -37,8 +41,11 @@ from vandtia_env.games.vandtia.state import (
     from_down,
     from_hand,
     from_stock,
+    from_up,
+    note_stuck,
     onto_pile,
     take_openly,
+    take_pile,
 )
 
 ALWAYS_FIT = ranks(TWO, TEN, JOKER)
@@ -61,7 +68,7 @@ def deal(game: Struct) -> None:
 
     for seat in range(game.players):
         player = game.seats[seat]
-        player.hand = player.known = player.up = player.place = 0
+        player.hand = player.known = player.up = player.place = player.stuck_on = 0
         player.down_size = THREE
         for card in range(THREE):
             player.down[card] = from_stock(game)
@@ -71,8 +78,19 @@ def deal(game: Struct) -> None:
             take_openly(player, player.up)
             player.up = 0
     clear_pile(game)
-    game.turn = game.out_count = 0
-    game.phase = SWAPPING if game.swap else STACKING if game.stacking else PLAYING
+    game.out_count, game.reversed = 0, False
+    _start_phase(game, SWAPPING if game.swap else STACKING if game.stacking else PLAYING)
+
+
+@inlined
+def _start_phase(game: Struct, phase: int) -> None:
+    game.phase, game.turn = phase, 0
+    if phase == PLAYING and game.lowest_starts:
+        lowest = RANKS
+        for seat in range(game.players):
+            rank = lowest_bit(game.seats[seat].hand & ~wild_ranks(game)) // 4
+            if rank < lowest:
+                lowest, game.turn = rank, seat
 
 
 # What is legal
@@ -86,8 +104,7 @@ def legal_moves(game: Struct, legal: MoveSet) -> None:
     elif game.phase == STACKING:
         _legal_in_stacking(game, player, legal)
     else:
-        for rank in range(RANKS):
-            allow(legal, moves.TABLE + rank, count(player.hand, rank) > 0)
+        moves.allow_each_rank(legal, moves.TABLE, player.hand)
 
 
 @inlined
@@ -105,7 +122,7 @@ def _legal_in_stacking(game: Struct, player: Struct, legal: MoveSet) -> None:
 @inlined
 def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
     source = player.hand if player.hand else player.up
-    playable = source & fits_on(game.top, game.sevens_reset)
+    playable = source & fits_on(game.to_beat, game)
     if game.no_special_finish and game.stock_size == 0:
         for rank in (TWO, TEN, ACE, JOKER):
             if count(playable, rank) == _cards_held(player) > 0:
@@ -113,17 +130,26 @@ def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
     moves.allow_plays(legal, playable)
 
     may_take = (playable == 0) | (game.free_pickup & (game.pile_size > 0))
-    allow(legal, moves.CHANCE, may_take & (game.stock_size > 0))
-    allow(legal, moves.PICKUP, may_take & (source != 0))
+    allow(legal, moves.CHANCE, may_take & game.chance_card & (game.stock_size > 0))
     allow(legal, moves.FLIP, source == 0)
+    if game.pickup_with_up and not player.hand:
+        moves.allow_each_rank(legal, moves.PICKUP_WITH, player.up * may_take)
+    else:
+        allow(legal, moves.PICKUP, may_take & (source != 0))
 
 
 @inlined
-def fits_on(top: int, sevens_reset: bool) -> int:
-    """The filter for the ranks that fit on a card."""
-    resets = (top == JOKER) | (sevens_reset & (top == SEVEN))
-    high_enough = EVERY_RANK if resets else from_rank(top)
-    return high_enough | ALWAYS_FIT | (SEVENS if sevens_reset else 0)
+def wild_ranks(house: Struct) -> int:
+    """The filter for the ranks that fit on anything. `house` is whatever holds the house rules."""
+    return ALWAYS_FIT | SEVENS * house.sevens_reset | of_rank(house.glass_card)
+
+
+@inlined
+def fits_on(card: int, house: Struct) -> int:
+    """The filter for the ranks that fit on a card that is not glass."""
+    resets = (card == JOKER) | (house.sevens_reset & (card == SEVEN))
+    in_order = EVERY_RANK ^ from_rank(card + 1) if card == house.low_card else from_rank(card)
+    return EVERY_RANK if resets else in_order | wild_ranks(house)
 
 
 @inlined
@@ -135,43 +161,50 @@ def _cards_held(player: Struct) -> int:
 
 
 @inlined
-def play(game: Struct, move: int) -> None:
+def play(game: Struct, move: int, log: Log) -> None:
     player = game.seats[game.turn]
     if game.phase != PLAYING:
-        _set_up(game, player, move)
+        _set_up(game, player, move, log)
         return
-    if move == moves.PICKUP:
-        _take_pile(game, player)
-        return
-
+    count_idle(game)
     if move < moves.CHANCE:
         rank, number = moves.played(move)
         if player.hand:
             from_hand(player, rank, number)
         else:
-            player.up -= copies(rank, number)
+            from_up(game, player, rank, number)
     else:
-        rank, number = from_stock(game) if move == moves.CHANCE else from_down(player), 1
-        shown = copies(rank, 1)
-        barred = game.no_special_finish and shown & BARRED != 0 and _cards_held(player) == 0
-        if barred or not shown & fits_on(game.top, game.sevens_reset):
-            take_openly(player, shown)
-            _take_pile(game, player)
+        note_stuck(game, player)
+        if move == moves.PICKUP or move >= moves.PICKUP_WITH:
+            if move != moves.PICKUP:
+                from_up(game, player, move - moves.PICKUP_WITH, 1)
+                onto_pile(game, move - moves.PICKUP_WITH, 1)
+            _pick_up(game, player, log)
+            return
+        rank, number = from_stock(game) if move == moves.CHANCE else from_down(game, player), 1
+        emit(log, events.SHOW, game.turn, 0, rank)
+        barred = game.no_special_finish and count(BARRED, rank) > 0 and _cards_held(player) == 0
+        if barred or not count(fits_on(game.to_beat, game), rank):
+            onto_pile(game, rank, 1)
+            _pick_up(game, player, log)
             return
     onto_pile(game, rank, number)
-    _after_playing(game, player, rank)
+    _after_playing(game, player, rank, log)
 
 
 @inlined
-def _after_playing(game: Struct, player: Struct, rank: int) -> None:
+def _after_playing(game: Struct, player: Struct, rank: int, log: Log) -> None:
     burns = (rank == TEN) | (game.run >= 4)
     if burns:
-        burn(game)
-    goes_again = burns | (rank == TWO) | (rank == JOKER)
-    _draw_up(game, player)
+        burn(game, log)
+    elif rank == game.reverse_card:
+        game.reversed = not game.reversed
+        emit(log, events.REVERSE, game.turn)
+    goes_again = burns | (game.two_again & ((rank == TWO) | (rank == JOKER)))
+    _draw_up(game, player, log)
 
     if (player.hand | player.up | player.down_size) == 0:
-        _go_out(game, player)
+        _go_out(game, player, log)
         goes_again = False
     if game.no_special_finish and game.live & ~BARRED == 0 and game.status != FINISHED:
         if game.out_count == 0:
@@ -179,12 +212,16 @@ def _after_playing(game: Struct, player: Struct, rank: int) -> None:
         finish(game)
     if not goes_again and game.status != FINISHED:
         _pass_turn(game)
+        if rank == game.skip_card and not burns:
+            emit(log, events.SKIP, game.turn)
+            _pass_turn(game)
 
 
 @inlined
-def _go_out(game: Struct, player: Struct) -> None:
+def _go_out(game: Struct, player: Struct, log: Log) -> None:
     game.out_count += 1
     player.place = game.out_count
+    emit(log, events.OUT, game.turn, player.place)
     if game.out_count == 1:
         game.winners = 1 << game.turn
     if not game.play_to_last or game.out_count == game.players - 1:
@@ -192,42 +229,44 @@ def _go_out(game: Struct, player: Struct) -> None:
 
 
 @inlined
-def _take_pile(game: Struct, player: Struct) -> None:
-    take_openly(player, game.pile)
-    clear_pile(game)
+def _pick_up(game: Struct, player: Struct, log: Log) -> None:
+    take_pile(game, player, log)
     _pass_turn(game)
 
 
 @inlined
-def _draw_up(game: Struct, player: Struct) -> None:
+def _draw_up(game: Struct, player: Struct, log: Log) -> None:
     while game.stock_size > 0 and size(player.hand) < THREE:
-        player.hand += copies(from_stock(game), 1)
+        rank = from_stock(game)
+        player.hand += copies(rank, 1)
+        player.stuck_on = TWO
+        emit(log, events.DRAW, game.turn, 1, rank, CARDS_PRIVATE)
 
 
 @inlined
 def _pass_turn(game: Struct) -> None:
-    seat = seat_after(game, game.turn, 1)
+    seat = seat_in_order(game, game.turn, 1)
     while game.seats[seat].place:
-        seat = seat_after(game, seat, 1)
+        seat = seat_in_order(game, seat, 1)
     game.turn = seat
 
 
 @inlined
-def _set_up(game: Struct, player: Struct, move: int) -> None:
+def _set_up(game: Struct, player: Struct, move: int, log: Log) -> None:
     if move >= moves.STACK:
         rank, steps = moves.stacked(move)
         from_hand(player, rank, 1)
         game.seats[seat_after(game, game.turn, steps)].up += copies(rank, 1)
-        _draw_up(game, player)
+        _draw_up(game, player, log)
         return
     if move >= moves.TABLE:
         from_hand(player, move - moves.TABLE, 1)
         player.up += copies(move - moves.TABLE, 1)
         if size(player.up) < THREE:
             return
-    _pass_turn(game)
-    if game.turn == 0:
-        game.phase = STACKING if game.phase == SWAPPING and game.stacking else PLAYING
+    game.turn += 1
+    if game.turn == game.players:
+        _start_phase(game, STACKING if game.phase == SWAPPING and game.stacking else PLAYING)
 
 
 # Rewards
@@ -237,9 +276,17 @@ def _set_up(game: Struct, player: Struct, move: int) -> None:
 def pay(game: Struct, rewards: Rewards) -> None:
     """Hand out the rewards of a game that has finished or was truncated."""
     if game.play_to_last:
-        shared_place = (game.out_count + 1 + game.players) / 2
         for seat in range(game.players):
-            place = game.seats[seat].place
-            rewards[seat] += 1 - 2 * ((place if place else shared_place) - 1) / (game.players - 1)
+            rewards[seat] += _reward_by_place(game, game.seats[seat].place)
     elif game.status == FINISHED:
         pay_winners(game, rewards)
+
+
+@inlined
+def _reward_by_place(game: Struct, place: int) -> float:
+    """Those who are still in, whose `place` is 0, share the places that are left."""
+    players, still_in = game.players, game.players - game.out_count
+    if game.loser_reward:
+        return (1 - (0.0 if place else players / still_in)) / (players - 1)
+    shared_place = (game.out_count + 1 + players) / 2
+    return 1 - 2 * ((place if place else shared_place) - 1) / (players - 1)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vandtia_env.engine.bits import popcount
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.games.shared.move_scores import chance_of_none, noise, weight_table
+from vandtia_env.games.shared.move_scores import best_move, chance_of_none, weight_table
 from vandtia_env.games.shared.reading import marked
 from vandtia_env.games.vandatta import moves
 from vandtia_env.games.vandatta.cards import (
@@ -28,7 +28,8 @@ from vandtia_env.games.vandatta.cards import (
     of_suit,
     rank_of,
 )
-from vandtia_env.games.vandatta.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH
+from vandtia_env.games.vandatta.observation import FIRST_SEAT, OF_SEAT, SEAT_WIDTH
+from vandtia_env.games.vandatta.observation_v1 import AT, has_tail, steps_in_order
 
 # The columns: two players, calm and pressed, then more players, calm and pressed.
 # A player is pressed when another has two cards or fewer.
@@ -80,7 +81,6 @@ WEIGHTS = weight_table(
 
 _WINNING = 1e6
 _PRESSING_HAND = 2
-_NEXT_SEAT = FIRST_SEAT + SEAT_WIDTH
 
 
 class _Heap(NamedTuple):
@@ -94,8 +94,10 @@ class _View(NamedTuple):
     observation: NDArray[np.int8]
     hand: _Heap
     unseen: _Heap
+    next_seat: int
+    """Where the block of the next player starts."""
     leader: int
-    """Where the block of the other seat with fewest cards starts."""
+    """And that of the other seat with fewest cards."""
     threat: float
     """1 over the number of its cards."""
     points_count: bool
@@ -108,13 +110,7 @@ def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], rng: Struct) -
     view = _look(observation)
     is_pressed = observation[view.leader + OF_SEAT.hand_size] <= _PRESSING_HAND
     weight = WEIGHTS[2 * (observation[AT.players] > 2) + is_pressed]
-    best, best_score = -1, 0.0
-    for move in range(len(mask)):
-        if mask[move]:
-            score = _score(view, weight, move) + noise(rng)
-            if best < 0 or score > best_score:
-                best, best_score = move, score
-    return best
+    return best_move(_score, view, weight, mask, rng)
 
 
 @inlined
@@ -127,14 +123,15 @@ def _look(observation: NDArray[np.int8]) -> _View:
         held_twice |= (held > 1) << card
         unseen_once |= (unseen > 0) << card
         unseen_twice |= (unseen > 1) << card
-    leader = _NEXT_SEAT
-    for at in range(_NEXT_SEAT, FIRST_SEAT + SEAT_WIDTH * MAX_PLAYERS, SEAT_WIDTH):
+    leader = next_seat = FIRST_SEAT + SEAT_WIDTH * steps_in_order(observation, 1)
+    for at in range(FIRST_SEAT + SEAT_WIDTH, FIRST_SEAT + SEAT_WIDTH * MAX_PLAYERS, SEAT_WIDTH):
         if 0 < observation[at + OF_SEAT.hand_size] < observation[leader + OF_SEAT.hand_size]:
             leader = at
     return _View(
         observation,
         _Heap(held_once, held_twice),
         _Heap(unseen_once, unseen_twice),
+        next_seat,
         leader,
         threat=1 / max(observation[leader + OF_SEAT.hand_size], 1),
         points_count=observation[AT.points_reward] != 0 or observation[AT.deals] > 1,
@@ -203,10 +200,10 @@ def _leaving(view: _View, weight: Struct, hand: _Heap, rank: int, suit: int) -> 
     """Passing the turn with this rank on top and this suit to follow."""
     observation, unseen = view.observation, view.unseen
     plain, ace = ORDINARY & of_suit(suit), ACES & of_suit(suit)
-    next_cards = max(observation[_NEXT_SEAT + OF_SEAT.hand_size], 1)
+    next_cards = max(observation[view.next_seat + OF_SEAT.hand_size], 1)
     unseen_cards, by_suit = count(unseen, -1), count(unseen, plain)
     by_rank = count(unseen, ORDINARY & of_rank(rank) & ~plain)
-    blocks = chance_of_none(by_suit, unseen_cards, _could_hold(view, _NEXT_SEAT, suit))
+    blocks = chance_of_none(by_suit, unseen_cards, _could_hold(view, view.next_seat, suit))
     blocks *= chance_of_none(by_rank, unseen_cards, next_cards)
     return (
         weight.own_suit * (hand.once & plain != 0)
@@ -215,7 +212,7 @@ def _leaving(view: _View, weight: Struct, hand: _Heap, rank: int, suit: int) -> 
         + weight.unseen_ace * (unseen.once & ace != 0 and rank != EIGHT)
         + weight.unseen_length * SUITS * by_suit / max(unseen_cards, 1)
         + blocks * (weight.blocks + weight.blocks_leader / next_cards)
-        + weight.next_drew * _lack(view, _NEXT_SEAT, suit)
+        + weight.next_drew * _lack(view, view.next_seat, suit)
         + weight.leader_drew * _lack(view, view.leader, suit)
         + weight.rank_unseen * by_rank
     )
@@ -242,6 +239,8 @@ def _ace(view: _View, weight: Struct, left: _Heap, suit: int) -> float:
 def _waiting(view: _View, weight: Struct, move: int) -> float:
     if move == moves.PASS:
         return weight.passing
+    if has_tail(view.observation) and view.observation[AT.owed]:
+        return -_WINNING
     unseen_cards = max(count(view.unseen, -1), 1)
     matches = count(view.unseen, 0b1111 * _held_ranks(view.hand))
     return (

@@ -1,30 +1,34 @@
 """`greedy`, the fixed yardstick for Vändtia: shed the lowest cards, and save the special ones."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Int8s
 from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.games.shared.rank_options import NO_RANK
 from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import JOKER, MAX_COPIES, RANKS, SEVEN, TEN, TWO
-from vandtia_env.games.vandtia.observation import AT
+from vandtia_env.games.vandtia.cards import JOKER, MAX_COPIES, RANKS, SEVEN, TEN, TWO, count
+from vandtia_env.games.vandtia.observation_v1 import house_of
+from vandtia_env.games.vandtia.rules import wild_ranks
 
 
-def _order(*special: int) -> list[int]:
-    return [rank for rank in range(RANKS) if rank not in special] + list(special)
+def _order(glass: int, seven: int) -> list[int]:
+    special = [rank for rank in dict.fromkeys((glass, seven, TWO, JOKER, TEN)) if rank != NO_RANK]
+    return [rank for rank in range(RANKS) if rank not in special] + special
 
 
-_ORDERS = np.array([_order(TWO, JOKER, TEN), _order(SEVEN, TWO, JOKER, TEN)])
-"""The ranks in the order in which they are given up, without and with `sevens_reset`."""
+_ORDERS = np.array(
+    [[_order(glass, seven) for seven in (NO_RANK, SEVEN)] for glass in range(NO_RANK, TEN)]
+)
+"""The ranks in the order in which they are given up, by the glass card and `sevens_reset`."""
 
 
 @inlined
-def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], rng: Struct) -> int:
-    sevens_reset = 1 if observation[AT.sevens_reset] else 0
-    order, plain_ranks = _ORDERS[sevens_reset], RANKS - 3 - sevens_reset
-    for index in range(RANKS):
-        rank, number = order[index], 1
+def choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    house = house_of(observation)
+    order = _ORDERS[house.glass_card + 1, int(house.sevens_reset)]
+    for rank in order:
         if mask[moves.play_move(rank, 1)]:
-            most = MAX_COPIES if index < plain_ranks else 1
+            number, most = 1, 1 if count(wild_ranks(house), rank) else MAX_COPIES
             while number < most and mask[moves.play_move(rank, number + 1)]:
                 number += 1
             return moves.play_move(rank, number)
@@ -34,4 +38,7 @@ def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], rng: Struct) -
     for index in range(RANKS - 1, -1, -1):
         if mask[moves.TABLE + order[index]]:
             return moves.TABLE + order[index]
+    for rank in order:
+        if len(mask) > moves.PICKUP_WITH + rank and mask[moves.PICKUP_WITH + rank]:
+            return moves.PICKUP_WITH + rank
     return -1

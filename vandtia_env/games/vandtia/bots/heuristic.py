@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.engine.bits import lowest_bit
 from vandtia_env.engine.jit import Struct, inlined
-from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.games.shared.move_scores import chance_of_none, noise, weight_table
+from vandtia_env.games.shared.move_scores import best_move, chance_of_none, weight_table
 from vandtia_env.games.shared.reading import marked
 from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import (
@@ -22,8 +21,10 @@ from vandtia_env.games.vandtia.cards import (
     distinct,
     size,
 )
+from vandtia_env.games.vandtia.features import seats_still_in
 from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
-from vandtia_env.games.vandtia.rules import BARRED, fits_on
+from vandtia_env.games.vandtia.observation_v1 import House, house_of
+from vandtia_env.games.vandtia.rules import BARRED, fits_on, wild_ranks
 
 # The columns: two players with and without a stock, then more players with and without.
 # They were tuned together, and some overlap, so a single weight says little on its own.
@@ -34,7 +35,7 @@ WEIGHTS = weight_table(
     ace=(-0.8, -1.6, -1.8, -1.6),
     two=(-5, -5.7, -4.8, -3.8),
     ten=(-2.2, -3.2, -3, -3.3),
-    reset=(-1.3, -3.4, -0.3, -2.4),         # A 7 with `sevens_reset`.
+    reset=(-1.3, -3.4, -0.3, -2.4),         # A 7 with `sevens_reset`, or glass.
     extra_card=(1.8, 1.6, 2, 0.5),          # For each card after the first,
     extra_height=(-4.2, -2.8, -2.5, -0.7),  # and by its height,
     extra_wild=(-2.8, -4.8, -1.7, -2.4),    # or if it is wild: it fits on anything.
@@ -90,7 +91,8 @@ class _View(NamedTuple):
     run: int
     stock: int
     unseen: int
-    sevens_reset: bool
+    house: House
+    still_in: int
     wild: int
     """The filter for the ranks that fit on anything."""
     finishing: int
@@ -106,24 +108,17 @@ class _View(NamedTuple):
 def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], rng: Struct) -> int:
     view = _look(observation)
     weight = WEIGHTS[2 * (observation[AT.players] > 2) + (view.stock == 0)]
-    best, best_score = -1, 0.0
-    for move in range(len(mask)):
-        if mask[move]:
-            score = _score(view, weight, move) + noise(rng)
-            if best < 0 or score > best_score:
-                best, best_score = move, score
-    return best
+    return best_move(_score, view, weight, mask, rng)
 
 
 @inlined
 def _look(observation: NDArray[np.int8]) -> _View:
-    at = FIRST_SEAT + SEAT_WIDTH
-    while observation[at + OF_SEAT.place] and at < FIRST_SEAT + SEAT_WIDTH * (MAX_PLAYERS - 1):
-        at += SEAT_WIDTH
+    house = house_of(observation)
+    seats, still_in = seats_still_in(observation, house.reversed)
+    at = FIRST_SEAT + SEAT_WIDTH * count(seats, 1)
     in_hand, face_up = observation[at + OF_SEAT.hand_size], zone_at(observation, at + OF_SEAT.up)
     shown = zone_at(observation, at + OF_SEAT.known) if in_hand else face_up
     hand, up = zone_at(observation, AT.hand), zone_at(observation, FIRST_SEAT + OF_SEAT.up)
-    sevens_reset = observation[AT.sevens_reset] != 0
     return _View(
         source=hand if hand else up,
         reserve=up if hand else 0,
@@ -133,8 +128,9 @@ def _look(observation: NDArray[np.int8]) -> _View:
         run=observation[AT.run],
         stock=observation[AT.stock_size],
         unseen=zone_at(observation, AT.unseen),
-        sevens_reset=sevens_reset,
-        wild=fits_on(ACE, sevens_reset) & ~copies(ACE, 15),
+        house=house,
+        still_in=still_in,
+        wild=wild_ranks(house),
         finishing=~BARRED if observation[AT.no_special_finish] else -1,
         next_shown=shown,
         next_hidden=in_hand - size(shown) if in_hand else int(face_up == 0),
@@ -148,11 +144,14 @@ def _score(view: _View, weight: Struct, move: int) -> float:
         rank, number = moves.played(move)
         return _play(view, weight, rank, number)
     if move == moves.CHANCE:
-        fits = size(view.unseen & fits_on(view.top, view.sevens_reset)) / max(size(view.unseen), 1)
+        fitting = view.unseen & fits_on(view.house.to_beat, view.house)
+        fits = size(fitting) / max(size(view.unseen), 1)
         gain = weight.chance_fits + weight.chance_burden * _burden(view, view.pile)
         return _LAST_RESORT + weight.chance + fits * gain
     if move == moves.PICKUP:
         return _LAST_RESORT
+    if move >= moves.PICKUP_WITH:
+        return _LAST_RESORT - _strength(view, move - moves.PICKUP_WITH)
     if move >= moves.STACK:
         rank, steps = moves.stacked(move)
         if steps == 0:
@@ -183,11 +182,18 @@ def _play(view: _View, weight: Struct, rank: int, number: int) -> float:
     burden = _burden(view, view.pile + played)
     if rank == TEN or run >= 4:
         score += weight.four * (rank != TEN) + weight.burnt_burden * burden
-    elif rank != TWO and rank != JOKER:
+    elif not _goes_again(view, rank):
         return score + _being_answered(view, weight, rank, run, left, burden)
     is_clear = distinct(left & ~view.wild) <= 1 and not is_stranded
     score += is_clear * (weight.winning_run if is_all else weight.clear_run)
     return score + weight.low_follow_up * _lowness(view, left)
+
+
+@inlined
+def _goes_again(view: _View, rank: int) -> bool:
+    if rank == view.house.skip_card:
+        return view.still_in == 2
+    return view.house.two_again and rank in (TWO, JOKER)
 
 
 @inlined
@@ -204,7 +210,8 @@ def _being_answered(
     view: _View, weight: Struct, rank: int, run: int, left: int, burden: float
 ) -> float:
     """Expects the next player to answer with their lowest card that fits."""
-    fits, tried, unanswered = fits_on(rank, view.sevens_reset), 0, 1.0
+    fits = fits_on(view.house.to_beat if rank == view.house.glass_card else rank, view.house)
+    tried, unanswered = 0, 1.0
     answer_height = stuck = 0.0
     for answer in range(RANKS):
         if count(fits & ~view.wild, answer) and unanswered > 0:
@@ -212,7 +219,7 @@ def _being_answered(
             chance = unanswered - _next_lacks(view, tried)
             unanswered -= chance
             answer_height += chance * _height(answer)
-            stuck += chance * (left & fits_on(answer, view.sevens_reset) == 0)
+            stuck += chance * (left & fits_on(answer, view.house) == 0)
     blocks = _next_lacks(view, fits)
     pressure = weight.blocks + weight.blocks_burden * burden
     pressure += weight.blocks_leader * 3 / max(view.next_held, 1)

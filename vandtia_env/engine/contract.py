@@ -1,0 +1,101 @@
+"""The parts that a game is made of. Each is a module, since Numba resolves those as it compiles.
+
+All functions are compiled with `inlined`, but for those of `Notation` and where it says otherwise.
+"""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from vandtia_env.arrays import Int8s
+from vandtia_env.engine.events import Log
+from vandtia_env.engine.jit import Struct
+from vandtia_env.engine.layout import Layout
+from vandtia_env.engine.positions import Position
+from vandtia_env.engine.state import MoveSet, Rewards
+
+Renaming = tuple[int, int]
+"""What an encoder must remember of an observation in order to find each move's output."""
+Fault = tuple[int, int, int, int]
+"""Which of a game's `FAULTS` it is, then a card and two numbers for the message."""
+NO_FAULT = (-1, 0, 0, 0)
+
+
+class Move(NamedTuple):
+    """What a move is made of, for those who show it."""
+
+    verb: str
+    card: str = ""
+    """In Vändtia, just a rank."""
+    copies: int = 1
+    suit: str = ""
+    steps: int = 0
+    """How many seats on its cards go."""
+
+
+class Rules(Hashable, Protocol):
+    def deal(self, game: Struct, /) -> None:
+        """Start a game in a state that holds the options, and perhaps an earlier game."""
+
+    def legal_moves(self, game: Struct, legal: MoveSet, /) -> None:
+        """Add the moves of the seat on turn to an empty set. There must be at least one."""
+
+    def play(self, game: Struct, move: int, log: Log, /) -> None:
+        """Make a legal move, and emit what it brings about."""
+
+    def pay(self, game: Struct, rewards: Rewards, /) -> None:
+        """Add what is due to each seat's reward. It is called for a truncated game too."""
+
+
+class Observer(Hashable, Protocol):
+    LAYOUT: Layout
+
+    def observe(self, game: Struct, seat: int, out: Int8s, /) -> None:
+        """Fill all of `out`, as `LAYOUT` says, for any seat."""
+
+
+class Notation(Protocol):
+    def read(self, position: object, options: Any, game: Struct, /) -> None:
+        """Put a position in a blank state, or raise a `PositionError`. The rules trust it."""
+
+    def write(self, game: Struct, /) -> Position: ...
+
+    def hide(self, position: Position, seat: int, /) -> Position:
+        """The position with `?` for every card that the seat has not seen."""
+
+
+class Determinization(Hashable, Protocol):
+    """From an observation of the seat on turn to a whole game that agrees with it."""
+
+    @property
+    def FAULTS(self) -> tuple[str, ...]:
+        """Messages, in which `{card}`, `{1}` and `{2}` stand for the rest of a `Fault`."""
+
+    def options_of(self, seen: Mapping[str, Any], /) -> dict[str, Any]:
+        """In Python: the options that a decoded observation shows."""
+
+    def find_fault(self, observation: Int8s, game: Struct, /) -> Fault:
+        """Whatever keeps `determinize` from trusting an observation that is within its bounds."""
+
+    def determinize(self, observation: Int8s, rng: Struct, game: Struct, weighted: bool, /) -> None:
+        """Fill a blank state. If `weighted`, likelier hands come up more often."""
+
+    def is_possible(self, game: Struct, /) -> bool:
+        """Whether `Notation.read` would take the position that `determinize` has made."""
+
+
+class Encoder(Hashable, Protocol):
+    """What a network reads, and the order of its outputs."""
+
+    def encode(self, observation: Int8s, out: Int8s, /) -> Renaming: ...
+
+    def output_of(self, renaming: Renaming, move: int, /) -> int:
+        """Which of the network's outputs is the logit of `move`."""
+
+
+class Features(Encoder, Protocol):
+    LAYOUT: Layout
+
+
+class Bot(Hashable, Protocol):
+    def choose(self, observation: Int8s, mask: Int8s, rng: Struct, /) -> int:
+        """A legal move, or -1 if there is none. It must be safe whatever the numbers are."""

@@ -1,0 +1,27 @@
+"""Vändtia with more house rules. docs/vandtia.md has its rules and its observation."""
+
+from functools import partial
+
+from vandtia_env.envs.aec import CardEnv
+from vandtia_env.envs.batch import Batch
+from vandtia_env.envs.parallel import CardParallelEnv
+from vandtia_env.games.vandtia import V1 as GAME
+
+__all__ = [
+    "CARDS",
+    "GAME",
+    "HIDDEN",
+    "HISTORY",
+    "LAYOUT",
+    "MOVES",
+    "batch",
+    "env",
+    "parallel_env",
+    "raw_env",
+]
+
+CARDS, MOVES = GAME.cards, GAME.moves
+LAYOUT, HIDDEN, HISTORY = GAME.layout, GAME.hidden_layout, GAME.history
+env = raw_env = partial(CardEnv, GAME)
+parallel_env = partial(CardParallelEnv, GAME)
+batch = partial(Batch, GAME)
