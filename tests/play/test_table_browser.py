@@ -2,115 +2,19 @@
 
 import json
 import re
-import shutil
-import threading
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from pages import click_a_move, deal, step, visit, wait_for_turn_after
+from playwright.sync_api import expect
 
-from vandtia_env import load_agent, vandtia_v0
 from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.play.lobby import Lobby, Order
-from vandtia_env.play.server import listen
+from vandtia_env.play.lobby import Order
+
+pytestmark = pytest.mark.slow
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-DESKTOP, PHONE = {"width": 1280, "height": 760}, {"width": 360, "height": 740}
-ASKED_OR_ENDED = "#ask-hint, #status.ended"
-
-PATIENCE = 90_000  # Milliseconds; the engine may have to be compiled.
-
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        pytest.fail(
-            "These tests need Chromium on the PATH. Get it with `sudo apt-get install chromium` "
-            f"or your system's like; the names looked for are {', '.join(BROWSERS)}.",
-            pytrace=False,
-        )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def lobby():
-    game = vandtia_v0.GAME
-    return Lobby(game, game.parse_options({}), [load_agent("greedy", game=game)], seed=2)
-
-
-@pytest.fixture
-def faults():
-    """What the page writes to its console, throws, or asks of any other server."""
-    found = []
-    yield found
-    assert found == []
-
-
-@pytest.fixture
-def page(browser, lobby, faults):
-    with listen(lobby, 0) as server, browser.new_context(viewport=DESKTOP, locale="en") as context:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address, page = f"http://127.0.0.1:{server.port}/", context.new_page()
-        page.set_default_timeout(PATIENCE)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-        page.add_init_script("localStorage.pace ??= 0")
-        page.goto(address)
-        yield page
-        page.close()
-        server.shutdown()
-
-
-def deal(page, title, players, *house_rules):
-    page.locator("#games label", has_text=title).click()
-    page.select_option("#players", str(players))
-    page.select_option("#seat", "0")
-    for opponent in page.locator("#opponents select").all():
-        opponent.select_option("greedy")
-    for rule in house_rules:
-        page.check(f"[name={rule}]")
-    page.click("#deal")
-    page.wait_for_selector("#ask-hint")
-
-
-def step(page):
-    return page.get_attribute("#felt", "data-step")
-
-
-def wait_for_turn_after(page, earlier):
-    page.wait_for_selector(f'#felt:not([data-step="{earlier}"]) :is({ASKED_OR_ENDED})')
-
-
-def click_a_move(page):
-    """Plays the first card that stands out, with all its fellows; else the first button."""
-    earlier, cards = step(page), page.locator("#own button.slot")
-    if cards.count():
-        card = cards.first.locator(".card").get_attribute("data-card")
-        cards.first.click()
-        page.wait_for_selector(f'#felt:not([data-step="{earlier}"]), [aria-pressed="true"]')
-        if step(page) == earlier:
-            fellows = f'#own [aria-pressed="false"]:has([data-card^="{card[:-1]}"])'
-            while page.locator('[data-move$="x2"]').count() and page.locator(fellows).count():
-                page.locator(fellows).first.click()
-            page.locator("#actions :is(.primary, .suit)").first.click()
-    else:
-        page.locator("#actions .primary").click()
-    wait_for_turn_after(page, earlier)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +61,8 @@ def test_keyboard_hint_reload_and_swedish(page):
     expect(page.locator("[data-move=draw]")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#told")).to_contain_text("You drew")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
     expect(page.locator("#own button").first).to_be_focused()
     page.keyboard.press("Enter")
     wait_for_turn_after(page, 1)
@@ -170,59 +76,34 @@ def test_keyboard_hint_reload_and_swedish(page):
     expect(page.locator("#status")).to_contain_text("Din tur")
     expect(page.locator("#log li").last).to_contain_text("Du drog")
     page.get_by_role("button", name="Regler").click()
-    expect(page.locator("#rules")).to_contain_text("Att tiga kostar tre kort")
+    expect(page.locator("#rules")).to_contain_text("sägs ”lappen” åt dig")
     keys = """async (language) => {
-        const paths = (x) => typeof x == "string" ? [""]
+        const paths = (x) => typeof x == "string" ? [(x.match(/{\\w+}/g) ?? []).sort()[0] ?? ""]
             : Object.entries(x).flatMap(([key, part]) => paths(part).map((p) => `${key}.${p}`));
-        return paths((await import(`/static/words.${language}.js`)).default);
+        const files = ["words", "rules"].map((file) => import(`/static/${file}.${language}.js`));
+        return paths((await Promise.all(files)).map((file) => file.default));
     }"""
     assert page.evaluate(keys, "sv") == page.evaluate(keys, "en")
 
 
-def test_a_double_click_makes_one_move(page):
-    page.set_viewport_size(PHONE)
-    deal(page, "Vändåtta", 2)
-    page.dblclick("[data-move=draw]", delay=150)
-    page.click("#ask-hint")
-    page.wait_for_selector("#hint .row")
-    assert step(page) == "1"
+def test_a_double_click_draws_one_card_and_three_quick_clicks_draw_three(page, lobby):
+    for clicks, drawn in ((2, 1), (3, 3), (4, 3)):
+        visit(page, lobby.open(Order(game="vandatta", opponents=["greedy"], seat=0)))
+        held = page.locator("#own .hand .card").count()
+        page.click("[data-move=draw]", click_count=clicks)
+        expect(page.locator("#own .hand .card")).to_have_count(held + drawn)
+        page.click("#ask-hint")
+        page.wait_for_selector("#hint .row")
+        assert step(page) == str(drawn)
 
 
-@pytest.mark.parametrize("players", [2, 8])
-def test_every_card_of_a_big_hand_can_be_read_at_any_width(page, lobby, players):
-    key = lobby.open(
-        Order(game="vandatta", opponents=["random"] * (players - 1), rules={"decks": 2})
-    )
-    sitting = lobby.find(key)
-    while not (sitting.is_persons_turn and len(sitting.scene().seats[sitting.seat].hand) >= 30):
-        if sitting.is_persons_turn:
-            sitting.play(sitting.legal_moves()[-1])
-        else:
-            sitting.let_opponent_play()
-    page.goto(f"{page.url}#{key}")
-    page.reload()
-    page.wait_for_selector("#ask-hint")
-    corner_shows = """(slots) => slots.every((slot) => {
-        slot.scrollIntoView({block: "center"});
-        const box = slot.firstChild.getBoundingClientRect();
-        const [x, y] = [box.x + 0.25 * box.width, box.y + 0.3 * box.height];
-        return slot.contains(document.elementFromPoint(x, y));
-    })"""
-    for size in (PHONE, DESKTOP):
-        page.set_viewport_size(size)
-        assert page.locator("#own .hand .slot").count() >= 30
-        assert page.locator("#own .hand .slot").evaluate_all(corner_shows)
-        assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
-
-
-def test_a_record_from_a_file_shows_names_as_text(page, faults, tmp_path):
+def test_a_record_from_a_file_shows_names_as_text(page, tmp_path):
     record = json.loads((FIXTURES / "record_vandtia.json").read_text())
     record["agents"] = ["<img src=x onerror=f()>", "<b>Åsa</b>", "greedy"]
     (tmp_path / "cut.json").write_text(json.dumps(record)[:-9])
     page.set_input_files("#record-file", tmp_path / "cut.json")
-    expect(page.locator("#setup-problem")).to_contain_text("not valid JSON")
-    assert ["400" in fault for fault in faults] == [True]
-    faults.clear()
+    problem = "cut.json: This is not the record of a game, or it is damaged."
+    expect(page.locator("#setup-problem")).to_have_text(problem)
 
     (tmp_path / "game.json").write_text(json.dumps(record, ensure_ascii=False), "utf-16")
     page.set_input_files("#record-file", tmp_path / "game.json")

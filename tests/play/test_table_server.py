@@ -4,12 +4,12 @@ import socket
 from pathlib import Path
 
 import pytest
+from pages import new_lobby
 
-from vandtia_env import load_agent, vandtia_v0
+from vandtia_env import load_agent
 from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import OptionError
-from vandtia_env.play.lobby import MAX_OPEN_GAMES, Lobby
 from vandtia_env.play.server import create_app, listen
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -18,10 +18,7 @@ CARD = re.compile(r"\b(10|[2-9JQKA])([CDHS♣♦♥♠])(?![a-z])")
 
 @pytest.fixture
 def lobby(tmp_path):
-    game = vandtia_v0.GAME
-    return Lobby(
-        game, game.parse_options({}), [load_agent("greedy", game=game)], seed=1, records=tmp_path
-    )
+    return new_lobby(tmp_path / "state", seed=1, records=tmp_path)
 
 
 @pytest.fixture
@@ -150,7 +147,9 @@ def test_the_page_can_name_only_files_that_the_command_line_named(lobby, client)
     assert client.post("/api/games", json=order).status_code == 200
 
 
-def test_requests_and_open_games_are_capped(client):
+def test_requests_and_stored_games_are_capped(client, monkeypatch):
+    monkeypatch.setattr("vandtia_env.play.store.MAX_STORED_GAMES", 4)
+    monkeypatch.setattr("vandtia_env.play.lobby.MAX_OPEN_GAMES", 1)
     assert client.post("/api/replays", json="x" * 2**20).status_code == 413
     long = json.loads((FIXTURES / "record_vandtia.json").read_text()) | {"moves": ["flip"] * 20_001}
     assert "20,000 moves at most" in client.post("/api/replays", json=long).json["error"]
@@ -158,11 +157,10 @@ def test_requests_and_open_games_are_capped(client):
     used, forgotten = deal(client), deal(client)
     ended = deal(client, max_moves=1)
     go_on(client, ended, client.get(ended).json)
-    client.get(used)
-    for _ in range(MAX_OPEN_GAMES - 1):
+    go_on(client, used, client.get(used).json)
+    for expected in ([200, 200, 200], [200, 200, 404], [200, 404, 404]):
         deal(client)
-    statuses = [client.get(path).status_code for path in (used, forgotten, ended)]
-    assert statuses == [200, 404, 404]
+        assert [client.get(path).status_code for path in (used, forgotten, ended)] == expected
 
 
 def test_a_hint_ranks_the_legal_moves_in_the_language_asked_for(client):

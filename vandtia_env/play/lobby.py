@@ -3,7 +3,8 @@
 import secrets
 import sys
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,21 @@ from typing import Any
 from pydantic import Field
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.agents.loading import builtin_names, load_agent
+from vandtia_env.agents.loading import builtin_names
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import NAMES, find_game
+from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.envs.core.opponents import load_opponents
-from vandtia_env.errors import AgentError, RecordError, unknown
+from vandtia_env.errors import RecordError
+from vandtia_env.play.house_rules import rules_of, table_for
+from vandtia_env.play.refusals import Refusal, refusing
+from vandtia_env.play.roster import CHAMPION, Roster, name_of
 from vandtia_env.play.sitting import Sitting
+from vandtia_env.play.store import GameStore, StoredGame, usual_folder
 from vandtia_env.schema import Schema, Whole
 
 MAX_OPEN_GAMES = 32
-CHAMPION = "champion"
+"""In memory. Any other is read from the store again."""
 
 
 class Order(Schema):
@@ -32,6 +36,15 @@ class Order(Schema):
     opponents: list[str] = Field(min_length=1, max_length=MAX_PLAYERS - 1)
     rules: dict[str, Any] = {}
     seat: Whole | None = None
+
+
+@dataclass
+class OpenGame:
+    sitting: Sitting
+    stored: StoredGame | None = None
+    """What the store held when it was last read or written."""
+    unsaved: dict[str, str] = field(default_factory=dict)
+    """The folders that could not be written: that of the `game`, and that of its `record`."""
 
 
 @dataclass
@@ -45,72 +58,107 @@ class Lobby:
     seed: int | None = None
     """Of the first game. Each later one adds 1."""
     language: str | None = None
-    adviser: str = CHAMPION
+    adviser: Agent | str = CHAMPION
     records: Path | None = None
-    _open: OrderedDict[str, Sitting] = field(default_factory=OrderedDict)
+    store: GameStore = field(default_factory=lambda: GameStore(usual_folder()))
+    _open: OrderedDict[str, OpenGame] = field(default_factory=OrderedDict)
     _dealt: int = 0
 
-    def menu(self) -> dict[str, Any]:
-        games = [self._menu_of(find_game(name)) for name in NAMES]
-        return {
-            "games": games,
-            "game": self.game.name,
-            "seat": self.seat,
-            "language": self.language,
-        }
+    def roster(self, game: Game) -> Roster:
+        """Only a built-in adviser can go along to another game than the command line's."""
+        if game.name == self.game.name:
+            return Roster(game, self.opponents, self.adviser)
+        adviser = name_of(self.adviser)
+        return Roster(game, (), adviser if adviser in builtin_names(game) else CHAMPION)
 
-    def _menu_of(self, game: Game) -> dict[str, Any]:
-        options = self.options if game is self.game else game.parse_options({})
-        names = [agent.name for agent in self.opponents] if game is self.game else []
-        kinds = game.options.model_json_schema()["properties"]
-        rules = [
-            {"name": name, "value": value, "choices": kinds[name].get("enum")}
-            for name, value in options.model_dump(exclude={"players"}).items()
-        ]
-        return {
-            "name": game.name,
-            "title": game.title,
-            "agents": list(self._agents(game)),
-            "opponents": names or [CHAMPION] * (options.players - 1),
-            "rules": rules,
-        }
-
-    def _agents(self, game: Game) -> dict[str, Agent | str]:
-        """All that the page can name. A file is among them only if the command line named it."""
-        given = {agent.name: agent for agent in self.opponents if agent.game is game}
-        return {name: name for name in builtin_names(game)} | given
+    def table_for(self, order: Order) -> tuple[Game, Options]:
+        """The command line's version of a game is kept, as its agents may read no other."""
+        game, options = table_for(order.game, order.rules, len(order.opponents) + 1)
+        if game.name == self.game.name and game.version < self.game.version:
+            return table_for(self.game.id, order.rules, options.players)
+        return game, options
 
     def open(self, order: Order) -> str:
-        """Deal a game, and return its key. The game that has rested longest may have to go."""
-        game = find_game(order.game)
-        agents = self._agents(game)
-        for name in order.opponents:
-            if name not in agents:
-                raise AgentError(unknown("opponent", name, agents))
-        options = game.parse_options(order.rules | {"players": len(order.opponents) + 1})
-        opponents = load_opponents([agents[name] for name in order.opponents], game, options)
+        """Deal a game, and return its key."""
+        game, options = self.table_for(order)
+        opponents = self.roster(game).seat(order.opponents, options)
         seed = None if self.seed is None else self.seed + self._dealt
-        sitting = Sitting(game, options, opponents, order.seat, seed)
+        opened = OpenGame(Sitting(game, options, opponents, order.seat, seed))
         self._dealt += 1
-        if len(self._open) >= MAX_OPEN_GAMES:
-            del self._open[max(self._open, key=lambda key: self._open[key].is_over)]
         key = secrets.token_urlsafe(12)
-        self._open[key] = sitting
+        self.store.make_room()
+        self._hold(key, opened)
+        self._store(key, opened)
         return key
 
-    def find(self, key: str) -> Sitting | None:
-        if key in self._open:
-            self._open.move_to_end(key)
-        return self._open.get(key)
+    def find(self, key: str) -> OpenGame:
+        """A game as it stands, whichever server has moved it last."""
+        opened, stored = self._open.get(key), self.store.read(key)
+        if stored and (opened is None or opened.stored != stored):
+            opened = OpenGame(self._resume(stored), stored)
+        if opened is None:
+            raise Refusal("gone", "this game is no longer open", 404)
+        self._hold(key, opened)
+        return opened
 
-    def adviser_for(self, game: Game) -> Agent:
-        is_usable = game is self.game or self.adviser in builtin_names(game)
-        return load_agent(self.adviser if is_usable else CHAMPION, game=game, seed=0)
+    @contextmanager
+    def moving(self, key: str) -> Iterator[OpenGame]:
+        """A game to make moves in. They are kept even if a later one fails."""
+        opened = self.find(key)
+        made = len(opened.sitting.moves)
+        try:
+            yield opened
+        finally:
+            if len(opened.sitting.moves) > made:
+                self._store(key, opened)
+                if self.records and opened.sitting.is_over:
+                    with _noting_failure(opened, "record", self.records):
+                        print(f"Saved {opened.sitting.save_in(self.records)}", file=sys.stderr)
 
-    def keep(self, sitting: Sitting) -> None:
-        """Save a game that has just ended. If that fails, the page still offers it."""
-        if self.records and sitting.is_over:
-            try:
-                print(f"Saved {sitting.save_in(self.records)}", file=sys.stderr)
-            except RecordError as fault:
-                print(f"error: {fault}", file=sys.stderr)
+    def discard(self, key: str) -> None:
+        self.store.remove(key)
+        self._open.pop(key, None)
+
+    def _hold(self, key: str, opened: OpenGame) -> None:
+        self._open[key] = opened
+        self._open.move_to_end(key)
+        if len(self._open) > MAX_OPEN_GAMES:
+            self._open.popitem(last=False)
+
+    def _store(self, key: str, opened: OpenGame) -> None:
+        sitting = opened.sitting
+        stored = StoredGame(
+            game=sitting.game.short_id,
+            rules=rules_of(sitting.options),
+            opponents=[opponent.name for opponent in sitting.opponents],
+            seat=sitting.seat,
+            seed=sitting.seed,
+            is_over=sitting.is_over,
+            moves=sitting.moves,
+            picked=sitting.picked,
+        )
+        with _noting_failure(opened, "game", self.store.folder):
+            self.store.write(key, stored, replacing=opened.stored)
+            opened.stored = stored
+
+    def _resume(self, stored: StoredGame) -> Sitting:
+        with refusing("damagedGame"):
+            game = find_game(stored.game)
+            options = game.parse_options(stored.rules | {"players": len(stored.opponents) + 1})
+            opponents = self.roster(game).seat(stored.opponents, options)
+            sitting = Sitting(game, options, opponents, stored.seat, stored.seed)
+            sitting.catch_up(stored.moves, stored.picked)
+        return sitting
+
+
+@contextmanager
+def _noting_failure(opened: OpenGame, what: str, folder: Path) -> Iterator[None]:
+    """The game goes on without its file. The terminal is told once, and the page each time."""
+    try:
+        yield
+    except RecordError as fault:
+        if what not in opened.unsaved:
+            print(f"error: {fault}", file=sys.stderr)
+        opened.unsaved[what] = str(folder)
+    else:
+        opened.unsaved.pop(what, None)

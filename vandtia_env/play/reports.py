@@ -4,10 +4,16 @@ from dataclasses import asdict
 from typing import Any
 
 from vandtia_env.display.events import Move
+from vandtia_env.display.reasons import why_not
 from vandtia_env.display.scene import Scene
-from vandtia_env.display.words import Narrator
+from vandtia_env.display.spectator import Spectator
+from vandtia_env.display.words import Narrator, agent_name
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.play.advice import Advice
+from vandtia_env.play.house_rules import all_rules, house_rules
+from vandtia_env.play.lobby import OpenGame
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.play.watching import watch
 
@@ -16,36 +22,65 @@ MAX_LOG_LINES = 200
 Report = dict[str, Any]
 
 
-def sitting_report(sitting: Sitting, language: str) -> Report:
-    scene, spectator = sitting.scene(), sitting.spectator
+def game_report(opened: OpenGame, language: str) -> Report:
+    sitting = opened.sitting
+    scene, spectator, legal = sitting.scene(), sitting.spectator, sitting.legal_moves()
     says = Narrator(scene, language)
     entries = spectator.log[-MAX_LOG_LINES:]
-    return {
-        "game": sitting.game.name,
+    return _table_report(sitting.game, sitting.options) | {
         "step": sitting.step,
-        "scene": _scene_report(scene, says),
+        "scene": _scene_report(scene, language),
+        "showdown": _showdown_report(spectator, scene.viewer, language),
         "log": [says.tell(spectator.told(entry, scene.viewer)) for entry in entries],
-        "choices": [_choice(name, scene, says) for name in sitting.legal_moves()],
+        "choices": [_choice(name, scene, says) for name in legal],
+        "barred": _barred(scene, legal, language) if legal else {},
+        "unsaved": opened.unsaved,
     }
 
 
-def hint_report(sitting: Sitting, advice: Advice, language: str) -> Report:
+def hint_report(sitting: Sitting, advice: Advice, wanted: str, language: str) -> Report:
+    """`wanted` is the adviser that gives the hints wherever it can."""
     says = Narrator(sitting.scene(), language)
-    moves = [{"label": says.offer(name), "share": share} for name, share in advice.moves]
-    return {"step": sitting.step, "agent": advice.agent, "value": advice.value, "moves": moves}
+    return {
+        "step": sitting.step,
+        "agent": advice.agent,
+        "label": agent_name(advice.agent, language),
+        "instead_of": None if advice.agent == wanted else agent_name(wanted, language),
+        "value": advice.value,
+        "moves": [{"label": says.offer(name), "share": share} for name, share in advice.moves],
+    }
 
 
 def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
     """A frame's `logged` is the length of the log then; its last line is the scene's `told`."""
-    frames = []
-    for spectator in watch(replay):
-        scene = spectator.scene(viewer)
-        report = _scene_report(scene, Narrator(scene, language))
-        frames.append({"scene": report, "logged": len(spectator.log)})
-    return {"game": replay.game.name, "frames": frames}
+    frames = [
+        {
+            "scene": _scene_report(spectator.scene(viewer), language),
+            "showdown": _showdown_report(spectator, viewer, language),
+            "logged": len(spectator.log),
+        }
+        for spectator in watch(replay)
+    ]
+    ending = replay.result.ending
+    return _table_report(replay.game, replay.options) | {"ending": ending, "frames": frames}
 
 
-def _scene_report(scene: Scene, says: Narrator) -> Report:
+def _table_report(game: Game, options: Options) -> Report:
+    return {
+        "game": game.name,
+        "title": game.title,
+        "rules": all_rules(game, options),
+        "changed": house_rules(game, options),
+    }
+
+
+def _showdown_report(spectator: Spectator, viewer: int | None, language: str) -> Report | None:
+    scene = spectator.showdown(viewer)
+    return scene and _scene_report(scene, language)
+
+
+def _scene_report(scene: Scene, language: str) -> Report:
+    says = Narrator(scene, language)
     seats = [
         asdict(seat) | {"name": says.who(number), "remarks": says.remarks(number)}
         for number, seat in enumerate(scene.seats)
@@ -62,11 +97,24 @@ def _scene_report(scene: Scene, says: Narrator) -> Report:
 def _choice(name: str, scene: Scene, says: Narrator) -> Report:
     """A legal move. It takes `copies` of `cards`, which lie in the person's `zone`."""
     move, seat = Move.named(name), scene.seats[scene.turn or 0]
+    source = [] if move.verb == "pickup" else seat.hand or seat.up
+    target = ((scene.turn or 0) + move.steps) % len(scene.seats)
     return {
         "move": name,
         "label": says.offer(name),
         "zone": "hand" if seat.hand else "up",
-        "cards": [card for card in seat.hand or seat.up if move.fits(card)],
+        "cards": [card for card in source if move.fits(card)],
         "copies": move.copies,
         "suit": move.suit,
+        "target": says.who(target) if move.verb == "stack" else None,
+    }
+
+
+def _barred(scene: Scene, legal: list[str], language: str) -> Report:
+    """For each of the person's cards, by zone, why it may not be played."""
+    seat = scene.seats[scene.turn or 0]
+    plays = [name for name in legal if Move.named(name).verb != "pickup"] or ["pickup"]
+    return {
+        zone: [why_not(scene, card, plays, language) for card in getattr(seat, zone)]
+        for zone in ("hand", "up", "down")
     }

@@ -1,6 +1,7 @@
 """One game of a person against agents, wherever it is shown."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -18,9 +19,10 @@ from vandtia_env.envs.core.opponents import reseeded
 from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import ENDINGS, Record
-from vandtia_env.errors import IllegalMoveError
+from vandtia_env.errors import IllegalMoveError, RecordError
+from vandtia_env.files import save_new_file
 from vandtia_env.games.shared.typed_moves import read_move
-from vandtia_env.play.advice import Advice, advise
+from vandtia_env.play.advice import Advice, hint
 from vandtia_env.schema import whole_number
 
 PERSON = "you"
@@ -39,13 +41,20 @@ class Sitting:
         seed: int | None,
     ) -> None:
         players = options.players
+        if seed is None:
+            seed = secrets.randbits(64)
         if seat is None:
             seat = derive(seed, Purpose.SEATS) % players
         self.game = game
+        self.options = options
+        self.seed = seed
         self.seat = whole_number("seat", seat, 0, players - 1)
         self.step = 0
         """Counts what the person has seen happen, and so betrays no private move."""
-        self._opponents = reseeded(opponents, derive(seed, Purpose.AGENT))
+        self.moves: list[str] = []
+        self.picked: dict[int, list[str]] = {}
+        """By a move's index, the very cards that the person took for it."""
+        self.opponents = reseeded(opponents, derive(seed, Purpose.AGENT))
         self._playing = SingleGame(game, options)
         self._playing.start(seed)
         from_person = [PERSON, *(opponent.name for opponent in opponents)]
@@ -60,6 +69,12 @@ class Sitting:
     def is_persons_turn(self) -> bool:
         return not self.is_over and self._playing.turn == self.seat
 
+    @property
+    def opponent_on_turn(self) -> Agent:
+        if self.is_over or self.is_persons_turn:
+            raise IllegalMoveError("no opponent is on turn")
+        return self.opponents[(self._playing.turn - self.seat - 1) % self.options.players]
+
     def scene(self) -> Scene:
         """What the person sees. At the end, all cards are turned over."""
         return self.spectator.scene(None if self.is_over else self.seat)
@@ -70,7 +85,7 @@ class Sitting:
 
     def play(self, text: str, picked: Sequence[str] = ()) -> None:
         """Make the person's move. `picked` are the very cards, where several would do."""
-        self._require_turn()
+        self.require_turn()
         action = read_move(self.game, text)
         if not self._playing.mask[action]:
             legal = ", ".join(self.legal_moves())
@@ -78,24 +93,21 @@ class Sitting:
                 f"{self.game.moves[action]} is not legal now; choose from {legal}"
             )
         self._make(action, picked)
-        self.step += 1
 
     def let_opponent_play(self) -> None:
         """One move by the agent on turn, with whatever it is then asked in private."""
-        if self.is_over or self.is_persons_turn:
-            raise IllegalMoveError("no opponent is on turn")
-        playing = self._playing
-        agent = self._opponents[(playing.turn - self.seat - 1) % playing.options.players]
-        while True:
+        agent, step, playing = self.opponent_on_turn, self.step, self._playing
+        while self.step == step:
             self._make(int(agent.choose(playing.observation[None], playing.mask[None])[0]))
-            if self.is_over or not self.spectator.is_private:
-                break
-        self.step += 1
+
+    def catch_up(self, moves: Sequence[str], picked: Mapping[int, Sequence[str]]) -> None:
+        """Make the moves of an earlier sitting with the same seed."""
+        for index, move in enumerate(moves):
+            self._make(read_move(self.game, move), picked.get(index, ()))
 
     def hint(self, adviser: Agent) -> Advice:
-        self._require_turn()
-        observation, mask = self._playing.observe(self.seat)
-        return advise(adviser, observation[None], mask)
+        self.require_turn()
+        return hint(adviser, self._playing)
 
     def record(self) -> Record:
         return record_of(self._playing, self._names)
@@ -104,16 +116,18 @@ class Sitting:
         """Write the record under a name that no file has yet."""
         stem = f"{self.game.name}-{datetime.now():%Y-%m-%d-%H%M%S}"
         paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in count(1))
-        path = next(path for path in paths if not path.exists())
-        self.record().save(path)
-        return path
+        return save_new_file(paths, self.record().to_json().encode(), RecordError)
 
     def _make(self, action: int, picked: Sequence[str] = ()) -> None:
-        playing = self._playing
+        playing, is_persons = self._playing, self.is_persons_turn
         playing.play(action)
+        if picked:
+            self.picked[len(self.moves)] = list(picked)
+        self.moves.append(self.game.moves[action])
         self.spectator.follow(self.game.moves[action], playing.position(), picked)
         self.spectator.end(ENDINGS[playing.status], playing.winners)
+        self.step += is_persons or self.is_over or not self.spectator.is_private
 
-    def _require_turn(self) -> None:
+    def require_turn(self) -> None:
         if not self.is_persons_turn:
             raise IllegalMoveError("the game is over" if self.is_over else "it is not your turn")

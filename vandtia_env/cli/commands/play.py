@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vandtia_env.cli.options import DEFAULT_GAME, GameName, Players, Rules, Seed, table_options
+from vandtia_env.cli.options import AGENT_HELP, GameName, Players, Rules, Seed, game_and_options
 
 if TYPE_CHECKING:
     from vandtia_env.play.lobby import Lobby
@@ -17,7 +17,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="AGENT",
-            help="Takes the other seats; or repeat it, for each seat after yours.  "
+            help=f"{AGENT_HELP} Takes the other seats; or repeat it, for each seat after yours.  "
             "[default: champion]",
         ),
     ] = None,
@@ -28,7 +28,9 @@ def command(
         int | None, typer.Option(metavar="N", help="Yours; 0 starts.  [default: drawn]")
     ] = None,
     seed: Seed = None,
-    adviser: Annotated[str, typer.Option(metavar="AGENT", help="Gives the hints.")] = "champion",
+    adviser: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Gives the hints.  [default: champion]")
+    ] = None,
     language: Annotated[
         str | None, typer.Option(metavar="en|sv", help="English or Swedish.")
     ] = None,
@@ -45,39 +47,42 @@ def command(
 
     In the browser, the flags are what the page suggests for a new game.
     """
-    from vandtia_env.agents.loading import load_agent
+    from vandtia_env.agents.loading import game_of
     from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
-    from vandtia_env.engine.registry import find_game
-    from vandtia_env.envs.core.opponents import load_opponents
+    from vandtia_env.envs.core.opponents import seated
     from vandtia_env.extras import require
     from vandtia_env.files import make_folder
-    from vandtia_env.play.lobby import CHAMPION, Lobby
+    from vandtia_env.play.roster import CHAMPION, Roster, load_named
     from vandtia_env.play.sitting import Sitting
 
     if not terminal:
-        require("play", "flask")
+        require("play", "flask", "filelock")
     announce_compiling()
-    chosen, names = find_game(game or DEFAULT_GAME), against or [CHAMPION]
-    if players is None and len(names) > 1:
-        players = len(names) + 1
-    options = chosen.parse_options(table_options(chosen.name, players, rules))
-    opponents = load_opponents(names if len(names) > 1 else names[0], chosen, options)
+    against = against or []
+    made_for = (found.short_id for found in map(game_of, [*against, adviser]) if found)
+    if players is None and len(against) > 1:
+        players = len(against) + 1
+    chosen, given = game_and_options(game or next(made_for, None), players, rules)
+    options = chosen.parse_options(given)
+    opponents = load_named(against, chosen, options)
+    advising = CHAMPION if adviser is None else seated(adviser, chosen, options)
     language = language and find_language(language)
-    if adviser != CHAMPION:
-        load_agent(adviser, game=chosen)  # A mistake is better found now than in mid-game.
     sitting = Sitting(chosen, options, opponents, seat, seed)
     if records:
         make_folder(records)
-    lobby = Lobby(chosen, options, opponents, seat, seed, language, adviser, records)
     if not terminal:
+        from vandtia_env.play.lobby import Lobby
+
+        lobby = Lobby(chosen, options, opponents, seat, seed, language, advising, records)
         _serve(lobby, port, browser)
         return
 
     from vandtia_env.play.terminal import play_in_terminal
 
+    roster = Roster(chosen, opponents, advising)
     try:
-        play_in_terminal(sitting, lambda: lobby.adviser_for(chosen), language or "en")
+        play_in_terminal(sitting, lambda: roster.adviser_at(options), language or "en")
     finally:
         if records:
             print(f"Saved {sitting.save_in(records)}", file=sys.stderr)

@@ -1,31 +1,40 @@
-// Requests to the server.
+// Requests to the server, and its refusals in the page's language.
 
-import { language, word } from "./words.js";
+import { language, say, word } from "./words.js";
 
 export class Refusal extends Error {
-  constructor(message, status) {
-    super(message);
-    this.status = status;
+  /** `cause` has a `kind`, and the parts of that kind's sentence. */
+  constructor(cause) {
+    const sentences = word("refusals");
+    super(say(sentences[cause.kind] ?? sentences.fault, cause), { cause });
+    this.kind = cause.kind;
   }
 }
 
 /** A GET, or with `body` a POST. A string is sent as it is. */
-export async function ask(path, body, query = {}) {
+export function ask(path, body, query = {}) {
   const post = body !== undefined && {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: typeof body === "string" ? body : JSON.stringify(body),
   };
-  let response;
+  return request(path, query, post || {});
+}
+
+export const remove = (path) => request(path, {}, { method: "DELETE" });
+
+async function request(path, query, settings) {
+  let response, text;
   try {
-    response = await fetch(
-      `/api/${path}?${new URLSearchParams({ ...query, language })}`,
-      post || {},
-    );
+    const address = `/api/${path}?${new URLSearchParams({ ...query, language })}`;
+    response = await fetch(address, settings);
+    text = await response.text();
   } catch {
-    throw new Refusal(word("noServer"));
+    throw new Refusal({ kind: "noServer" });
   }
-  const answer = await response.json();
-  if (!response.ok) throw new Refusal(answer.error, response.status);
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  const answer = isJson ? JSON.parse(text) : {};
+  if (!response.ok)
+    throw new Refusal(answer.cause ?? { kind: response.status === 400 ? "illegal" : "fault" });
   return answer;
 }

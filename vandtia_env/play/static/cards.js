@@ -7,6 +7,7 @@ export const UNSEEN = "?";
 const COLUMNS = ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", "X", UNSEEN];
 const SUITS = "CDHS";
 
+export const rankOf = (card) => card.replace(/[CDHS]$/, "");
 export const symbolOf = (suit) => "♣♦♥♠"[SUITS.indexOf(suit)];
 export const isRed = (suit) => suit === "D" || suit === "H";
 

@@ -1,56 +1,77 @@
 // A live game. The server holds it and knows the rules; this shows it and passes on clicks.
 
 import { ask } from "./api.js";
-import { isRed, symbolOf } from "./cards.js";
-import { byId, classes, make } from "./dom.js";
+import { Choosing } from "./choosing.js";
+import { once } from "./clicks.js";
+import { button, byId, fill, make } from "./dom.js";
+import { download } from "./files.js";
+import { fit } from "./fit.js";
+import { Link } from "./link.js";
 import { animate, pace } from "./motion.js";
-import { drawHint, drawLog, drawScene, drawStatus, showProblem } from "./view.js";
-import { word } from "./words.js";
+import { drawHint, drawLog } from "./panel.js";
+import { showProblem, showRefusal } from "./problem.js";
+import { drawScene, drawStatus } from "./view.js";
+import { say, word } from "./words.js";
 
-const MOVES_OF_PLACES = { stock: ["chance", "draw"], pile: ["pickup"], down: ["flip"] };
 const CONTROLS = "#own button, #actions > *";
-
-/** The second click of a double click must not make a second move. */
-const once = (action) => (event) => event.detail > 1 || action();
+const WAIT_FOR_OTHER_TAB = 4000; // Milliseconds.
 
 export class Game {
-  /** The indices of the cards that the person has lifted. */
-  #lifted = [];
-  #isWaiting = false;
-  #isClosed = false;
+  #link;
+  #choosing = null;
   #timer;
+  #isClosed = false;
+  #isSkipping = false;
+  #drawsAsked = 0;
+  /** The step of the last showdown that the person has left behind. */
+  #passed = null;
+  #dismissed = new Set();
 
-  /** `offers` has what can be done when the game is over: `again()` and `replay(text)`. */
+  /** `offers` has what can be done when the game is over: `again`, `replay` and `review`. */
   constructor(key, offers) {
-    this.path = `games/${key}`;
+    this.key = key;
     this.offers = offers;
+    this.#link = new Link(key, (before, isOurs) => this.#changed(before, isOurs));
   }
 
-  get name() {
-    return this.state.game;
+  get state() {
+    return this.#link.state;
   }
 
-  async load() {
-    this.state = await ask(this.path);
+  get table() {
+    return this.state;
   }
 
-  show() {
+  get #showdown() {
+    return this.#passed === this.state.step ? null : this.state.showdown;
+  }
+
+  load() {
+    return this.#link.load();
+  }
+
+  /** `delay` is added to the pause before an opponent's move. */
+  show(delay = 0) {
     if (this.#isClosed) return;
     const { scene, choices, log } = this.state;
-    this.#lifted = [];
+    const actions = { play: (move, cards) => this.#play(move, cards), redraw: () => this.#draw() };
+    const isAsked = choices.length > 0 && !this.#showdown;
+    this.#choosing = isAsked ? new Choosing(this.state, actions) : null;
     drawHint(null);
     drawLog(log);
     this.#draw();
+    this.#warnOfUnsaved();
+    this.#link.watch();
     clearTimeout(this.#timer);
-    if (scene.turn !== null && !choices.length)
-      this.#timer = setTimeout(() => this.#send({}), pace());
+    if (scene.turn === null || isAsked || this.#showdown) return;
+    const skip = this.#isSkipping;
+    this.#timer = setTimeout(() => this.#link.send({ skip }), skip ? 0 : pace() + delay);
   }
 
   close() {
     this.#isClosed = true;
+    this.#link.close();
     clearTimeout(this.#timer);
-    byId("actions").replaceChildren();
-    drawHint(null);
   }
 
   onKey(event) {
@@ -59,147 +80,96 @@ export class Game {
     if (step && controls.length) {
       const now = controls.indexOf(document.activeElement);
       controls.at(now < 0 ? Math.min(step, 0) : (now + step) % controls.length).focus();
-    } else if (event.key === "Escape") {
-      this.#lifted = [];
-      this.#draw();
-    } else if (event.key.toLowerCase() === "h" && this.state.choices.length) {
-      this.#hint();
-    }
+    } else if (event.key === "Escape") this.#choosing?.putBack();
+    else if (event.key.toLowerCase() === "h" && this.#choosing) this.#hint();
   }
 
-  /** Without a move, the opponent on turn makes one. */
-  async #send(move) {
-    if (this.#isWaiting) return;
-    this.#isWaiting = true;
-    try {
-      const before = this.state.scene;
-      this.state = await ask(`${this.path}/moves`, { step: this.state.step, ...move });
-      if (this.#isClosed) return;
-      showProblem();
-      this.show();
-      animate(before, this.state.scene);
-    } catch (refusal) {
-      if (refusal.status === 409)
-        await this.load().then(() => this.show()); // Another tab has moved.
-      else showProblem(refusal.message);
-    } finally {
-      this.#isWaiting = false;
-    }
+  #changed(before, isOurs) {
+    this.show(isOurs ? 0 : WAIT_FOR_OTHER_TAB);
+    const isNext = this.state.step === before.step + 1;
+    if (isNext) animate(before.scene, this.#showdown ?? this.state.scene);
+    const mayDraw = isNext && this.#choosing?.choices.some(({ move }) => move === "draw");
+    this.#drawsAsked = mayDraw ? Math.max(this.#drawsAsked - 1, 0) : 0;
+    if (this.#drawsAsked) this.#link.send({ move: "draw" });
+  }
+
+  /** Draws that are asked for while one is on its way are made after it. */
+  #play(move, cards) {
+    const isDraw = move === "draw";
+    if (!this.#link.isWaiting) this.#drawsAsked = Number(isDraw);
+    else if (isDraw && this.#drawsAsked) this.#drawsAsked += 1;
+    this.#link.send({ move, cards });
   }
 
   async #hint() {
     try {
-      const hint = await ask(`${this.path}/hint`);
+      const hint = await ask(`${this.#link.path}/hint`);
       if (hint.step === this.state.step && !this.#isClosed) drawHint(hint);
     } catch (refusal) {
-      showProblem(refusal.message);
+      showRefusal(refusal);
+    }
+  }
+
+  #warnOfUnsaved() {
+    for (const [what, folder] of Object.entries(this.state.unsaved)) {
+      const onclose = () => this.#dismissed.add(what);
+      if (!this.#dismissed.has(what))
+        showProblem(say(word("unsaved")[what], { folder }), { onclose });
     }
   }
 
   #draw() {
-    const { scene, choices } = this.state;
+    const scene = this.#showdown ?? this.state.scene;
     const focused = document.activeElement.id;
-    drawScene(scene, (zone, index) => this.#control(zone, index));
-    drawStatus(scene, choices.length && this.#advice());
-    byId("actions").replaceChildren(
-      ...(scene.turn === null ? this.#endButtons() : this.#moveButtons()),
-    );
+    drawScene(scene, (zone, index) => this.#choosing?.control(zone, index));
+    drawStatus(scene, this.#choosing?.advice());
+    fill(byId("actions"), this.#buttons());
     byId("felt").dataset.step = this.state.step;
-    if (document.activeElement === document.body && "keyboard" in document.body.dataset) {
+    fit();
+    if (document.activeElement === document.body && "keyboard" in document.body.dataset)
       (byId(focused) ?? document.querySelector(CONTROLS))?.focus();
+  }
+
+  #buttons() {
+    const { scene } = this.state;
+    const action = (id, key, act, className = "") =>
+      button(word(key), once(act), { id, className });
+    if (this.#choosing)
+      return [
+        ...this.#choosing.buttons(),
+        button(word("hint"), () => this.#hint(), { id: "ask-hint" }),
+      ];
+    if (this.#showdown) return action("next-deal", "nextDeal", () => this.#pass(), "primary");
+    if (scene.turn !== null) {
+      const maySkip = scene.seats[scene.person].place > 0 && !this.#isSkipping;
+      return maySkip && action("skip", "skip", () => this.#skip());
     }
-  }
-
-  #advice() {
-    const { scene, choices } = this.state;
-    const [first] = this.#liftedChoices();
-    if (first)
-      return word("advice")[first.suit ? "suit" : scene.phase === "stack" ? "target" : "set"];
-    const hasCards = choices.some((choice) => choice.cards.length);
-    return word("advice")[
-      hasCards || scene.phase === "lappen" ? scene.phase : scene.phase === "stack" ? "noStack" : ""
-    ];
-  }
-
-  #card(index) {
-    const { scene, choices } = this.state;
-    return scene.seats[scene.person][choices[0].zone][index];
-  }
-
-  #choicesWith(index) {
-    return this.state.choices.filter((choice) => choice.cards.includes(this.#card(index)));
-  }
-
-  #liftedChoices() {
-    return this.#lifted.length ? this.#choicesWith(this.#lifted[0]) : [];
-  }
-
-  #control(zone, index) {
-    const { choices } = this.state;
-    const plain = choices.find((choice) => MOVES_OF_PLACES[zone]?.includes(choice.move));
-    if (plain) return { title: plain.label, onclick: once(() => this.#send({ move: plain.move })) };
-    if (zone !== choices[0]?.zone || !this.#choicesWith(index).length) return null;
-    return {
-      id: `card-${index}`,
-      "aria-pressed": this.#lifted.includes(index),
-      onclick: once(() => this.#click(index)),
-    };
-  }
-
-  /** A card that can go only one way goes at once. Any other is lifted, or put back. */
-  #click(index) {
-    const choices = this.#choicesWith(index);
-    const joinsSet = choices.some(
-      (choice) => choice.copies > 1 && this.#liftedChoices().includes(choice),
-    );
-    if (choices.length === 1)
-      return this.#send({ move: choices[0].move, cards: [this.#card(index)] });
-    if (this.#lifted.includes(index))
-      this.#lifted = this.#lifted.filter((other) => other !== index);
-    else this.#lifted = joinsSet ? [...this.#lifted, index] : [index];
-    return this.#draw();
-  }
-
-  #moveButtons() {
-    const { choices } = this.state;
-    const cards = this.#lifted.map((index) => this.#card(index));
-    const offered = cards.length
-      ? this.#liftedChoices()
-      : choices.filter((choice) => !choice.cards.length);
-    const hasCards = choices.some((choice) => choice.cards.length);
-    const usual = hasCards ? null : (choices.find(({ move }) => move === "lappen") ?? choices[0]);
-    const buttons = offered.map(({ move, label, suit, copies }) => {
-      const isPrimary = cards.length ? copies === cards.length : move === usual?.move;
-      const className = suit
-        ? classes("suit", isRed(suit) && "red")
-        : classes(isPrimary && "primary");
-      const onclick = once(() => this.#send({ move, cards }));
-      return make(
-        "button",
-        { className, onclick, "aria-label": label, "data-move": move },
-        suit ? symbolOf(suit) : label,
-      );
-    });
-    return choices.length
-      ? [...buttons, make("button", { id: "ask-hint", onclick: () => this.#hint() }, word("hint"))]
-      : [];
-  }
-
-  #endButtons() {
-    const replay = () =>
-      ask(`${this.path}/record`).then((record) => this.offers.replay(JSON.stringify(record)));
+    const href = `/api/${this.#link.path}/record`;
+    const onclick = (event) => this.#download(event);
     return [
-      make("button", { className: "primary", onclick: once(this.offers.again) }, word("newGame")),
-      make(
-        "button",
-        { onclick: once(() => replay().catch((refusal) => showProblem(refusal.message))) },
-        word("replay"),
-      ),
-      make(
-        "a",
-        { className: "button", href: `/api/${this.path}/record`, download: "" },
-        word("download"),
-      ),
+      action("open-review", "review", this.offers.review),
+      action("open-replay", "replay", this.offers.replay),
+      make("a", { className: "button", href, onclick }, word("download")),
+      action("again", "newGame", this.offers.again, "primary"),
     ];
+  }
+
+  #pass() {
+    this.#passed = this.state.step;
+    this.show();
+  }
+
+  #skip() {
+    this.#isSkipping = true;
+    this.show();
+  }
+
+  /** The link alone would fail without a word. */
+  #download(event) {
+    event.preventDefault();
+    showProblem();
+    ask(`${this.#link.path}/record`).then(download, (refusal) =>
+      showProblem(`${word("noDownload")} ${refusal.message}`),
+    );
   }
 }

@@ -1,101 +1,116 @@
-// The page as a whole: its dialogs, its language, and which game or replay is on the table.
+// The page as a whole: its address, which game or replay that puts on the table, and its language.
+//
+//   #KEY           a game
+//   #KEY/replay    its replay
+//   #/record       a record from a file, which the browser's history holds
 
 import { ask } from "./api.js";
-import { byId, make } from "./dom.js";
+import { byId } from "./dom.js";
+import { textOf } from "./files.js";
 import { Game } from "./game.js";
+import { openPanel } from "./panel.js";
+import { showProblem, showRefusal } from "./problem.js";
 import { Replay } from "./replay.js";
+import { openReview } from "./review.js";
 import { Setup } from "./setup.js";
-import { showProblem } from "./view.js";
-import { language, setLanguage, word } from "./words.js";
+import { drawRulesInForce, openSheet } from "./sheet.js";
+import { clearTable } from "./view.js";
+import { language, setLanguage } from "./words.js";
 
-const menu = await ask("menu");
-const setup = new Setup(menu);
 let current = null;
+let currentKey = null;
+let latest;
 
-/** Put a game or a replay on the table. If it is refused, the table stays as it was. */
-async function open(next) {
-  await next.load();
+function viewAt(address, { record, key: cameFrom } = {}) {
+  const [, key, isReplay] = address.match(/^#([\w-]+)(\/replay)?$/) ?? [];
+  const backTo = (key) => key && (() => go(`#${key}`).catch(showRefusal));
+  const fetchRecord = () => ask(`games/${key}/record`);
+  if (address === "#/record" && record !== undefined)
+    return [new Replay(async () => record, backTo(cameFrom)), cameFrom];
+  if (isReplay) return [new Replay(fetchRecord, backTo(key)), key];
+  if (!key) return [null, null];
+  const replay = () => go(`#${key}/replay`);
+  const jump = (moment) => replay().then(() => current.jump(moment));
+  const game = new Game(key, {
+    again: () => openSetup(),
+    replay: () => replay().catch(showRefusal),
+    review: () => openReview(fetchRecord, game.state.scene.person, jump),
+  });
+  return [game, key];
+}
+
+function putOnTable(view, key) {
   current?.close();
-  current = next;
+  [current, currentKey] = [view, key];
   showProblem();
-  byId("setup").close();
-  next.show();
+  clearTable();
+  openPanel(false);
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  drawRulesInForce(view?.table);
+  view?.show();
 }
 
-async function openGame(key) {
-  await open(new Game(key, { again: () => openSetup(), replay: (text) => open(new Replay(text)) }));
-  history.replaceState(null, "", `#${key}`); // So that a reload finds the game again.
+/** Go to a new address. If it is refused, the table stays as it was. */
+async function go(address, state = {}) {
+  const asked = (latest = Symbol());
+  const [view, key] = viewAt(address, state);
+  await view.load();
+  if (asked !== latest) return;
+  history[address === location.hash && !state.record ? "replaceState" : "pushState"](
+    state,
+    "",
+    address,
+  );
+  putOnTable(view, key);
 }
 
-function openSetup(problem = "") {
-  byId("setup-problem").textContent = problem;
-  if (!byId("setup").open) byId("setup").showModal();
+/** Show what the browser's own address names, and never another game in its place. */
+async function followAddress() {
+  const asked = (latest = Symbol());
+  const [view, key] = viewAt(location.hash, history.state ?? {});
+  const refusal = await view?.load().catch((refusal) => refusal);
+  if (asked !== latest) return;
+  putOnTable(refusal ? null : view, refusal ? null : key);
+  if (!current) await openSetup(refusal?.message);
 }
 
-function translate(chosen) {
-  setLanguage(chosen);
-  for (const element of document.querySelectorAll("[data-word]"))
-    element.textContent = word(element.dataset.word);
-  for (const element of document.querySelectorAll("[data-label]"))
-    element.ariaLabel = word(element.dataset.label);
-  setup.draw();
-}
+const openSetup = (problem) => setup.open({ problem, key: currentKey, mayClose: current !== null });
 
-/** The text of a file, in the encodings that the command line reads too. */
-async function textOf(file) {
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]] ?? "utf-8";
+async function switchLanguage() {
+  setLanguage((localStorage.language = sessionStorage.language = language === "en" ? "sv" : "en"));
+  showProblem();
+  drawRulesInForce(current?.table);
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
+    await Promise.all([setup.translate(), current?.load()]);
+    current?.show();
+  } catch (refusal) {
+    showRefusal(refusal);
   }
 }
 
-const inSetup = (action) => async (event) => {
-  event.preventDefault();
-  await action().catch((refusal) => openSetup(refusal.message));
-};
+const spoken = navigator.language.startsWith("sv") ? "sv" : "en";
+setLanguage(sessionStorage.language ?? localStorage.language ?? spoken);
+let menu = await ask("menu").catch((refusal) => {
+  showProblem(refusal.message, { retry: () => location.reload() });
+  throw refusal;
+});
+if (menu.language && menu.language !== language && !sessionStorage.language) {
+  setLanguage(menu.language);
+  menu = await ask("menu");
+}
+const setup = new Setup(menu, {
+  openGame: (key) => go(`#${key}`),
+  openFile: async (file) => go("#/record", { record: await textOf(file), key: currentKey }),
+  discarded: (key) => key === currentKey && location.assign("#"),
+});
 
 byId("new-game").onclick = () => openSetup();
-byId("order").onsubmit = inSetup(async () => {
-  byId("deal").disabled = true;
-  try {
-    await openGame((await ask("games", setup.order())).key);
-  } finally {
-    byId("deal").disabled = false;
-  }
-});
-byId("open-record").onclick = () => byId("record-file").click();
-byId("record-file").onchange = inSetup(async () => {
-  const text = await textOf(byId("record-file").files[0]);
-  byId("record-file").value = "";
-  await open(new Replay(text));
-});
-
-byId("show-rules").onclick = () => {
-  const game = menu.games.find(({ name }) => name === current?.name) ?? setup.game;
-  byId("rules-title").textContent = game.title;
-  byId("rules-text").replaceChildren(
-    ...[...word("sheets")[game.name], word("keys")].map((text) => make("p", {}, text)),
-  );
-  byId("rules").showModal();
-};
+byId("show-rules").onclick = () => openSheet(current.table);
 for (const button of document.querySelectorAll("[data-closes]"))
   button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll(".language")) button.onclick = switchLanguage;
 
-for (const button of document.querySelectorAll(".language")) {
-  button.onclick = async () => {
-    translate((localStorage.language = language === "en" ? "sv" : "en"));
-    await current?.load().then(
-      () => current.show(),
-      (refusal) => showProblem(refusal.message),
-    );
-  };
-}
-byId("pace").value = localStorage.pace ?? byId("pace").value;
-byId("pace").onchange = ({ target }) => (localStorage.pace = target.value);
-
+addEventListener("popstate", followAddress);
 addEventListener("pointerdown", () => delete document.body.dataset.keyboard);
 addEventListener("keydown", (event) => {
   document.body.dataset.keyboard = "";
@@ -104,10 +119,6 @@ addEventListener("keydown", (event) => {
     event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select");
   if (!isTaken) current?.onKey(event);
 });
+byId("setup").onclose = () => current || byId("setup").open || openSetup();
 
-translate(
-  menu.language ?? localStorage.language ?? (navigator.language.startsWith("sv") ? "sv" : "en"),
-);
-const key = location.hash.match(/^#([\w-]+)$/)?.[1];
-if (key) await openGame(key).catch(() => openSetup(word("gone")));
-else openSetup();
+await followAddress();

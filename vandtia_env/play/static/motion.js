@@ -3,7 +3,7 @@
 import { cardElement } from "./cards.js";
 import { byId } from "./dom.js";
 
-const MOST_IN_FLIGHT = 4;
+const MAX_IN_FLIGHT = 4;
 const FLIGHTS = {
   // For each kind of event: from where, and to where.
   play: ["seat", "pile"],
@@ -21,6 +21,7 @@ export const pace = () => Number(byId("pace").value);
 
 export function animate(before, after) {
   for (const card of document.querySelectorAll(".flying")) card.remove();
+  for (const hiding of byId("middle").getAnimations({ subtree: true })) hiding.finish();
   if (!pace() || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
   const duration = pace() * 0.28;
   let delay = 0;
@@ -29,7 +30,7 @@ export function animate(before, after) {
     const [from, to] = FLIGHTS[event.kind].map((place) => middleOf(place, event));
     const isClearing = FLIGHTS[event.kind][0] === "pile";
     const pause = isClearing && index > 0 ? duration : 0; // To show the card that did it.
-    const cards = event.cards.slice(-MOST_IN_FLIGHT);
+    const cards = event.cards.slice(-MAX_IN_FLIGHT);
     cards.forEach((card, k) =>
       fly(card, from, to, k - (cards.length - 1) / 2, { delay, pause, duration }),
     );
@@ -51,7 +52,7 @@ function newEvents(before, after) {
 
 function middleOf(place, event) {
   const seat = { seat: event.seat, target: event.target }[place];
-  const selector = seat === undefined ? `.heap.${place} > *` : `#seat-${seat} .holding`;
+  const selector = seat === undefined ? `.heap.${place} > *` : `#felt [data-seat="${seat}"]`;
   const box = (document.querySelector(selector) ?? byId("middle")).getBoundingClientRect();
   return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
 }

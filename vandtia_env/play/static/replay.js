@@ -2,53 +2,72 @@
 
 import { ask } from "./api.js";
 import { byId, option } from "./dom.js";
+import { fit } from "./fit.js";
 import { animate, pace } from "./motion.js";
-import { drawLog, drawScene, drawStatus, showProblem } from "./view.js";
+import { drawLog } from "./panel.js";
+import { showRefusal } from "./problem.js";
+import { openReview } from "./review.js";
+import { drawScene, drawStatus, tell } from "./view.js";
 import { word } from "./words.js";
 
-const MOST_LOG_LINES = 200;
-const LEAST_PAUSE = 60;
+const MAX_LOG_LINES = 200;
+const LEAST_PAUSE = 60; // Milliseconds.
+const PACES_A_SHOWDOWN = 3;
 
 export class Replay {
+  /** The index of a stop. There is one for each move, and one more for each showdown. */
   #moment = 0;
   #seat = "";
   #timer = null;
+  #isClosed = false;
 
-  /** `text` is the content of a record. */
-  constructor(text) {
-    this.text = text;
+  /** `fetchRecord()` gives the record, and `leave()`, if there is a game to go to, goes there. */
+  constructor(fetchRecord, leave) {
+    this.fetchRecord = fetchRecord;
+    this.leave = leave;
   }
 
   async load() {
-    const { game, frames } = await ask("replays", this.text, { seat: this.#seat });
-    this.name = game;
-    this.frames = frames;
+    this.record ??= await this.fetchRecord();
+    const { frames, ...table } = await ask("replays", this.record, { seat: this.#seat });
+    this.table = table;
+    this.stops = frames.flatMap(({ scene, showdown, logged }, move) =>
+      [showdown, scene].filter(Boolean).map((scene) => ({ scene, logged, move })),
+    );
     this.log = [];
     for (const { scene, logged } of frames) if (logged) this.log[logged - 1] = scene.told;
   }
 
   show() {
-    const seats = this.frames[0].scene.seats.map((seat, number) =>
-      option(number, seat.name, this.#seat),
-    );
-    byId("viewer").replaceChildren(option("", word("allCards")), ...seats);
-    byId("viewer").onchange = ({ target }) => {
-      this.#seat = target.value;
-      this.load().then(
-        () => this.show(),
-        (refusal) => showProblem(refusal.message),
-      );
-    };
-    byId("moment").max = this.frames.length - 1;
+    if (this.#isClosed) return;
+    const { seats, person } = this.stops[0].scene;
+    const views = seats.map((seat, number) => option(number, seat.name, this.#seat));
+    byId("viewer").replaceChildren(option("", word("allCards")), ...views);
+    byId("viewer").onchange = ({ target }) => this.#viewFrom(target.value).catch(showRefusal);
+    byId("moment").max = this.stops.length - 1;
     byId("moment").oninput = ({ target }) => this.#stopAt(Number(target.value));
     byId("back").onclick = () => this.#stopAt(this.#moment - 1);
     byId("forward").onclick = () => this.#stopAt(this.#moment + 1);
     byId("run").onclick = () => (this.#timer ? this.#stopAt(this.#moment) : this.#run());
+    byId("review-replay").onclick = () =>
+      openReview(async () => this.record, this.#seat || (person ?? 0), this.jump.bind(this));
+    byId("leave-replay").hidden = !this.leave;
+    byId("leave-replay").onclick = this.leave;
     byId("player").hidden = false;
     this.#stopAt(this.#moment);
   }
 
+  /** To the position after `move` moves, as `seat` saw it. */
+  async jump({ seat, move, note }) {
+    await this.#viewFrom(String(seat));
+    if (this.#isClosed) return;
+    this.#stopAt(this.stops.findLastIndex((stop) => stop.move === move));
+    if (note) tell(note, "note");
+    fit();
+  }
+
   close() {
+    this.#isClosed = true;
     clearTimeout(this.#timer);
     byId("player").hidden = true;
   }
@@ -63,31 +82,38 @@ export class Replay {
     if (moment !== undefined) this.#stopAt(moment);
   }
 
+  async #viewFrom(seat) {
+    this.#seat = seat;
+    await this.load();
+    this.show();
+  }
+
   #run() {
-    const next = (this.#moment + 1) % this.frames.length;
-    const isLast = next === this.frames.length - 1;
-    this.#timer = isLast ? null : setTimeout(() => this.#run(), Math.max(pace(), LEAST_PAUSE));
+    const next = (this.#moment + 1) % this.stops.length;
+    const paces = this.stops[next].scene.turn === null ? PACES_A_SHOWDOWN : 1;
+    const pause = paces * Math.max(pace(), LEAST_PAUSE);
+    this.#timer = next < this.stops.length - 1 ? setTimeout(() => this.#run(), pause) : null;
     this.#show(next);
   }
 
   #stopAt(moment) {
     clearTimeout(this.#timer);
     this.#timer = null;
-    this.#show(Math.max(0, Math.min(moment, this.frames.length - 1)));
+    this.#show(Math.max(0, Math.min(moment, this.stops.length - 1)));
   }
 
   #show(moment) {
-    const { scene, logged } = this.frames[moment];
+    const { scene, logged, move } = this.stops[moment];
+    const before = this.stops[this.#moment];
+    const earlier = this.log.slice(Math.max(0, logged - MAX_LOG_LINES), logged - 1);
+    const isCutShort = this.table.ending === "unfinished";
     drawScene(scene);
-    drawStatus(scene);
-    drawLog(
-      logged
-        ? [...this.log.slice(Math.max(0, logged - MOST_LOG_LINES), logged - 1), scene.told]
-        : [],
-    );
-    if (moment === this.#moment + 1) animate(this.frames[this.#moment].scene, scene);
-    byId("moment").value = this.#moment = moment;
-    byId("count").value = `${moment} / ${this.frames.length - 1}`;
+    drawStatus(scene, isCutShort && word("cutShort"));
+    drawLog(logged ? [...earlier, scene.told] : []);
+    byId("count").value = `${move} / ${this.stops.at(-1).move}`;
     byId("run").textContent = word(this.#timer ? "pause" : "run");
+    fit();
+    if (moment === this.#moment + 1 && move > before.move) animate(before.scene, scene);
+    byId("moment").value = this.#moment = moment;
   }
 }

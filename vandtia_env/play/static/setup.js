@@ -1,116 +1,195 @@
 // The form for a new game. The server's menu tells which games, opponents and rules there are.
 
+import { ask, remove } from "./api.js";
 import { cardElement } from "./cards.js";
-import { byId, make, option } from "./dom.js";
-import { word } from "./words.js";
+import { byId, fill, make, option } from "./dom.js";
+import { clashOf, isOffered, ruleFields, titleOf, wrongNumber } from "./house-rules.js";
+import { openSheet } from "./sheet.js";
+import { drawUnfinished } from "./unfinished.js";
+import { Wishes } from "./wishes.js";
+import { listed, say, word } from "./words.js";
 
 const PLAYERS = [2, 3, 4, 5, 6, 7, 8];
 const EMBLEMS = { vandtia: "10H", vandatta: "8S" };
 
 export class Setup {
-  /** The choices are kept in `menu`, so that the next game starts from them. */
-  constructor(menu) {
-    this.menu = menu;
+  /** The server's word on the wishes: the agents that are `unable`, and the `strongest` other. */
+  #verdict = { unable: {} };
+  #latest;
+  #key;
+
+  /** `actions` has `openGame(key)`, `openFile(file)` and `discarded(key)`. */
+  constructor(menu, actions) {
+    Object.assign(this, { menu, actions, wishes: new Wishes(menu) });
+    byId("order").onchange = ({ target }) => target.type === "file" || this.#changed();
+    byId("order").onsubmit = (event) => {
+      event.preventDefault();
+      byId("deal").disabled = true;
+      this.#attempt(() => this.#deal()).finally(() => (byId("deal").disabled = false));
+    };
+    byId("preview-rules").onclick = () => {
+      const { name, title, defaults } = this.game;
+      const { rules } = this.wishes.table;
+      const changed = Object.keys(rules).filter((rule) => rules[rule] !== defaults[rule]);
+      openSheet({ game: name, title, rules, changed });
+    };
+    byId("open-record").onclick = () => byId("record-file").click();
+    byId("record-file").onchange = ({ target }) => {
+      const [file] = target.files;
+      this.#attempt(() => actions.openFile(file), `${file.name}: `).then(() => (target.value = ""));
+    };
+    this.#draw();
   }
 
   get game() {
-    return this.menu.games.find((game) => game.name === this.menu.game);
+    return this.menu.games.find(({ name }) => name === this.wishes.game);
   }
 
-  order() {
-    const { name, opponents, rules } = this.game;
-    return {
-      game: name,
-      opponents,
-      seat: this.menu.seat,
-      rules: Object.fromEntries(rules.map((rule) => [rule.name, rule.value])),
+  /** While there is a game to go on with, Enter does that, and deals no new one. */
+  async open({ problem = "", key, mayClose }) {
+    this.#key = key;
+    await Promise.allSettled([this.#drawUnfinished(), this.#check()]);
+    if (problem) byId("setup-problem").textContent = problem;
+    byId("close-setup").hidden = !mayClose;
+    byId("setup").oncancel = (event) => mayClose || event.preventDefault();
+    if (!byId("setup").open) byId("setup").showModal();
+    (byId("unfinished-games").querySelector("button") ?? byId("deal")).focus();
+  }
+
+  async translate() {
+    this.menu = await ask("menu");
+    this.#draw();
+    await Promise.all([this.#drawUnfinished(), this.#check()]);
+  }
+
+  async #attempt(action, subject = "") {
+    try {
+      await action();
+    } catch (refusal) {
+      byId("setup-problem").textContent = subject + refusal.message;
+    }
+  }
+
+  async #deal() {
+    if (!(await this.#check())) return;
+    const { key } = await ask("games", { ...this.wishes.order(), opponents: this.#opponents() });
+    await this.actions.openGame(key);
+  }
+
+  #changed() {
+    this.wishes.keep();
+    this.#drawPreset();
+    this.#attempt(() => this.#check());
+  }
+
+  /** Whether the wishes can be dealt. If not, the form says why. */
+  async #check() {
+    const asked = (this.#latest = Symbol());
+    const { name } = this.game;
+    const { cause, ...verdict } = await ask("tables", this.wishes.order());
+    const problem = wrongNumber(name, byId("order")) || (cause ? clashOf(name, cause.rules) : "");
+    if (asked === this.#latest) {
+      const isNews = !cause && JSON.stringify(verdict) !== JSON.stringify(this.#verdict);
+      if (!cause) this.#verdict = verdict;
+      if (isNews) this.#drawOpponents();
+      byId("setup-problem").textContent = problem;
+    }
+    return !problem;
+  }
+
+  /** A wish for an agent that cannot play is kept, for when the rule is off again. */
+  #opponents() {
+    const { unable, strongest } = this.#verdict;
+    return this.wishes.table.opponents.map((name) => (unable[name] ? strongest : name));
+  }
+
+  #drawUnfinished() {
+    const discard = async (key) => {
+      await remove(`games/${key}`);
+      await this.#drawUnfinished();
+      this.actions.discarded(key);
     };
+    return drawUnfinished(this.#key, {
+      resume: (key) => this.#attempt(() => this.actions.openGame(key)),
+      discard: (key) => this.#attempt(() => discard(key)),
+    });
   }
 
-  draw() {
+  #draw() {
     byId("games").replaceChildren(...this.menu.games.map((game) => this.#gameField(game)));
     this.#drawGame();
   }
 
   #gameField({ name, title }) {
     const onchange = () => {
-      this.menu.game = name;
+      this.wishes.game = name;
+      this.#verdict = { unable: {} };
       this.#drawGame();
     };
-    const input = make("input", {
-      type: "radio",
-      name: "game",
-      checked: name === this.menu.game,
-      onchange,
-    });
+    const checked = name === this.wishes.game;
+    const input = make("input", { type: "radio", name: "game", checked, onchange });
     const text = make("span", {}, make("b", {}, title), make("small", {}, word("about")[name]));
     return make("label", {}, input, cardElement(EMBLEMS[name]), text);
   }
 
   #drawGame() {
-    const { opponents, rules } = this.game;
-    byId("players").replaceChildren(
-      ...PLAYERS.map((count) => option(count, count, opponents.length + 1)),
-    );
+    const { opponents, rules } = this.wishes.table;
+    const counts = PLAYERS.map((count) => option(count, count, opponents.length + 1));
+    byId("players").replaceChildren(...counts);
     byId("players").onchange = ({ target }) => {
-      this.game.opponents = Array.from(
-        { length: target.value - 1 },
-        (_, k) => opponents[k] ?? opponents.at(-1),
-      );
-      this.#drawGame();
+      this.wishes.setPlayers(Number(target.value));
+      this.#drawSeats();
     };
-    if (this.menu.seat > opponents.length) this.menu.seat = null;
-    const seats = [0, ...opponents].map((_, seat) =>
-      option(seat, word("ordinals")[seat], this.menu.seat),
+    byId("house-rules").replaceChildren(...ruleFields(this.game, rules));
+    this.#drawPreset();
+    this.#drawSeats();
+  }
+
+  #drawPreset() {
+    const { name, defaults, presets } = this.game;
+    const { rules } = this.wishes.table;
+    const offered = Object.keys(defaults).filter((rule) => isOffered(name, rule));
+    const sets = { plain: {}, ...presets };
+    const valueIn = (set, rule) => sets[set][rule] ?? defaults[rule];
+    const isOn = (set) => offered.every((rule) => rules[rule] === valueIn(set, rule));
+    const chosen = Object.keys(sets).find(isOn) ?? "own";
+    byId("preset").replaceChildren(
+      ...Object.keys(sets).map((set) => option(set, word("presets")[set], chosen)),
+      option("own", word("presets").own, chosen, { disabled: true }),
     );
+    byId("preset").onchange = ({ target }) => {
+      for (const rule of offered) rules[rule] = valueIn(target.value, rule);
+      byId("house-rules").replaceChildren(...ruleFields(this.game, rules));
+    };
+  }
+
+  #drawSeats() {
+    const { seat, opponents } = this.wishes.order();
+    const seats = [0, ...opponents].map((_, k) => option(k, word("ordinals")[k], seat));
     byId("seat").replaceChildren(option("", word("drawn")), ...seats);
     byId("seat").onchange = ({ target }) =>
-      (this.menu.seat = target.value ? Number(target.value) : null);
-    byId("opponents").replaceChildren(...opponents.map((_, index) => this.#opponentField(index)));
-    byId("house-rules").replaceChildren(
-      ...rules
-        .filter((rule) => word("house")[rule.name])
-        .sort(flagsFirst)
-        .map(ruleField),
-    );
+      (this.wishes.seat = target.value ? Number(target.value) : null);
+    this.#drawOpponents();
   }
 
-  #opponentField(index) {
-    const { agents, opponents } = this.game;
-    const settings = {
-      "aria-label": `${word("opponent")} ${index + 1}`,
-      onchange: ({ target }) => (opponents[index] = target.value),
-    };
-    return make(
-      "select",
-      settings,
-      agents.map((name) => option(name, name, opponents[index])),
+  #drawOpponents() {
+    const { name: game, agents, labels } = this.game;
+    const { unable } = this.#verdict;
+    const textOf = (name) => [labels[name], word("strengths")[name]].filter(Boolean).join(" – ");
+    const fields = this.#opponents().map((chosen, index) =>
+      make(
+        "select",
+        {
+          "aria-label": `${word("opponent")} ${index + 1}`,
+          onchange: ({ target }) => (this.wishes.table.opponents[index] = target.value),
+        },
+        agents.map((name) => option(name, textOf(name), chosen, { disabled: name in unable })),
+      ),
     );
+    byId("opponents").replaceChildren(...fields);
+    const names = Object.keys(unable).map((name) => labels[name]);
+    const rules = [...new Set(Object.values(unable).flat())].map((rule) => titleOf(game, rule));
+    const parts = { agents: listed(names), rules: rules.join(", ") };
+    fill(byId("unable"), names.length > 0 && say(word("unable"), parts));
   }
-}
-
-const isFlag = (rule) => typeof rule.value === "boolean";
-const flagsFirst = (a, b) => isFlag(b) - isFlag(a);
-
-function ruleField(rule) {
-  const { name, value, choices } = rule;
-  const [title, meaning] = word("house")[name];
-  let input;
-  if (isFlag(rule)) input = make("input", { type: "checkbox", checked: value });
-  else if (choices)
-    input = make(
-      "select",
-      {},
-      choices.map((choice) => option(choice, word("values")[choice], value)),
-    );
-  else
-    input = make("input", {
-      type: "number",
-      min: 1,
-      value: value ?? "",
-      placeholder: word("values").auto,
-    });
-  input.name = name;
-  input.onchange = () => (rule.value = isFlag(rule) ? input.checked : input.value || null);
-  return make("label", {}, input, make("span", {}, title, make("small", {}, meaning)));
 }

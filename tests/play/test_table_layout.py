@@ -1,0 +1,97 @@
+"""Every card and button is within reach of a finger, at every size of screen and of table."""
+
+import pytest
+from pages import deal_position, page_of, visit
+
+from vandtia_env import vandatta_v0
+
+pytestmark = pytest.mark.slow
+
+SIZES = [(320, 568), (360, 640), (375, 667), (390, 720), (768, 1024), (1280, 720), (1920, 1080)]
+SIZES += [(height, width) for width, height in SIZES[:5]]
+RANKS = ["3", "4", "5", "6", "7", "8", "9", "J", "Q", "K", "A", "2", "10"]
+
+OUT_OF_REACH = """async () => {
+    await new Promise(requestAnimationFrame);
+    const SIDE = 24, isTiny = Math.min(innerWidth, innerHeight) < 360;
+    const takesTouches = (control, left, top) => [0.5, SIDE / 2, SIDE - 1].every((x) =>
+        [0.5, SIDE / 2, SIDE - 1].every((y) =>
+            control.contains(document.elementFromPoint(left + x, top + y))));
+    const isInReach = (control) => {
+        const box = control.getBoundingClientRect();
+        const isWhole = box.left >= 0 && box.top >= 0
+            && box.right <= innerWidth && box.bottom <= innerHeight;
+        const left = box.left + (box.width - SIDE) / 2;
+        return isWhole && Math.min(box.width, box.height) >= SIDE
+            && [box.top, box.top + (box.height - SIDE) / 2]
+                .some((top) => takesTouches(control, left, top));
+    };
+    const controls = [...document.querySelectorAll(":is(#felt, header) :is(button, a, select)")];
+    const faults = controls.filter((control) => control.checkVisibility() && !isInReach(control));
+    const scrolling = [document.documentElement, felt, ...(isTiny ? [] : [others])]
+        .filter((box) => box.scrollHeight > box.clientHeight + 1
+            || box.scrollWidth > box.clientWidth + 1);
+    return [...faults, ...scrolling].map((element) => element.id || element.outerHTML);
+}"""
+
+
+def vandtia(players, hand, up, phase="play", their_up="2 10 A"):
+    """The others get what two decks have left, and have been seen to take their hands."""
+    left = RANKS * 8
+    for card in f"3 {hand} {up} {' '.join([their_up] * (players - 1))}".split():
+        left.remove(card)
+
+    def take(count):
+        return " ".join(left.pop() for _ in range(count))
+
+    seats = [{"hand": hand, "up": up, "down": take(3)}]
+    for _ in range(players - 1):
+        theirs = take(3)
+        seats.append({"hand": theirs, "known": theirs, "up": their_up, "down": take(3)})
+    pile = "3" if phase == "play" else ""
+    return {"phase": phase, "seats": seats, "pile": pile, "stock": take(3) if hand else ""}
+
+
+def vandatta(players):
+    left = [card for card in vandatta_v0.CARDS * 2 if card != "5H"]
+    seats = [{"hand": left[1:52:2] + left[52:57], "score": 125}]
+    seats += [{"hand": left[57 + 6 * seat :][:6], "score": 100} for seat in range(players - 1)]
+    return {"seats": seats, "pile": "5H", "stock": left[:10:2], "deal": 9}
+
+
+def crowded_games(lobby, players):
+    """The key of each, and the card whose lifting brings most buttons."""
+    thirty = " ".join(["9"] * 8 + RANKS[:6] * 3 + ["J", "Q", "K", "K"])
+    stacked = "5 5 5 5 5 9 9 9 9 K K K K K"
+    for position, lifted in [
+        (vandtia(players, thirty, "4 J Q"), "9"),
+        (vandtia(players, "", stacked), "5"),
+        (vandtia(players, "3 4 K", "4 5 6", "stack", their_up="K 10 A"), "K"),
+    ]:
+        yield deal_position(lobby, "vandtia", position, decks=2, free_pickup=True), lifted
+    yield deal_position(lobby, "vandatta", vandatta(players), decks=2, deals=12), "8"
+
+
+def faults_by_size(page):
+    faults = {}
+    for width, height in SIZES:
+        page.set_viewport_size({"width": width, "height": height})
+        faults[width, height] = page.evaluate(OUT_OF_REACH)
+    return {size: found for size, found in faults.items() if found}
+
+
+@pytest.fixture
+def phone(browser, server):
+    settings = {"has_touch": True, "is_mobile": True, "locale": "sv", "reduced_motion": "reduce"}
+    with page_of(browser, server, **settings) as page:
+        page.evaluate("document.body.style.opacity = 0")  # Painting would take most of the time.
+        yield page
+
+
+def test_every_card_and_button_can_be_touched_without_scrolling(phone, lobby):
+    for players in range(2, 9):
+        for number, (key, rank) in enumerate(crowded_games(lobby, players)):
+            visit(phone, key)
+            assert faults_by_size(phone) == {}, (players, number)
+            phone.locator(f'#own button:has([data-card^="{rank}"])').last.tap()
+            assert faults_by_size(phone) == {}, (players, number, "lifted")

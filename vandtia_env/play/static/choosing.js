@@ -1,0 +1,103 @@
+// The person's turn: which cards and buttons there are to click, and the cards that are lifted.
+
+import { isRed, symbolOf } from "./cards.js";
+import { once, repeatedly } from "./clicks.js";
+import { button, classes } from "./dom.js";
+import { tell } from "./view.js";
+import { word } from "./words.js";
+
+const MOVES_OF_PLACES = { stock: ["chance", "draw"], pile: ["pickup"], down: ["flip"] };
+
+export class Choosing {
+  /** The indices of the cards that the person has lifted. */
+  #lifted = [];
+
+  /** `play(move, cards)` makes a move, and `redraw()` shows a change that is none yet. */
+  constructor({ scene, choices, barred }, { play, redraw }) {
+    Object.assign(this, { scene, choices, barred, play, redraw });
+  }
+
+  putBack() {
+    this.#lifted = [];
+    this.redraw();
+  }
+
+  advice() {
+    const { phase, owed } = this.scene;
+    const [first] = this.#liftedChoices();
+    if (first) return word("advice")[first.suit ? "suit" : phase === "stack" ? "target" : "set"];
+    if (owed && phase === "play") return word("advice")[this.#hasCards() ? "answer" : "owed"];
+    if (this.#hasCards() || phase === "lappen") return word("advice")[phase];
+    return phase === "stack" && word("advice").noStack;
+  }
+
+  control(zone, index) {
+    const plain = this.choices.find(({ move }) => MOVES_OF_PLACES[zone]?.includes(move));
+    if (plain) return { title: plain.label, onclick: this.#making(plain.move) };
+    if (zone === this.choices[0].zone && this.#choicesWith(index).length)
+      return {
+        id: `card-${index}`,
+        "aria-pressed": this.#lifted.includes(index),
+        onclick: once(() => this.#click(index)),
+      };
+    const reason = this.barred[zone]?.[index];
+    return reason ? { isBarred: true, title: reason, onclick: () => tell(reason, "note") } : null;
+  }
+
+  buttons() {
+    const cards = this.#lifted.map((index) => this.#card(index));
+    const offered = cards.length
+      ? this.#liftedChoices()
+      : this.choices.filter((choice) => !choice.cards.length);
+    const usual = offered.find(({ move }) => move === "lappen") ?? offered[0];
+    return offered.map((choice) => {
+      const { move, label, suit, copies, target } = choice;
+      const isPrimary = cards.length
+        ? copies === cards.length && !suit
+        : !this.#hasCards() && choice === usual;
+      const brief = target ?? (cards.length && copies !== cards.length ? `×${copies}` : label);
+      return button(
+        suit ? symbolOf(suit) : offered.length > 2 ? brief : label,
+        this.#making(move, cards),
+        {
+          className: classes(isPrimary && "primary", suit && "suit", isRed(suit) && "red"),
+          "aria-label": label,
+          "data-move": move,
+        },
+      );
+    });
+  }
+
+  #making(move, cards = []) {
+    return (move === "draw" ? repeatedly : once)(() => this.play(move, cards));
+  }
+
+  #hasCards() {
+    return this.choices.some((choice) => choice.cards.length);
+  }
+
+  #card(index) {
+    return this.scene.seats[this.scene.person][this.choices[0].zone][index];
+  }
+
+  #choicesWith(index) {
+    return this.choices.filter((choice) => choice.cards.includes(this.#card(index)));
+  }
+
+  #liftedChoices() {
+    return this.#lifted.length ? this.#choicesWith(this.#lifted[0]) : [];
+  }
+
+  /** A card that can go only one way goes at once. Any other is lifted, or put back. */
+  #click(index) {
+    const choices = this.#choicesWith(index);
+    const joinsSet = choices.some(
+      (choice) => choice.copies > 1 && this.#liftedChoices().includes(choice),
+    );
+    if (choices.length === 1) return this.play(choices[0].move, [this.#card(index)]);
+    if (this.#lifted.includes(index))
+      this.#lifted = this.#lifted.filter((other) => other !== index);
+    else this.#lifted = joinsSet ? [...this.#lifted, index] : [index];
+    return this.redraw();
+  }
+}

@@ -1,0 +1,73 @@
+// The house rules: what they are called, their fields in the form, and why some do not go together.
+
+import { make, option } from "./dom.js";
+import { listed, say, word } from "./words.js";
+
+/** A rule's title and its meaning. One that has no meaning is set from the command line only. */
+const wordsOf = (game, name) => word("house")[game][name] ?? word("house").both[name] ?? [name];
+
+export const titleOf = (game, name) => wordsOf(game, name)[0];
+
+export const isOffered = (game, name) => wordsOf(game, name).length > 1;
+
+const valueOf = (value) => word("values")[value ?? "none"] ?? value;
+
+/** A rule as it stands in a list of those that are in force. */
+export const described = (game, name, value) =>
+  value === true ? titleOf(game, name) : `${titleOf(game, name)}: ${valueOf(value)}`;
+
+/** A field for each rule of a game of the menu. A change goes into `values`. */
+export function ruleFields(game, values) {
+  const isFlag = ({ name }) => typeof game.defaults[name] === "boolean";
+  const rules = game.rules.filter(({ name }) => isOffered(game.name, name));
+  return [...rules.filter(isFlag), ...rules.filter((rule) => !isFlag(rule))].map((rule) => {
+    const { name } = rule;
+    const [title, meaning] = wordsOf(game.name, name);
+    const [input, read] = (isFlag(rule) ? flag : rule.choices ? choice : number)(
+      values[name],
+      game.defaults[name],
+      rule.choices ?? game.limits[name],
+    );
+    input.name = name;
+    input.oninput = input.onchange = () => (values[name] = read());
+    return make("label", {}, input, make("span", {}, title, make("small", {}, meaning)));
+  });
+}
+
+function flag(checked) {
+  const input = make("input", { type: "checkbox", checked });
+  return [input, () => input.checked];
+}
+
+function choice(value, usual, choices) {
+  const all = usual === null ? [null, ...choices] : choices;
+  const options = all.map((choice) => option(choice ?? "", valueOf(choice), value ?? ""));
+  const input = make("select", {}, options);
+  return [input, () => all[input.selectedIndex]];
+}
+
+/** Empty, it stands for the usual number. So does a wrong one, until `wrongNumber` is heeded. */
+function number(value, usual, [min, max]) {
+  const placeholder = usual ?? word("values").auto;
+  const input = make("input", { type: "number", min, max, placeholder, value: value ?? "" });
+  return [input, () => (input.value && input.validity.valid ? input.valueAsNumber : usual)];
+}
+
+/** The browser's own message would be in the browser's language. */
+export function wrongNumber(game, form) {
+  const input = form.querySelector("input:invalid");
+  if (!input) return "";
+  return say(word("wrongNumber"), {
+    rule: titleOf(game, input.name),
+    min: input.min,
+    max: input.max,
+  });
+}
+
+/** The server has found the clash, and named the `rules` that are part of it. */
+export function clashOf(game, rules) {
+  const clashes = word("clashes");
+  const sentence = clashes[rules.find((name) => name in clashes)] ?? clashes.sameRank;
+  const titles = rules.map((name) => say(word("quoted"), { text: titleOf(game, name) }));
+  return rules.length ? say(sentence, { rules: listed(titles) }) : word("refusals").fault;
+}
