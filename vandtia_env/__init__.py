@@ -12,6 +12,7 @@ from vandtia_env.registration import register_game, register_ids
 if TYPE_CHECKING:
     from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
     from vandtia_env.agents.loading import load_agent
+    from vandtia_env.arena.collecting import collect
     from vandtia_env.arena.evaluation import evaluate
     from vandtia_env.arena.tournaments import tournament
     from vandtia_env.engine.determinization import imagine
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "__version__",
+    "collect",
     "evaluate",
     "imagine",
     "load_agent",
@@ -33,6 +35,7 @@ __all__ = [
 
 _HOMES = {
     "load_agent": "agents.loading",
+    "collect": "arena.collecting",
     "evaluate": "arena.evaluation",
     "imagine": "engine.determinization",
     "tournament": "arena.tournaments",

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 
 from vandtia_env.agents.observations import (
-    EVENT_WIDTH,
     read_episodes,
     read_history,
     read_observations,
@@ -19,6 +18,7 @@ from vandtia_env.agents.observations import (
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.arrays import Actions, Int8s, Int16s, Int64s
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, new_rng
@@ -95,7 +95,7 @@ class Agent(ABC):
     def decide_once(self, turns: Turns) -> Actions:
         """Ask outside any game: each row is an episode of one turn, by default with no history."""
         if self.history and turns.history is None:
-            nothing = np.zeros((len(turns.masks), self.history, EVENT_WIDTH), np.int16)
+            nothing = np.zeros((len(turns.masks), self.history, WIDTH), np.int16)
             turns = turns._replace(history=nothing)
         if not self.remembers:
             return self.decide(turns)

@@ -4,7 +4,6 @@ A play-out stops after some decisions. Its result blends the network's values al
 TD(lambda) does, which has far less noise than the end of a card game.
 """
 
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.engine import referee
 from vandtia_env.engine.bits import lowest_bit
-from vandtia_env.engine.contract import Observer, Rules
+from vandtia_env.engine.contract import Encoder, Observer, Rules
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import RNG, STRIDE, fraction, scramble
@@ -78,7 +77,7 @@ def new_rollout_memory(game: Game, network: Packed) -> RolloutMemory:
 def play_out(
     rules: Rules,
     observation: Observer,
-    encoder: ModuleType,
+    encoder: Encoder,
     memory: RolloutMemory,
     move: int,
 ) -> float:
@@ -123,7 +122,7 @@ def play_out(
 
 
 @inlined
-def _look_up(observation: Observer, encoder: ModuleType, memory: RolloutMemory) -> Struct:
+def _look_up(observation: Observer, encoder: Encoder, memory: RolloutMemory) -> Struct:
     """The network's two likeliest moves and its value, for the player on turn."""
     observation.observe(memory.state[0], memory.state[0].turn, memory.observation)
     key = np.uint64(0)

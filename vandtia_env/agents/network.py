@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.versions import converted, refuse_unseen_rules
 from vandtia_env.arrays import Actions, Floats, Int8s
+from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
 from vandtia_env.engine.options import Options
@@ -116,7 +116,7 @@ def gumbel(rng: Struct) -> float:
 
 
 @cache
-def _choose_kernel(encoder: ModuleType) -> Callable[..., None]:
+def _choose_kernel(encoder: Encoder) -> Callable[..., None]:
     @kernel(encoder.__name__, fastmath=FAST_MATH)
     def choose(
         network_parts: tuple[Any, ...],
@@ -152,7 +152,7 @@ def _choose_kernel(encoder: ModuleType) -> Callable[..., None]:
 
 
 @cache
-def _outputs_kernel(encoder: ModuleType) -> Callable[..., None]:
+def _outputs_kernel(encoder: Encoder) -> Callable[..., None]:
     @kernel(encoder.__name__, fastmath=FAST_MATH)
     def outputs(
         network_parts: tuple[Any, ...],

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from vandtia_env.arrays import Int8s, Int16s, Int64s, Rows
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.jit import kernel
 from vandtia_env.errors import AgentError, brief
-
-EVENT_WIDTH = 5
-"""The numbers in a row of a history."""
 
 _NUMERIC = "biuf"
 
@@ -57,7 +55,7 @@ def read_history(given: Any, rows: int, length: int, agent: str) -> Int16s:
     events = _array(given, "history")
     if events is not None and events.ndim == 2:
         events = events[None]
-    if events is None or events.shape[::2] != (rows, EVENT_WIDTH) or events.shape[1] < length:
+    if events is None or events.shape[::2] != (rows, WIDTH) or events.shape[1] < length:
         found = "none" if events is None else f"one of shape {events.shape}"
         raise AgentError(
             f"{agent} reads a history of {length} events, but was given {found}; "
@@ -92,10 +90,18 @@ def _as_int8(numbers: NDArray[Any]) -> Int8s:
     """A number that the cast would change becomes -1, which no column allows."""
     if numbers.dtype.itemsize == 1:
         return np.ascontiguousarray(numbers).view(np.int8)
-    with np.errstate(invalid="ignore"):
-        cast = numbers.astype(np.int8, order="C")
-    cast[cast != numbers] = -1
+    exact = np.ascontiguousarray(numbers, np.float32 if numbers.dtype == np.float32 else np.float64)
+    cast = np.empty(numbers.shape, np.int8)
+    _narrow(exact.ravel(), cast.ravel())
     return cast
+
+
+@kernel()
+def _narrow(numbers: NDArray[Any], out: Int8s) -> None:
+    for i in range(len(out)):
+        within = numbers[i] if numbers[i] >= 0 else np.float32(-1)
+        whole = np.int8(min(within, np.float32(127)))
+        out[i] = whole if whole == numbers[i] else -1
 
 
 @kernel()

@@ -1,11 +1,10 @@
 """Agents that follow hand-written rules. The rules themselves are in each game's folder."""
 
-from typing import Any
-
 import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.arrays import Actions, Int8s
+from vandtia_env.engine.contract import Bot
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import script_kernel
 
@@ -16,7 +15,7 @@ class ScriptedAgent(Agent):
         self._script = name  # A caller may give the agent another name.
 
     @property
-    def script(self) -> Any:
+    def script(self) -> Bot:
         """The module with its compiled `choose`, which reads any version's observations."""
         return self.game.scripted[self._script]
 

@@ -7,7 +7,6 @@ preference, which stands unless the evidence is clear. A move that falls clearly
 
 from collections.abc import Callable
 from functools import cache
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ from vandtia_env.agents.lookahead import (
 from vandtia_env.agents.network import NetworkAgent, gumbel, softmax
 from vandtia_env.agents.versions import converted
 from vandtia_env.arrays import Actions, Floats, Int8s
+from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
@@ -154,7 +154,7 @@ class SearchAgent(Agent):
 
 
 @cache
-def _search_kernel(description: Game, encoder: ModuleType) -> Callable[..., None]:
+def _search_kernel(description: Game, encoder: Encoder) -> Callable[..., None]:
     rules, observation = description.rules, description.observation
     determinization = description.determinization
 

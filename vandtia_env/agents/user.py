@@ -10,11 +10,10 @@ import numpy as np
 from vandtia_env.agents.base import Actor, Agent, Turns
 from vandtia_env.arrays import Actions, Int8s
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import MAX_LENGTH
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.schema import whole_number
 from vandtia_env.user_code import call_user_code
-
-MAX_HISTORY = 1_024
 
 
 class UserAgent(Agent):
@@ -28,7 +27,7 @@ class UserAgent(Agent):
         self.remembers = getattr(actor, "remembers", False) is True
         history = getattr(actor, "history", None)
         if isinstance(history, numbers.Integral):  # Anything else, such as a list, is its own.
-            self.history = whole_number(f"the history of {self.name}", history, 0, MAX_HISTORY)
+            self.history = whole_number(f"the history of {self.name}", history, 0, MAX_LENGTH)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         return self.decide_once(Turns(observations, masks))

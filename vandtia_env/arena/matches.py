@@ -183,5 +183,9 @@ def play_out(games: ManyGames, sides: Sequence[Agent], seats: Rows, mode: int) -
     playing order. The last side fills the seats that are left."""
     players = games.tables[0].players
     seating = np.minimum((np.arange(players) - seats[:, None]) % players, len(sides) - 1)
+    games.seat_agents(sides)
     games.deal(games.rows)
-    games.let_agents_play(sides, seating, games.rows, mode)
+    try:
+        games.let_agents_play(sides, seating, games.rows, mode)
+    finally:
+        games.abandon()

@@ -138,7 +138,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         playing = self._playing
         while playing.status == RUNNING and playing.turn != self.seat:
             opponent = self._opponents[(playing.turn - self.seat - 1) % self.options.players]
-            playing.play(opponent.choose(playing.observation[None], playing.mask[None])[0])
+            playing.play(playing.ask(opponent))
 
     def _arrive(self) -> tuple[Any, dict[str, Any]]:
         """What the learner sees, now that it is its turn or the game is over."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from vandtia_env.arrays import Floats, Int32s
+from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import CheckpointError, brief
 from vandtia_env.nn.inference import MAX_COLUMNS, Packed, pack
@@ -38,7 +39,7 @@ class Network:
         hidden = {f"hidden.{index}": layer for index, layer in enumerate(self.hidden)}
         return hidden | {"policy": self.policy} | ({"value": self.value} if self.value else {})
 
-    def encoder(self, game: Game) -> Any:
+    def encoder(self, game: Game) -> Encoder:
         return game.encoder(self.features)
 
     def is_finite(self) -> bool:

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent
+from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.arrays import Int16s, Rows, Structs
 from vandtia_env.engine.events import LOG
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH, Rings
 from vandtia_env.engine.kernels import DEAL_ONLY, SHOW_ONLY, Arrays, first_illegal
 from vandtia_env.engine.options import Options
+from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import NOT_IN_POSITION, RUNNING
+from vandtia_env.envs.core.arguments import action_array
+from vandtia_env.envs.core.episodes import Episodes
 from vandtia_env.envs.core.illegal import IllegalPolicy
-from vandtia_env.errors import OptionError, UnknownMoveError, brief
+from vandtia_env.errors import OptionError
 
 MAX_GAMES = 2**22
 MAX_REDEALS = 1_000
@@ -60,6 +63,7 @@ class ManyGames:
         )
         self.rings: Rings | None = None
         self.keep_history(history)
+        self._episodes, self._has_memories = Episodes(), False
 
     def keep_history(self, length: int) -> None:
         """From now on, keep at least the last `length` events of each game."""
@@ -69,11 +73,17 @@ class ManyGames:
             self._set_histories(so_far)
 
     def deal(self, rows: Rows) -> None:
+        if self._episodes:
+            self._episodes.close(rows.tolist())
         self._drive(rows, rows, DEAL_ONLY)
 
     def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
         """Make a move in each of `rows` that is running. `mode` is for `drive_rows`."""
         self._drive(rows, actions, mode)
+        if self._episodes:
+            states = self.arrays.states
+            is_redealt = states["moves"][rows] == 0
+            self._episodes.close(rows[is_redealt | (states["status"][rows] != RUNNING)].tolist())
 
     def _drive(self, rows: Rows, actions: Rows, mode: int) -> None:
         listener = self.rings and (self.rings, np.empty(1, LOG))
@@ -81,6 +91,7 @@ class ManyGames:
 
     def take_up(self, states: Structs, histories: Int16s | None = None) -> None:
         """Go on from a trusted state for each game, with no past unless `histories` are given."""
+        self.abandon()
         self.arrays.states[:] = states
         self._set_histories(
             np.empty((1, 1, 0, WIDTH), np.int16) if histories is None else histories
@@ -121,15 +132,41 @@ class ManyGames:
         self.game.kernels.observe(self.arrays.states, rows, seats, out)
         return out
 
+    def seat_agents(self, agents: Sequence[Agent]) -> None:
+        """Keep the history that they read. Call it before the deal, or they miss the start."""
+        self.keep_history(max((agent.history for agent in agents), default=0))
+
     def ask(self, agent: Agent, rows: Rows) -> Rows:
-        """The agent's move in each of `rows`."""
-        arrays = self.arrays
-        return agent.choose(arrays.observation.take(rows, 0), arrays.action_mask.take(rows, 0))
+        """The agent's move in each of `rows`, with the history and the episodes that it wants."""
+        arrays, history, episodes = self.arrays, None, None
+        if agent.history:
+            history = self.history(rows, arrays.player[rows], agent.history)
+        if agent.remembers:
+            episodes = self._episodes.numbers(agent, rows.tolist(), arrays.player[rows].tolist())
+
+        def position(k: int) -> Position:
+            return self.game.notation.write(arrays.states.view(np.recarray)[rows[k]])
+
+        observations, masks = arrays.observation.take(rows, 0), arrays.action_mask.take(rows, 0)
+        return agent.decide(Turns(observations, masks, history, episodes, position))
+
+    def abandon(self) -> None:
+        """Let the agents forget every game that they remember."""
+        self._episodes.close()
+
+    def _spare_forced_turns(self, agents: Sequence[Agent], seating: Seating, rows: Rows) -> None:
+        """`SKIP_FORCED` must leave every turn to an agent that remembers."""
+        self._has_memories |= any(agent.remembers for agent in agents)
+        if self._has_memories:
+            remembers = np.array([*(agent.remembers for agent in agents), False])[seating[rows]]
+            self.arrays.always_asked[rows] = np.packbits(remembers, 1, "little")[:, 0]
 
     def let_agents_play(
         self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0
     ) -> None:
         """Play each of `rows` until it ends, or until it is the turn of a seat with no agent."""
+        self.seat_agents(agents)
+        self._spare_forced_turns(agents, seating, rows)
         status, player = self.arrays.states["status"], self.arrays.player
         while True:
             on_turn = seating[rows, player[rows]]
@@ -148,6 +185,7 @@ class ManyGames:
 
         It leaves results in the arrays, so call it after reading the last game's.
         """
+        self.seat_agents(agents)
         for _ in range(MAX_REDEALS):
             self.deal(rows)
             self.let_agents_play(agents, seating, rows, mode)
@@ -185,22 +223,13 @@ class ManyGames:
 
     def check(self, rows: Rows, actions: Any, policy: IllegalPolicy) -> tuple[Rows, bool]:
         """A caller's actions, one for each of `rows`, fit for `step`; and whether all are legal."""
-        try:
-            given = np.asarray(actions)
-        except ValueError:  # A ragged list.
-            given = np.asarray(actions, object)
-        if given.shape != rows.shape or given.dtype.kind not in "iu":
-            raise UnknownMoveError(
-                f"step takes {len(rows)} integers, one for each game, not {brief(actions)} "
-                f"({given.dtype} of shape {given.shape})"
-            )
-        moves = np.ascontiguousarray(given, np.int64)
+        moves = action_array(actions, len(rows))
         k = first_illegal(self.arrays.legal, rows, moves)
         if k >= 0:
             row = rows[k]
             player = f"player_{self.arrays.player[row]} in game {row}"
             mask = self.arrays.action_mask[row]
-            policy.object_to(self.game.illegal_move(int(given[k]), mask, player))
+            policy.object_to(self.game.illegal_move(int(np.asarray(actions)[k]), mask, player))
         return moves, k < 0
 
     def illegal(self, rows: Rows, actions: Rows) -> NDArray[np.bool_]:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.arrays import Int8s, Int16s, Structs
 from vandtia_env.engine.events import LOG, Event, read_log
 from vandtia_env.engine.game import Game
@@ -17,6 +18,7 @@ from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, seeds
 from vandtia_env.engine.state import FORFEITED, NOT_IN_POSITION, RUNNING
+from vandtia_env.envs.core.episodes import Episodes
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.schema import whole_number
@@ -45,6 +47,7 @@ class SingleGame:
         """The moves made since then."""
         self._events: list[list[Event]] | None = None
         self._rings: Rings | None = None
+        self._episodes = Episodes()
         self._attach(np.zeros(1, game.kernels.slot))
 
     def _attach(self, slot: Structs) -> None:
@@ -80,6 +83,7 @@ class SingleGame:
         states["seed"] = word
         if position is not None:
             self.game.read_position(position, self.options, states)
+        self.abandon()
         self.states[:] = states
         self._rewards[:] = 0
         self.is_started = True
@@ -89,12 +93,15 @@ class SingleGame:
 
     def _order(self, order: int) -> None:
         self.turn, self.status, _ = self._drive(self._slot, order, 0, self._logs)
+        if self.status != RUNNING:
+            self.abandon()
 
     def rewound(self) -> Self:
         """A copy of this game as it began. The same moves bring the same shuffles."""
         self._require_start()
         twin = copy.copy(self)
         twin._events = twin._rings = None
+        twin._episodes = Episodes()
         twin._attach(np.frombuffer(bytearray(self.opening), self.game.kernels.slot))
         twin.turn, twin.status = int(twin.states["turn"][0]), int(twin.states["status"][0])
         twin.actions = array("H")
@@ -129,16 +136,34 @@ class SingleGame:
                 self._events.append(read_log(logs[0], self.game.history.kinds, self.game.cards))
             if self._rings:
                 remember_move(self._rings, logs)
+        if status != RUNNING:
+            self.abandon()
         return paid
+
+    def ask(self, agent: Agent) -> int:
+        """The agent's move for the seat on turn, with the history and the episode that it wants."""
+        self._require_running()
+        history = self.history_array(self.turn, agent.history)[None] if agent.history else None
+        episodes = self._episodes.numbers(agent, [0], [self.turn]) if agent.remembers else None
+        rows = self.observation[None], self.mask[None]
+        return int(agent.decide(Turns(*rows, history, episodes, lambda _: self.position()))[0])
+
+    def abandon(self) -> None:
+        """Let the agents that remember this game forget it."""
+        if self._episodes:
+            self._episodes.close()
 
     def forfeit(self) -> None:
         """End the game as lost by the seat on turn."""
         self._order(FORFEIT)
 
-    def _object_to(self, move: int) -> None:
+    def _require_running(self) -> None:
         self._require_start()
         if self.status != RUNNING:
             raise IllegalMoveError("the game is over; call reset")
+
+    def _object_to(self, move: int) -> None:
+        self._require_running()
         self.illegal.object_to(self.game.illegal_move(move, self.mask, f"player_{self.turn}"))
 
     def events(self) -> list[list[Event]]:

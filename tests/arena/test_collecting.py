@@ -1,0 +1,91 @@
+import json
+import tracemalloc
+
+import numpy as np
+import pytest
+from command_line import run
+
+from vandtia_env import load_agent, vandtia_v0
+from vandtia_env.arena.collecting import collect
+from vandtia_env.errors import InputError
+
+
+class Diarist:
+    """Plays as `greedy` does, and writes down each of its turns."""
+
+    history, remembers = 3, True
+
+    def __init__(self, game):
+        self.greedy, self.turns = load_agent("greedy", game=game, seed=0), {}
+
+    def act(self, observation):
+        action = self.greedy.act(observation)
+        self.turns.setdefault(observation["episode"], []).append(observation | {"action": action})
+        return action
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_the_rows_are_what_the_agent_saw_and_chose(game, forced):
+    agent = Diarist(game)
+    data = collect(agent, "random", game=game, games=3, players=3, history=3, forced=forced)
+    assert np.array_equal(np.unique(data["episode"]), [0, 4, 8])
+    assert np.array_equal(data["player"], data["episode"] % 3)
+    for name in ("observation", "action_mask", "history", "action"):
+        kept = [data[name][data["episode"] == episode].tolist() for episode in (0, 4, 8)]
+        noted = [
+            [np.asarray(t[name]).tolist() for t in turns if forced or t["action_mask"].sum() > 1]
+            for turns in agent.turns.values()
+        ]
+        assert sorted(kept) == sorted(noted)
+
+
+def test_each_seat_has_its_final_reward():
+    data = collect("heuristic", game="vandtia", games=70, max_moves=90)
+    episodes, first = np.unique(data["episode"], return_index=True)
+    assert episodes.tolist() == list(range(140))
+    assert np.array_equal(data["reward"], data["reward"][first][data["episode"]])
+    rewards, truncated = (data[name][first].reshape(70, 2) for name in ("reward", "truncated"))
+    assert {tuple(pair) for pair in rewards.tolist()} == {(1, -1), (-1, 1), (0, 0)}
+    assert np.array_equal(truncated, rewards == 0)
+    better = collect("heuristic", "random", game="vandtia", games=70)
+    assert better["reward"].mean() > 0.5
+
+
+def test_the_file_holds_the_arrays_and_says_its_game(tmp_path):
+    flags = "--games", 5, "--players", 3, "--rule", "jokers", "--seed", 2
+    said = run("collect", "random", *flags, "--out", tmp_path / "new" / "data.npz").stdout
+    data = collect("random", game="vandtia", games=5, players=3, jokers=True, seed=2)
+    assert f"{len(data['action']):,} decisions from 5 games" in said
+    with np.load(tmp_path / "new" / "data.npz") as stored:
+        assert {name: stored[name].tolist() for name in stored} == {
+            name: array.tolist() for name, array in data.items()
+        }
+    about = json.loads(data["metadata"].item())
+    assert about.items() >= {
+        ("format_version", 1), ("game", "vandtia"), ("layout", vandtia_v0.LAYOUT.digest)
+    }  # fmt: skip
+    assert (about["players"], about["rules"]) == (3, {"jokers": True})
+    assert [file.name for file in (tmp_path / "new").iterdir()] == ["data.npz"]
+
+
+@pytest.mark.slow
+def test_memory_does_not_grow_with_the_games(tmp_path):
+    def peak(games):
+        tracemalloc.start()
+        told = []
+        collect("greedy", game="vandatta", games=games, out=tmp_path / "d", on_progress=told.append)
+        assert sum(told) == games
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(1)
+    assert peak(1_500) < 1.5 * peak(200)
+
+
+def test_a_mistake_is_found_before_any_game(tmp_path):
+    agent = Diarist("vandtia")
+    for settings, cause in [({"out": tmp_path}, "is a folder"), ({"games": 0}, "games must be")]:
+        with pytest.raises(InputError, match=cause):
+            collect(agent, game="vandtia", **settings)
+    assert not agent.turns
