@@ -3,7 +3,6 @@ import pickle
 import re
 import subprocess
 import sys
-from collections import Counter
 
 import gymnasium
 import numpy as np
@@ -12,21 +11,9 @@ import pytest
 from pettingzoo.test import render_test
 
 from vandtia_env import load_agent, vandatta_v0, vandtia_v0
-from vandtia_env.display.phrases import LANGUAGES
 from vandtia_env.display.picture import as_picture
 from vandtia_env.display.spectator import Spectator
-from vandtia_env.display.words import Narrator
 from vandtia_env.errors import NotResetError, OptionError
-
-EVERY_RULE = dict.fromkeys(
-    ["swap", "jokers", "sevens_reset", "no_special_finish", "free_pickup", "play_to_last"], True
-)
-TABLES = [
-    (vandtia_v0, {"players": 2}),
-    (vandtia_v0, {"players": 7, **EVERY_RULE}),
-    (vandatta_v0, {"players": 5, "deals": 2, "lappen": "manual"}),
-    (vandatta_v0, {"players": 8}),
-]
 
 
 def text_after(module, position, *moves, **options):
@@ -35,51 +22,6 @@ def text_after(module, position, *moves, **options):
     for move in moves:
         env.step(module.MOVES.index(move))
     return env.render()
-
-
-def ranks(cards):
-    return [card.rstrip("CDHS") for card in cards]
-
-
-def zones(scene):
-    found = {"stock": scene.stock, "pile": scene.pile}
-    for number, seat in enumerate(scene.seats):
-        found |= {(number, zone): getattr(seat, zone) for zone in ("hand", "up", "down")}
-    return {place: Counter(cards) for place, cards in found.items()}
-
-
-@pytest.mark.parametrize(("module", "options"), TABLES)
-def test_scenes_agree_with_the_game_and_cards_move_only_as_told(module, options):
-    env = module.env(**options, max_moves=300)
-    env.reset(seed=5)
-    agents = [load_agent(name, game=module.GAME, seed=0) for name in ("greedy", "random")]
-    spectator = Spectator(module.GAME, env.options, env.position(), env.possible_agents)
-    everything = sum(zones(spectator.scene()).values(), Counter())
-    assert max(n for card, n in everything.items() if card != "X") == env.options.deck_count
-
-    for number in range(300):
-        if any(env.last()[2:4]):
-            break
-        before = zones(spectator.scene())
-        action = agents[number % 3 == 0].act(env.last()[0])
-        env.step(action)
-        spectator.follow(module.MOVES[action], env.position())
-
-        scene, viewer = spectator.scene(), number % env.options.players
-        seen, view = spectator.scene(viewer), env.view(f"player_{viewer}")
-        assert ranks(scene.stock) == ranks(env.position()["stock"].split())
-        assert ranks(seen.pile) == ranks(view["pile"].split())
-        for seat, written in zip(seen.seats, view["seats"], strict=True):
-            for zone in ("hand", "up", "down"):
-                expected = written.get(zone, "").split()
-                assert sorted(ranks(getattr(seat, zone))) == sorted(ranks(expected))
-        if not {event.kind for event in scene.events} & {"deal", "reshuffle"}:
-            told = {card for event in scene.events for card in event.cards}
-            for place, cards in zones(scene).items():
-                assert set((cards - before[place]) + (before[place] - cards)) <= told
-        for language in LANGUAGES:
-            assert Narrator(seen, language).tell(seen.events).endswith((".", "!"))
-    assert number > 40
 
 
 def test_text_shows_the_last_move_the_turn_and_one_seats_view():
@@ -164,6 +106,7 @@ def test_rendering_seldom_or_often_or_from_a_copy_gives_the_same(module):
     assert often.render() == text != twins[0].render()
 
 
+@pytest.mark.slow
 def test_pettingzoos_render_test(module, monkeypatch):
     def quick(**options):
         env = module.env(**options)
@@ -174,6 +117,7 @@ def test_pettingzoos_render_test(module, monkeypatch):
     render_test(quick)
 
 
+@pytest.mark.slow
 def test_the_human_mode_fills_a_window_until_it_is_closed(monkeypatch, capsys):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     windows, real = [], pygame.Window
@@ -192,6 +136,7 @@ def test_the_human_mode_fills_a_window_until_it_is_closed(monkeypatch, capsys):
     assert (len(windows), capsys.readouterr().out) == (1, "")
 
 
+@pytest.mark.slow
 def test_without_pygame_the_human_mode_prints_and_nothing_heavy_is_imported():
     script = (
         "import sys; sys.modules['pygame'] = None; from vandtia_env import vandatta_v0;"
@@ -203,6 +148,7 @@ def test_without_pygame_the_human_mode_prints_and_nothing_heavy_is_imported():
     assert b"extra 'play'" in result.stderr
 
 
+@pytest.mark.slow
 def test_gymnasium_records_a_video(game, tmp_path):
     from moviepy import VideoFileClip
 

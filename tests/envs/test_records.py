@@ -1,6 +1,7 @@
 import copy
 import json
 import pickle
+from collections import Counter
 from pathlib import Path
 
 import gymnasium
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vandtia_env import load_agent, vandatta_v0, vandtia_v0
+from vandtia_env import load_agent, vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.envs.recording import record_deal
@@ -25,6 +26,9 @@ TABLES = [
     (vandatta_v0, {"players": 5, "deals": 3, "lappen": "manual", "reward": "points"}),
     (vandatta_v0, {"players": 8, "deals": 2}),
     (vandatta_v0, {"players": 5, "max_moves": 150}),
+    (vandtia_v1, {"players": 3, "preset": "shithead", "glass_card": "3", "reverse_card": "9"}),
+    (vandatta_v1, {"players": 5, "deals": 12, "hand_size": 4, "draws": 1, "free_draw": False}),
+    (vandatta_v1, {"players": 5, "hand_size": 8, "draw_two_card": "2", "reverse_card": "Q"}),
 ]
 
 
@@ -60,7 +64,25 @@ def test_a_saved_game_replays_exactly(module, options, tmp_path):
     assert list(replay.positions()) == positions
     assert replay.result.rewards == pytest.approx(totals, abs=1e-5)
     assert replay.result.ending == ("truncated" if env.last()[3] else "finished")
-    assert bool(replay.record.shuffles) == (module is vandatta_v0)
+    assert bool(replay.record.shuffles) == (module.GAME.name == "vandatta")
+    assert replay.game is module.GAME
+
+
+@pytest.mark.parametrize(("module", "options"), TABLES[3:5] + TABLES[7:])
+def test_the_events_of_a_replay_have_the_cards_of_the_record(module, options):
+    """The engine shuffles anew in a replay, and may turn up an ace where the game had none."""
+    env = module.env(**{"max_moves": 700} | options)
+    env.reset(seed=3)
+    play(env)
+
+    def facts(events):
+        """A record has no order for the cards that one move brings a seat."""
+        cards = Counter((event.seat, card) for event in events for card in event.cards)
+        return [(event.kind, event.seat, event.number) for event in events], cards
+
+    assert list(map(facts, Replay(env.record()).events())) == list(
+        map(facts, env._playing.events())
+    )
 
 
 def test_a_game_from_a_position_is_recorded_unfinished(module):

@@ -66,7 +66,7 @@ def test_short_forms_of_moves(module, text, name):
         (vandatta_v0, "hjärter 8", "say all of it, as in 'play 8H as C'"),
         (vandatta_v0, "Kn", "say all of it, as in 'play JC'"),
         (vandatta_v0, "7♥ 7♠", "play one card at a time, with its suit"),
-        (vandatta_v0, "pasa", "did you mean 'passa'?"),
+        (vandatta_v0, "pasa", "did you mean 'pass'?"),
         (vandatta_v0, "chansa", "of Vändåtta"),
         (vandatta_v0, "DK", "of Vändåtta"),
         (vandtia_v0, "Kn D", "cards that go together are of one rank"),

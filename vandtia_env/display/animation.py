@@ -24,8 +24,8 @@ def as_gif(scenes: Sequence[Scene], seconds_each: float, language: str = "en") -
         as_picture(scene, language).quantize(palette=palette, dither=Image.Dither.NONE)
         for scene in scenes
     ]
-    times = [round(1000 * seconds_each)] * len(frames)
-    times[-1] *= _PAUSE_AT_END
+    pauses = [scene.phase == "showdown" for scene in scenes[:-1]] + [True]
+    times = [round(1000 * seconds_each) * (_PAUSE_AT_END if pause else 1) for pause in pauses]
     file = BytesIO()
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
     return file.getvalue()

@@ -1,60 +1,55 @@
-"""What a move did, as somebody at the table would tell it."""
+"""From the engine's events to those that are told and animated."""
 
-import re
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from vandtia_env.display.scene import ShownEvent
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.positions import Position
-from vandtia_env.games.shared.notation import RANKS, rank_of
-
-_MOVE = re.compile(r"(\w+)(?: (\w+?)(?:x(\d))?(?: as (\w))?(?: on \+(\d))?)?")
-
-
-def in_order(cards: Sequence[str]) -> list[str]:
-    """Cards as a player would hold them: by rank, then by suit."""
-    return sorted(cards, key=lambda card: (RANKS.index(rank_of(card)), card))
-
-
-class Move(NamedTuple):
-    """The parts of a move's name."""
-
-    verb: str
-    card: str = ""
-    """In Vändtia, just a rank."""
-    copies: int = 1
-    suit: str = ""
-    steps: int = 0
-
-    @classmethod
-    def named(cls, name: str) -> "Move":
-        parts = _MOVE.fullmatch(name)
-        assert parts, name
-        verb, card, copies, suit, steps = parts.groups("")
-        return cls(verb, card, int(copies or 1), suit, int(steps or 0))
-
-    def fits(self, card: str) -> bool:
-        """Whether the move can be made with this card."""
-        return self.card in (card, rank_of(card))
-
+from vandtia_env.engine.contract import Move
+from vandtia_env.engine.events import Event
+from vandtia_env.games.shared.notation import rank_of
 
 DRAWS = ("draw", "refill")
-"""The events whose cards only their own seat sees. A refill comes unasked, and is not told."""
+"""The kinds whose cards only their own seat sees. A refill comes unasked."""
 
 
-class Follower(ABC):
-    """Keeps up with one game. It reads what happened from positions, and so knows no rules."""
+def of_move(move: Move, events: Sequence[Event], phase: str, players: int) -> Iterator[ShownEvent]:
+    """What a move that was made in `phase` did, short of any new deal."""
+    (_, seat, _, laid, *_), *effects = events
+    laid = laid or (move.card,)
+    if move.verb in ("play", "table", "stack"):
+        yield ShownEvent(move.verb, seat, laid, target=(seat + move.steps) % players)
+    elif move.verb == "pickup" and move.card:
+        yield ShownEvent("take up", seat, laid)
+    elif move.verb == "done" and phase != "more":
+        yield ShownEvent("quiet" if phase == "lappen" else "ready", seat)
+    elif move.verb in ("pass", "pickup", "draw") and not any(event.cards for event in effects):
+        yield ShownEvent("pass", seat)
+    if move.suit:
+        yield ShownEvent("name", seat, suit=move.suit)
 
-    private_phases: tuple[str, ...] = ()
-    """Phases that continue a turn, in which other seats must not learn that a player was asked."""
+    others = {event.seat for event in effects if event.kind == "draw"} - {seat}
+    is_ace = rank_of(move.card) == "A" and len(others) == players - 1
+    if is_ace:
+        yield ShownEvent("ace", seat)
+    is_unasked = is_ace or (not others and move.verb not in ("draw", "done"))
+    kinds = {"show": move.verb, "draw": "refill" if is_unasked else "draw"}
+    for event in effects:
+        if event.cards or event.kind != "take":
+            kind = kinds.get(event.kind, event.kind)
+            yield ShownEvent(kind, event.seat, event.cards, number=event.number)
 
-    def __init__(self, start: Position, options: Options) -> None:
-        self.options = options
-        self.position = start
-        """The position now, with a suit on every card but a joker."""
 
-    @abstractmethod
-    def follow(self, move: Move, after: Position, picked: Sequence[str]) -> list[ShownEvent]:
-        """Go on to `after`. Where the move leaves open which cards were used, prefer `picked`."""
+def of_deal(events: Sequence[Event]) -> list[ShownEvent]:
+    """The start of a later deal. Only a starting ace brings draws."""
+    begins = ShownEvent("deal", number=events[0].number + 1)
+    return [begins] + [ShownEvent("starting ace")] * any(event.kind == "draw" for event in events)
+
+
+def joined(events: Sequence[ShownEvent]) -> list[ShownEvent]:
+    """The cards that one seat plays in a row, or draws, as one event."""
+    whole = []
+    for (kind, _), group in groupby(events, lambda event: (event.kind, event.seat)):
+        run = list(group)
+        cards = tuple(card for event in run for card in event.cards)
+        whole += [run[0]._replace(cards=cards)] if kind in ("play", *DRAWS) else run
+    return whole

@@ -17,6 +17,7 @@ PHRASES = {
     "up": ("up", "öppna"),
     "down": ("down", "dolda"),
     "suit": ("suit", "färg"),
+    "added": ("+{points}, {total} in all", "+{points}, totalt {total}"),
     "place": ("place {number}", "plats {number}"),
     "last place": ("last place", "sist"),
     "reversed": ("order reversed", "omvänd ordning"),
@@ -54,7 +55,12 @@ PHRASES = {
     "stack own": ("{who} stacked {cards}.", "{who} lade på {cards}."),
     "ready": ("{who} finished setting up.", "{who} blev klar att börja."),
     "draw": ("{who} drew {cards}.", "{who} drog {cards}."),
-    "refill": ("", ""),
+    "refill": ("{who} got {cards}.", "{who} fick {cards}."),
+    "take up": ("{who} took the face-up {cards}.", "{who} tog det öppna kortet {cards}."),
+    "starting ace": (
+        "The pile began with an ace, so everybody drew a card.",
+        "Högen började med ett ess, så alla drog var sitt kort.",
+    ),
     "name": ("The suit is now {suit}.", "Färgen är nu {suit}."),
     "ace": ("The others drew a card each.", "De andra drog var sitt kort."),
     "pass": ("{who} passed.", "{who} passade."),
@@ -82,12 +88,37 @@ PHRASES = {
     "to stack own": ("Stack {cards} on your own", "Lägg på {cards} hos dig"),
     "to chance": ("Take a chance", "Chansa"),
     "to pickup": ("Pick up", "Ta upp högen"),
+    "to pickup with": ("Pick up with {cards}", "Ta upp högen med {cards}"),
     "to flip": ("Flip a card", "Vänd upp ett kort"),
     "to done": ("Done", "Klar"),
     "to keep quiet": ("Keep quiet", "Säg inget"),
     "to draw": ("Draw", "Dra"),
+    "to draw owed": ("Draw {count}", "Dra {count}"),
     "to pass": ("Pass", "Passa"),
     "to lappen": ("Lappen!", "Lappen!"),
+    # The review.
+    "review": ("Winning chances: {who}", "Vinstchanser: {who}"),
+    "review last": ("Chances of not coming last: {who}", "Chanser att inte bli sist: {who}"),
+    "move column": ("Move", "Drag"),
+    "costliest": ("The moves that cost most:", "Dragen som kostade mest:"),
+    "mistake": (
+        "Move {number}: {made}. Advice of {adviser}: {advised} (about {cost} points in 100 more).",
+        "Drag {number}: {made}. Råd av {adviser}: {advised} (cirka {cost} procentenheter bättre).",
+    ),
+    "no mistakes": (
+        "No move was clearly worse than the advice of {adviser}.",
+        "Inget drag var klart sämre än rådet av {adviser}.",
+    ),
+    "sampled": (
+        "{judged} of the {decisions} decisions were examined.",
+        "{judged} av de {decisions} besluten granskades.",
+    ),
+    "estimate": (
+        "This is an estimate, from what the player could see. The unseen cards were guessed many "
+        "times, and each such game was played out by fixed rules of thumb in every seat.",
+        "Detta är en uppskattning, utifrån vad spelaren kunde se. De osedda korten gissades många "
+        "gånger, och varje sådant parti spelades klart efter fasta tumregler på alla platser.",
+    ),
     # Why a card may not be played.
     "not now": ("Play is over.", "Spelet är slut."),
     "not your turn": ("It is not your turn.", "Det är inte din tur."),

@@ -159,6 +159,12 @@ class _Painter:
             self.pen.ellipse((x, y + 36, x + 62, y + 98), PAPER, GOLD, 3)
             colour = RED if scene.suit in "DH" else INK
             self.image.paste(colour, (int(x + 13), int(y + 49)), suit_sign(scene.suit, 36))
+        if scene.owed:
+            self.write(f"+{scene.owed}", x + 31, y + 36, 40, GOLD, 80, align=0.5)
+            self.write(self.says.word("owed"), x + 31, y + 86, 16, _FAINT, 80, align=0.5)
+        if scene.to_beat and scene.to_beat != scene.pile[-1]:
+            label = f"{self.says.word('to beat')} {self.says.cards([scene.to_beat])}"
+            self.write(label, x + 30, y + 12, 18, GOLD, 90, align=0.5)
         if scene.burned:
             self.card(UNSEEN, x, y + 50, 60, is_face_down=True)
             label = f"{self.says.word('burned')} {scene.burned}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from vandtia_env.display.events import Move
 from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import Narrator, with_symbols
 from vandtia_env.engine.positions import UNSEEN
@@ -19,10 +18,10 @@ def why_not(scene: Scene, card: str, legal_moves: Sequence[str], language: str =
     says = Narrator(scene, language)
     if scene.turn is None or not legal_moves:
         return says.word("not now" if scene.turn is None else "not your turn")
-    seat, moves = scene.seats[scene.turn], [Move.named(name) for name in legal_moves]
     if card == UNSEEN:
-        return "" if any(move.verb == "flip" for move in moves) else says.word("down last")
-    if card in (seat.hand or seat.up) and any(move.fits(card) for move in moves):
+        return "" if "flip" in legal_moves else says.word("down last")
+    plays = [move for move in legal_moves if scene.parts_of(move).verb != "pickup"]
+    if any(card in scene.cards_for(move) for move in plays):
         return ""
     reason = _in_vandatta if scene.burned is None else _in_vandtia
     return says.word(

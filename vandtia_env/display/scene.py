@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from vandtia_env.engine.contract import Move
+from vandtia_env.engine.registry import find_game
+from vandtia_env.games.shared.notation import rank_of
+
 
 class ShownEvent(NamedTuple):
     """An event of the engine as it is told and animated: its cards by name, with their suits."""
@@ -33,6 +37,8 @@ class SeatScene:
 class Scene:
     """A card that the viewer has not seen is `?`."""
 
+    game: str
+    """Its id."""
     title: str
     rules: dict[str, Any]
     viewer: int | None
@@ -64,3 +70,12 @@ class Scene:
     seats: list[SeatScene]
     events: list[ShownEvent]
     """What the last move did."""
+
+    def parts_of(self, move: str) -> Move:
+        game = find_game(self.game)
+        return game.move_parts[game.moves.index(move)]
+
+    def cards_for(self, move: str) -> list[str]:
+        """The cards with which the seat on turn can make a move."""
+        seat, card = self.seats[self.turn or 0], self.parts_of(move).card
+        return [held for held in seat.hand or seat.up if card in (held, rank_of(held))]

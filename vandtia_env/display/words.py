@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from vandtia_env.display.events import Move
 from vandtia_env.display.phrases import LANGUAGES, PHRASES
 from vandtia_env.display.scene import Scene, ShownEvent
 from vandtia_env.engine.positions import UNSEEN
@@ -62,23 +61,36 @@ class Narrator:
         place = "last place" if seat.place == len(self.scene.seats) else "place"
         remarks = [self.word(place, number=seat.place)] if seat.place else []
         remarks += ["lappen!"] if seat.lappen and seat.hand else []
-        if seat.score is not None and (self.scene.deal > 1 or self.scene.phase == "over"):
+        scene, is_counted = self.scene, self.scene.phase in ("over", "showdown")
+        if is_counted and scene.scores and scene.deals > 1:
+            points = self.points(scene.scores[-1][number])
+            remarks.append(self.word("added", points=points, total=seat.score))
+        elif seat.score is not None and (scene.deal > 1 or is_counted):
             remarks.append(self.points(seat.score))
         return remarks
 
     def tell(self, events: Sequence[ShownEvent]) -> str:
-        return " ".join(filter(None, map(self._sentence, events)))
+        """Of the cards that come unasked, only the one that an ace brings the viewer is told."""
+        is_ace = any(event.kind == "ace" for event in events)
+        viewer = self.scene.person if self.scene.viewer is None else self.scene.viewer
+        told = [e for e in events if e.kind != "refill" or (is_ace and e.seat == viewer)]
+        return " ".join(map(self._sentence, told))
 
     def offer(self, name: str) -> str:
         """A move of the seat on turn, as it would stand on a button."""
-        move, scene = Move.named(name), self.scene
+        move, scene = self.scene.parts_of(name), self.scene
         key = "name" if move.suit else move.verb
         if move.verb == "stack" and not move.steps:
             key = "stack own"
         if move.verb == "done" and scene.phase == "lappen":
             key = "keep quiet"
+        if move.verb == "pickup" and move.card:
+            key = "pickup with"
+        if move.verb == "draw" and scene.owed:
+            key = "draw owed"
         return self.word(
             f"to {key}",
+            count=self.count(scene.owed),
             cards=self.cards([move.card] * move.copies),
             suit=with_symbols(move.suit),
             target=self.who(((scene.turn or 0) + move.steps) % len(scene.seats), "you"),

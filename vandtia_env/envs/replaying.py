@@ -1,17 +1,19 @@
 """Playing a record again, through the engine, which checks every move of it."""
 
-from collections import Counter
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
+from vandtia_env.engine.events import Event
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.recording import result_of
+from vandtia_env.envs.recording import Step, result_of
 from vandtia_env.envs.records import Record, Result, Shuffle
+from vandtia_env.envs.shuffles import as_stated, find_shuffle
 from vandtia_env.errors import InputError, RecordError
 from vandtia_env.games.shared.typed_moves import read_move
 
@@ -24,7 +26,7 @@ class Replay:
     def __init__(self, record: Record, source: object = "record") -> None:
         self.record = record
         with _blaming(source):
-            self.game = find_game(record.game)
+            self.game = find_game(record.game, record.rules)
             if "players" in record.rules:
                 raise RecordError("players belongs beside rules, not in them")
             self.options = self.game.parse_options(record.rules | {"players": record.players})
@@ -38,26 +40,31 @@ class Replay:
                 raise RecordError(f"a shuffle comes after move {last}, which does not exist")
             self.moves = [self._name(*pair) for pair in enumerate(record.moves, 1)]
             """Their standard names, however the record spells them."""
-            *_, playing = self._games()
+            [(playing, _)] = deque(self.steps(), maxlen=1)
             self.result = self._checked_result(playing)
 
     def positions(self) -> Iterator[Position]:
         """The start, and then the position after each move."""
-        return (playing.position() for playing in self._games())
+        return (playing.position() for playing, _ in self.steps())
+
+    def events(self) -> Iterator[list[Event]]:
+        """What each move brought about, hidden cards included."""
+        return (events for _, events in self.steps() if events)
+
+    def steps(self) -> Iterator[Step]:
+        """The game at the start, and then after each move. Its own history is not kept."""
+        playing = SingleGame(self.game, self.options)
+        with _blaming("start"):
+            playing.start(0, self.record.start)
+        yield playing, []
+        for number, name in enumerate(self.moves, 1):
+            with _blaming(f"move {number}"):
+                events = _play(playing, read_move(self.game, name), self._shuffles.get(number))
+            yield playing, events
 
     def _name(self, number: int, text: str) -> str:
         with _blaming(f"move {number}"):
             return self.game.moves[read_move(self.game, text)]
-
-    def _games(self) -> Iterator[SingleGame]:
-        playing = SingleGame(self.game, self.options)
-        with _blaming("start"):
-            playing.start(0, self.record.start)
-        yield playing
-        for number, name in enumerate(self.moves, 1):
-            with _blaming(f"move {number}"):
-                _play(playing, read_move(self.game, name), self._shuffles.get(number))
-            yield playing
 
     def _checked_result(self, playing: SingleGame) -> Result:
         stated = self.record.result
@@ -84,42 +91,20 @@ def _blaming(place: object) -> Iterator[None]:
         raise RecordError(f"{place}: {mistake}") from None
 
 
-def _play(playing: SingleGame, action: int, shuffle: Shuffle | None) -> None:
+def _play(playing: SingleGame, action: int, shuffle: Shuffle | None) -> list[Event]:
     if playing.status != RUNNING:
         raise RecordError("the game is already over")
-    before, rng = playing.position() if shuffle else {}, playing.rng
+    listened = playing.events()
     playing.play(action)
-    if playing.rng != rng and not shuffle:
+    events = listened.pop()
+    at = find_shuffle(playing.game, events)
+    if at is None and shuffle:
+        raise RecordError("a shuffle is given, but no cards are shuffled here")
+    if at is None:
+        return events
+    if shuffle is None:
         raise RecordError("cards are shuffled here, but shuffles does not say how")
-    if shuffle:
-        if playing.rng == rng:
-            raise RecordError("a shuffle is given, but no cards are shuffled here")
-        playing.rearrange(_as_stated(before, playing.position(), shuffle))
-
-
-def _as_stated(before: Position, after: Position, shuffle: Shuffle) -> Position:
-    """`after`, where the engine's own shuffle led, with the cards where the record has them."""
-    pile, stock = after["pile"].split(), after["stock"].split()
-    hands = [seat["hand"].split() for seat in after["seats"]]
-    cards, stated = pile + stock, shuffle.pile + shuffle.stock
-    if len(shuffle.hands) != len(hands):
-        raise RecordError(f"the shuffle has {len(shuffle.hands)} hands for {len(hands)} seats")
-    for hand, stated_hand in zip(hands, shuffle.hands, strict=True):
-        cards, stated = cards + hand, stated + stated_hand
-    if Counter(cards) != Counter(stated):
-        raise RecordError("the shuffle does not hold exactly the cards that are in play")
-
-    if after.get("deal") != before.get("deal"):
-        is_possible = len(shuffle.pile) == len(pile) and len(set(map(len, shuffle.hands))) == 1
-    else:
-        mixed = Counter(before["pile"].split())
-        is_possible = shuffle.pile == pile and all(
-            len(ours) == len(theirs) and Counter(ours) - Counter(theirs) <= mixed
-            for ours, theirs in zip(hands, shuffle.hands, strict=True)
-        )
-    if not is_possible:
-        raise RecordError("no shuffle can leave the cards as this one has them")
-    seats = [
-        seat | {"hand": hand} for seat, hand in zip(after["seats"], shuffle.hands, strict=True)
-    ]
-    return after | {"pile": shuffle.pile, "stock": shuffle.stock, "seats": seats}
+    hand_size = playing.options.settings()["hand_size"]
+    stated, position = as_stated(shuffle, events[at:], playing.position(), hand_size)
+    playing.rearrange(position)
+    return events[:at] + stated

@@ -16,12 +16,11 @@ from typing import Any
 import numpy as np
 
 from vandtia_env.engine.positions import UNSEEN, Position, check_table, demand
-from vandtia_env.engine.registry import NAMES, find_game
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.games.shared.notation import RANKS, check_cards
-from vandtia_env.play.guessing import Guess, guess_game
+from vandtia_env.play.guessing import guess_game, position_model
 from vandtia_env.schema import plain_name
 
 GUESSES = 32
@@ -40,8 +39,8 @@ class Question:
         position, about = _split(data)
         rules = about["rules"] | dict(options)
         named = game or about.get("game")
-        guess = Guess(named, rival=None) if named else guess_game(position, rules)
-        self.game = find_game(guess.name, rules)
+        guess = guess_game(position, rules, named or None)
+        self.game = guess.game
         self.doubts: list[str] = []
         """What the position leaves open, and what was made of it."""
         if guess.rival:
@@ -60,10 +59,8 @@ class Question:
             )
 
     def _read(self, position: Position, players: dict[str, Any], rules: dict[str, Any]) -> None:
-        if self.game.name not in NAMES:
-            raise OptionError(f"unseen cards can be filled in only for {' and '.join(NAMES)}")
         _refuse_numbers(position)
-        written = self.game.notation.Written.parse(position, PositionError)
+        written = position_model(self.game).parse(position, PositionError)
         position = written.model_dump(exclude_unset=True)
         self.options = self.game.parse_options({"players": len(written.seats)} | players | rules)
         check_table(self.options, len(written.seats), written.turn)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from vandtia_env.display.events import Move
 from vandtia_env.display.reasons import why_not
 from vandtia_env.display.scene import Scene
 from vandtia_env.display.spectator import Spectator
@@ -96,14 +95,13 @@ def _scene_report(scene: Scene, language: str) -> Report:
 
 def _choice(name: str, scene: Scene, says: Narrator) -> Report:
     """A legal move. It takes `copies` of `cards`, which lie in the person's `zone`."""
-    move, seat = Move.named(name), scene.seats[scene.turn or 0]
-    source = [] if move.verb == "pickup" else seat.hand or seat.up
+    move, seat = scene.parts_of(name), scene.seats[scene.turn or 0]
     target = ((scene.turn or 0) + move.steps) % len(scene.seats)
     return {
         "move": name,
         "label": says.offer(name),
         "zone": "hand" if seat.hand else "up",
-        "cards": [card for card in source if move.fits(card)],
+        "cards": [] if move.verb == "pickup" else scene.cards_for(name),
         "copies": move.copies,
         "suit": move.suit,
         "target": says.who(target) if move.verb == "stack" else None,
@@ -113,7 +111,7 @@ def _choice(name: str, scene: Scene, says: Narrator) -> Report:
 def _barred(scene: Scene, legal: list[str], language: str) -> Report:
     """For each of the person's cards, by zone, why it may not be played."""
     seat = scene.seats[scene.turn or 0]
-    plays = [name for name in legal if Move.named(name).verb != "pickup"] or ["pickup"]
+    plays = [name for name in legal if scene.parts_of(name).verb != "pickup"] or ["pickup"]
     return {
         zone: [why_not(scene, card, plays, language) for card in getattr(seat, zone)]
         for zone in ("hand", "up", "down")

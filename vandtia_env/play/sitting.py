@@ -124,7 +124,7 @@ class Sitting:
         if picked:
             self.picked[len(self.moves)] = list(picked)
         self.moves.append(self.game.moves[action])
-        self.spectator.follow(self.game.moves[action], playing.position(), picked)
+        self.spectator.follow(playing.events()[-1], playing.position(), picked)
         self.spectator.end(ENDINGS[playing.status], playing.winners)
         self.step += is_persons or self.is_over or not self.spectator.is_private
 

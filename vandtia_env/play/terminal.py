@@ -6,12 +6,11 @@ import time
 from collections.abc import Callable
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.display.events import Move
 from vandtia_env.display.reasons import why_not
 from vandtia_env.display.text import cards_as_text, scores_as_text, show
 from vandtia_env.display.words import Narrator
 from vandtia_env.errors import InputError, UnknownMoveError, brief
-from vandtia_env.games.shared.notation import capitals, read_cards
+from vandtia_env.games.shared.notation import capitals, rank_of, read_cards
 from vandtia_env.games.shared.typed_moves import read_move
 from vandtia_env.play.advice import advice_as_text
 from vandtia_env.play.sitting import Sitting
@@ -89,8 +88,8 @@ class _Prompt:
         if name in self.legal:
             self.sitting.play(name, read_cards(answer))
             return ""
-        seat, move = self.scene.seats[self.sitting.seat], Move.named(name)
-        held = [card for card in seat.hand + seat.up if move.fits(card)]
+        seat, wanted = self.scene.seats[self.sitting.seat], self.scene.parts_of(name).card
+        held = [card for card in seat.hand + seat.up if wanted in (card, rank_of(card))]
         reason = why_not(self.scene, held[0], self.legal, self.language) if held else ""
         refusal = self.says.word("illegal", move=self.says.typed(name), moves=self.choices)
         return f"{reason} {refusal}".lstrip()

@@ -42,8 +42,11 @@ def command(
     except (OptionError, PositionError) as mistake:
         raise PositionError(f"{position}: {mistake}") from None
     adviser = load_agent(agent, game=question.game, seed=seed or 0)
+    adviser.check_table(question.options)
     advice = advise(adviser, question.observations, question.mask)
 
+    if adviser.history or adviser.remembers:
+        question.doubts.append("A position has no past, so the agent is told of no earlier moves.")
     for doubt in question.doubts:
         print(doubt, file=sys.stderr)
     if as_json:

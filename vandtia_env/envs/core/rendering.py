@@ -4,6 +4,7 @@ Nothing is kept up while a game is played. When a picture is asked for, a copy o
 catches up with the moves that were made since the last one.
 """
 
+import json
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vandtia_env.engine.registry import NAMES
 from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.records import ENDINGS
 from vandtia_env.errors import OptionError, unknown
@@ -42,7 +44,7 @@ class Renderer:
             view = whole_number("render_view", view, 0, playing.options.players - 1)
         self._playing = playing
         self._view = view
-        self._spectator: _Spectator | None = None
+        self._scenes: _Scenes | None = None
         self._window: Window | None = None
         self._has_sought_window = False
 
@@ -56,12 +58,15 @@ class Renderer:
         if mode is None:
             warnings.warn("render() does nothing without a render_mode", stacklevel=3)
             return None
-        if self._spectator is None or self._spectator.actions is not self._playing.actions:
-            self._spectator = _Spectator(self._playing, names)
-        viewer = own_seat if self._view == "own" else self._view
-        scene = self._spectator.scene(None if isinstance(viewer, str) else viewer)
+        view = own_seat if self._view == "own" else self._view
+        viewer = None if isinstance(view, str) else view
+        if self._playing.game.name not in NAMES:
+            return self._render_plainly(mode, viewer)
+        if self._scenes is None or self._scenes.actions is not self._playing.actions:
+            self._scenes = _Scenes(self._playing, names)
+        showdown, scene = self._scenes.latest(viewer)
         if mode == "ansi":
-            return as_text(scene)
+            return as_text(scene, showdown=showdown)
         if mode == "rgb_array":
             from vandtia_env.display.picture import as_picture
 
@@ -69,9 +74,22 @@ class Renderer:
         if not self._has_sought_window:
             self._window, self._has_sought_window = _open_window(scene.title, pace), True
         if self._window:
-            self._window.show(scene)
+            for shown in filter(None, (showdown, scene)):
+                self._window.show(shown)
         else:
-            show(as_text(scene) + "\n")
+            show(as_text(scene, showdown=showdown) + "\n")
+        return None
+
+    def _render_plainly(self, mode: str, viewer: int | None) -> str | None:
+        """A game from outside has no scenes, so this is its position."""
+        playing = self._playing
+        if mode == "rgb_array":
+            raise OptionError(f"{playing.game.title} has no pictures; render it as 'ansi'")
+        position = playing.position() if viewer is None else playing.view(viewer)
+        text = "\n".join(f"{key}: {json.dumps(value)}" for key, value in position.items())
+        if mode == "ansi":
+            return text
+        print(text + "\n")
         return None
 
     def close(self) -> None:
@@ -80,23 +98,25 @@ class Renderer:
         self._window, self._has_sought_window = None, False
 
 
-class _Spectator:
-    """Follows one game, from its start."""
+class _Scenes:
+    """Of one game, from its start."""
 
     def __init__(self, playing: SingleGame, names: Sequence[str]) -> None:
         from vandtia_env.display.spectator import Spectator
 
         self.actions = playing.actions
         self._playing, self._copy = playing, playing.rewound()
+        self._events = self._copy.events()
         self._spectator = Spectator(playing.game, playing.options, self._copy.position(), names)
 
-    def scene(self, viewer: int | None) -> "Scene":
-        playing, copy = self._playing, self._copy
+    def latest(self, viewer: int | None) -> "tuple[Scene | None, Scene]":
+        """The end of a deal, if the last move brought a new one, and the game as it stands."""
+        playing, copy, spectator = self._playing, self._copy, self._spectator
         for action in self.actions[len(copy.actions) :]:
             copy.play(action)
-            self._spectator.follow(playing.game.moves[action], copy.position())
-        self._spectator.end(ENDINGS[playing.status], playing.winners)
-        return self._spectator.scene(viewer)
+            spectator.follow(self._events.pop(), copy.position())
+        spectator.end(ENDINGS[playing.status], playing.winners)
+        return spectator.showdown(viewer), spectator.scene(viewer)
 
 
 def _open_window(title: str, pace: float) -> "Window | None":

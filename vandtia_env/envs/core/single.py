@@ -205,11 +205,6 @@ class SingleGame:
         bits = int(self.states["winners"][0])
         return [seat for seat in range(self.options.players) if bits >> seat & 1]
 
-    @property
-    def rng(self) -> int:
-        """The state of the game's random numbers, which changes only when cards are shuffled."""
-        return int(self.states["random"][0])
-
     def observe(self, seat: int) -> tuple[Int8s, Int8s]:
         """A fresh observation and mask for any seat."""
         self._require_start()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
 
+from vandtia_env.engine.contract import Move
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import UnknownMoveError, brief
 from vandtia_env.games.shared.notation import RANKS, capitals, rank_of, read_cards, read_suit
@@ -76,10 +77,12 @@ def _hint(game: Game, text: str, readings: list[list[str]]) -> str:
     for start in filter(None, ("".join(cards), "".join(ranks))):
         if longer := [action for key, action in spellings.items() if key.startswith(start)]:
             return f"; say all of it, as in {game.moves[min(longer)]!r}"
-    names = {name.lower(): name for name in game.moves}
-    names |= {verb: verb for verb, meaning in _VERBS.items() if meaning in spellings}
-    nearest = get_close_matches(text.lower(), names, n=1, cutoff=0.7)
-    return f"; did you mean {names[nearest[0]]!r}?" if nearest else ""
+    swedish = [verb for verb, meaning in _VERBS.items() if meaning in spellings]
+    for known in (game.moves, swedish):
+        names = {name.lower(): name for name in known}
+        if nearest := get_close_matches(text.lower(), names, n=1, cutoff=0.7):
+            return f"; did you mean {names[nearest[0]]!r}?"
+    return ""
 
 
 @cache
@@ -87,15 +90,15 @@ def _spellings(game: Game) -> dict[str, int]:
     """Each move by its name, and by all its forms in capitals without spaces."""
     spellings = {name: action for action, name in enumerate(game.moves)}
     for action, name in enumerate(game.moves):
-        for form in _forms(name):
+        for form in _forms(name, game.move_parts[action] if game.move_parts else None):
             for key in (form, form.removeprefix("play "), re.sub(" (on|with) ", " ", form)):
                 compact = capitals(key).replace(" ", "")
                 spellings[compact] = spellings[compact.replace("10", "T")] = action
     return spellings
 
 
-def _forms(name: str) -> Iterator[str]:
+def _forms(name: str, parts: Move | None) -> Iterator[str]:
     yield name
     yield name.replace(" as ", " ")
-    if several := re.fullmatch(r"play (\w+)x(\d)", name):
-        yield "play " + several[1] * int(several[2])
+    if parts and parts.verb == "play" and not parts.suit:
+        yield "play " + parts.card * parts.copies
