@@ -7,6 +7,7 @@ from pathlib import Path
 from vandtia_env.agents.base import Actor, Agent
 from vandtia_env.agents.champions import GENERATIONS, champion_file
 from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
@@ -74,6 +75,8 @@ def load_agent(
         raise AgentError(f"{unknown('agent', name, builtin_names(game))} (nor is it a file)")
     if path.suffix.lower() == ".py":
         raise AgentError(f"{name}: say which agent in this file you mean, as in {name}:MyAgent")
+    if _is_graph(path):
+        return OnnxAgent.load(path, game, name, seed, temperature)
     return Checkpoint.load(path, game).agent(name, seed, temperature)
 
 
@@ -106,7 +109,13 @@ def game_of(spec: object) -> Game | None:
     if isinstance(spec, Agent):
         return spec.game
     path = agent_file(spec)
-    return None if path is None else Checkpoint.load(path).game
+    if path is None:
+        return None
+    return (OnnxAgent.load(path) if _is_graph(path) else Checkpoint.load(path)).game
+
+
+def _is_graph(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
 
 
 def _is_built_in(spec: object) -> bool:

@@ -35,7 +35,7 @@ Heap = tuple[int, int]
 """The sets of cards held once and twice."""
 
 SUITED = SUITS * EIGHT
-_WATCHED = 3
+WATCHED = 3
 
 LAYOUT = Layout(
     table=[
@@ -60,11 +60,11 @@ LAYOUT = Layout(
         Field("deals_left", 1, 127, "", steps=1),
         Field("lead", 1, 127, "64 plus the lowest score of the others, less one's own"),
         # By `neighbour`: the player, the next one, the one before, and then the others.
-        Field("hand_sizes", _WATCHED, 127, "", steps=4),
-        Field("other_hand_sizes", MAX_PLAYERS - _WATCHED, 127, ""),
+        Field("hand_sizes", WATCHED, 127, "", steps=4),
+        Field("other_hand_sizes", MAX_PLAYERS - WATCHED, 127, ""),
         Field("least_hand_size", 1, 127, "Of the other players", steps=3),
-        Field("lappen", _WATCHED, 127, ""),
-        Field("at_most", _WATCHED * SUITS, 127, "0, or after a draw on a suit, 4 less `since`"),
+        Field("lappen", WATCHED, 127, ""),
+        Field("at_most", WATCHED * SUITS, 127, "0, or after a draw on a suit, 4 less `since`"),
     ],
     seat=[],
 )
@@ -124,7 +124,7 @@ def _encode_seats(seen: Int8s, out: Int8s, suits: int) -> None:
         out[TO.hand_sizes + place] = cards = seen[at + OF_SEAT.hand_size]
         if place and cards:
             least, lowest = min(least, cards), min(lowest, _score(seen, at))
-        if place < _WATCHED:
+        if place < WATCHED:
             out[TO.lappen + place] = seen[at + OF_SEAT.lappen]
             for suit in range(SUITS):
                 lack = seen[at + OF_SEAT.drew_on + suit] * max(

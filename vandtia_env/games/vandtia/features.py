@@ -37,13 +37,13 @@ from vandtia_env.games.vandtia.options import HOUSE_RULES
 from vandtia_env.games.vandtia.rules import fits_on, wild_ranks
 
 SLOTS = 4
-_SEATS = 4
-_CERTAIN = 16
+WATCHED = 4
+CERTAIN = 16
 _RULE_COUNT = len(HOUSE_RULES)
-_SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in (TWO, TEN, JOKER)])
+SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in (TWO, TEN, JOKER)])
 """The rank whose `play` outputs each slot takes over. A resetting 7 has the last, and glass the
 last that is left."""
-_LAST_SLOT = len(_SLOT_RANKS) - 1
+_LAST_SLOT = len(SLOT_RANKS) - 1
 
 LAYOUT = Layout(
     table=[
@@ -64,7 +64,7 @@ LAYOUT = Layout(
         Field("pile_size", 1, 127, "", steps=2),
         Field("pile_ranks", 1, 15, "Plain ranks in the pile"),
         Field("stock_size", 1, 127, "", steps=2),
-        Field("chance_fits", 1, _CERTAIN, "The probability that an unseen card fits"),
+        Field("chance_fits", 1, CERTAIN, "The probability that an unseen card fits"),
         Field("too_low", 1, 15, "Ranks to play from that do not fit", steps=1),
         Field("wilds", 1, 127, "Cards to play from that fit on anything", steps=2),
         Field("phase", 2, 1, "`swap`, `stack`"),
@@ -74,22 +74,22 @@ LAYOUT = Layout(
         Field("slot_rank", SLOTS, 15, "0 for an empty slot"),
         Field("slot_size", SLOTS, 15, "", steps=2),
         Field("slot_run", SLOTS, 15, "How many would lie together on top, from 3 up", steps=1),
-        Field("slot_blocks", SLOTS, _CERTAIN, "The probability that the next player has no answer"),
-        Field("slot_draws_wild", SLOTS, _CERTAIN, "The probability that it has no plain answer"),
+        Field("slot_blocks", SLOTS, CERTAIN, "The probability that the next player has no answer"),
+        Field("slot_draws_wild", SLOTS, CERTAIN, "The probability that it has no plain answer"),
         Field("slot_answer", SLOTS, 15, "Its lowest known plain answer"),
         Field("slot_outplayed", SLOTS, 1, "Whether the player is left no plain card for that"),
         Field("slot_copies", SLOTS, 15, "The next player's known copies"),
         # By `neighbour`, among the seats that are still in.
         Field("hand_size", 2, 127, "", steps=4),
-        Field("other_hand_size", _SEATS - 2, 127, "", steps=1),
-        Field("hidden", _SEATS, 127, "Hand cards that are not known to all"),
-        Field("up_size", _SEATS, 127, ""),
-        Field("down_size", _SEATS, 127, ""),
+        Field("other_hand_size", WATCHED - 2, 127, "", steps=1),
+        Field("hidden", WATCHED, 127, "Hand cards that are not known to all"),
+        Field("up_size", WATCHED, 127, ""),
+        Field("down_size", WATCHED, 127, ""),
         Field("turns", 2, 127, "The plain ranks that it is known to have to play", steps=2),
-        Field("other_turns", _SEATS - 2, 127, ""),
-        Field("lowest", _SEATS, 15, "Of the plain cards that it is known to play from"),
-        Field("highest", _SEATS, 15, ""),
-        Field("known_wilds", _SEATS, 127, ""),
+        Field("other_turns", WATCHED - 2, 127, ""),
+        Field("lowest", WATCHED, 15, "Of the plain cards that it is known to play from"),
+        Field("highest", WATCHED, 15, ""),
+        Field("known_wilds", WATCHED, 127, ""),
         Field("least_held", 1, 127, "Of the other players", steps=3),
     ],
     seat=[],
@@ -123,7 +123,7 @@ def encode(seen: Int8s, out: Int8s) -> Renaming:
     out[TO.top] = 0 if count(wild, house.to_beat) else house.to_beat
     out[TO.run], out[TO.pile_size] = seen[AT.run], seen[AT.pile_size]
     out[TO.pile_ranks], out[TO.stock_size] = distinct(pile & ~wild), seen[AT.stock_size]
-    out[TO.chance_fits] = _CERTAIN * size(unseen & fits) // max(size(unseen), 1)
+    out[TO.chance_fits] = CERTAIN * size(unseen & fits) // max(size(unseen), 1)
     out[TO.too_low], out[TO.wilds] = distinct(me.source & ~fits), size(me.source & wild)
     out[TO.phase], out[TO.phase + 1] = seen[AT.phase], seen[AT.phase + 1]
     out[TO.players], out[TO.decks] = players, seen[AT.decks]
@@ -135,13 +135,13 @@ def encode(seen: Int8s, out: Int8s) -> Renaming:
         out[column] = 0
     left, slot = me.source & fits & ~wild, 0
     renamed = copies(TEN, TEN) + copies(JOKER, JOKER)
-    renamed += copies(SEVEN, _SLOT_RANKS[_LAST_SLOT]) if house.sevens_reset else 0
+    renamed += copies(SEVEN, SLOT_RANKS[_LAST_SLOT]) if house.sevens_reset else 0
     if house.glass_card > TWO:
-        renamed |= copies(house.glass_card, _SLOT_RANKS[_LAST_SLOT - house.sevens_reset])
+        renamed |= copies(house.glass_card, SLOT_RANKS[_LAST_SLOT - house.sevens_reset])
     while left:
         rank = (highest_bit(left) if slot == 1 else lowest_bit(left)) // 4
         left &= ~copies(rank, 15)
-        renamed += copies(rank, _SLOT_RANKS[slot])
+        renamed += copies(rank, SLOT_RANKS[slot])
         if slot < SLOTS:
             number, answers = count(me.source, rank), fits_on(rank, house)
             answer = _lowest(after.source & answers & ~wild)
@@ -201,7 +201,7 @@ def _encode_seats(seen: Int8s, out: Int8s, still_in: int, players: int, wild: in
         face_up = size(zone_at(seen, at + OF_SEAT.up))
         if place:
             least = min(least, in_hand + face_up + face_down)
-        if place < _SEATS:
+        if place < WATCHED:
             source, _, reserve = _seat(seen, steps)
             out[TO.hand_size + place] = in_hand
             out[TO.hidden + place] = in_hand - size(zone_at(seen, at + OF_SEAT.known))
@@ -223,4 +223,4 @@ def _lacks(seat: _Seat, wanted: int, unseen: int) -> int:
     """The probability that a seat cannot play any of the `wanted` ranks."""
     if seat.source & wanted:
         return 0
-    return int(_CERTAIN * chance_of_none(size(unseen & wanted), size(unseen), seat.hidden) + 0.5)
+    return int(CERTAIN * chance_of_none(size(unseen & wanted), size(unseen), seat.hidden) + 0.5)

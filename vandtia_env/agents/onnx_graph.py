@@ -1,0 +1,243 @@
+"""An agent's ONNX graph, checked and run by onnxruntime. docs/export.md describes the format."""
+
+import os
+import threading
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from vandtia_env import __version__
+from vandtia_env.agents.base import Turns
+from vandtia_env.agents.versions import compatible_versions
+from vandtia_env.arrays import Floats
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import MAX_LENGTH, WIDTH
+from vandtia_env.engine.registry import NAMES, find_game, versions_of
+from vandtia_env.errors import CheckpointError, OptionError, brief
+from vandtia_env.extras import require
+from vandtia_env.files import parse_json
+from vandtia_env.schema import Real, Schema, Whole, refuse_newer
+
+FORMAT_VERSION = 1
+METADATA_KEY = "vandtia_env"
+MAX_SECONDS = 10
+"""For the first pass through a graph."""
+
+_ROWS_A_PASS = 256
+_INPUTS = ("observation", "action_mask", "history")
+_TYPES = {"float": np.float32, "double": np.float64, "bool": np.bool_} | {
+    f"int{bits}": np.dtype(f"int{bits}").type for bits in (8, 16, 32, 64)
+}
+_SILENT = 4
+
+
+class GraphMetadata(Schema):
+    """What a graph that we wrote says of itself. Other graphs need none."""
+
+    format_version: Whole = Field(ge=1)
+    package_version: str
+    game: str
+    layout: str
+    """The digest of the observation's layout."""
+    knows: str | None = None
+    """The version whose rules it can play by, if that is not `game`."""
+    temperature: Real = Field(default=1.0, ge=0)
+    epsilon: Real = Field(default=0.0, ge=0, le=1)
+    """Both are part of the logits already."""
+    steps: Whole = Field(default=0, ge=0)
+    config: dict[str, Any] = {}
+
+    @classmethod
+    def of(cls, game: Game, **details: Any) -> Self:
+        return cls(
+            format_version=FORMAT_VERSION,
+            package_version=__version__,
+            game=game.short_id,
+            layout=game.layout.digest,
+            **details,
+        )
+
+
+class Graph:
+    """With `game`, any other game's graph is refused. Its own `game` is the version it reads."""
+
+    def __init__(self, content: bytes, source: object, game: str | Game | None = None) -> None:
+        self.content, self.source = content, str(source)
+        self._session = _open_session(content, source)
+        self._options = import_onnxruntime().RunOptions()
+        self._options.log_severity_level = _SILENT
+        self._inputs = self._checked_inputs()
+        self._outputs = self._checked_outputs()
+        self.metadata = self._read_metadata()
+        self.game = self._find_game(None if game is None else find_game(game))
+        self.knows = self._named_game(self.metadata and self.metadata.knows) or self.game
+        if self.knows not in compatible_versions(self.game):
+            raise self._error(f"a {self.game.id} graph cannot know the rules of {self.knows.id}")
+        self.history = self._history_length()
+        self._check_shapes()
+        self._try_once()
+
+    def run(self, turns: Turns) -> tuple[Floats, Floats]:
+        """The logits as the graph gives them, and the values, which are NaN if it has none."""
+        given = dict(zip(_INPUTS, turns, strict=False))
+        logits, values = np.empty(turns.masks.shape, np.float32), np.full(len(turns.masks), np.nan)
+        step = 1 if any(shape[0] == 1 for shape, _ in self._inputs.values()) else _ROWS_A_PASS
+        for start in range(0, len(logits), step):
+            rows = slice(start, start + step)
+            feed = {name: given[name][rows].astype(t) for name, (_, t) in self._inputs.items()}
+            found, count = self._pass(feed), len(logits[rows])
+            logits[rows] = self._shaped(found, "logits", logits[rows].shape)
+            if "value" in found:
+                values[rows] = self._shaped(found, "value", (count,), (count, 1)).ravel()
+        return logits, values.astype(np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self.content, self.source, self.game)
+
+    def _pass(self, feed: dict[str, Any]) -> dict[str, Any]:
+        options = self._options
+        try:
+            found = self._session.run(self._outputs, feed, options)
+        except Exception as fault:  # onnxruntime's errors have no common class.
+            cause = f"it took over {MAX_SECONDS} s" if options.terminate else _cause(fault)
+            raise self._error(f"the graph cannot be run: {cause}") from None
+        return dict(zip(self._outputs, found, strict=True))
+
+    def _shaped(self, found: dict[str, Any], name: str, *shapes: tuple[int, ...]) -> Any:
+        if found[name].shape not in shapes:
+            raise self._error(
+                f"its output {name} has the shape {found[name].shape}, "
+                f"where {self.game.id} needs {shapes[0]}"
+            )
+        return found[name]
+
+    def _checked_inputs(self) -> dict[str, tuple[list[Any], Any]]:
+        inputs = {put.name: put for put in self._session.get_inputs()}
+        if "observation" not in inputs or inputs.keys() - set(_INPUTS):
+            raise self._error(
+                "an agent's graph has the inputs observation, action_mask and perhaps history, "
+                f"but this one has {brief(list(inputs))}"
+            )
+        checked = {}
+        for name, put in inputs.items():
+            dtype = _TYPES.get(put.type.removeprefix("tensor(").removesuffix(")"))
+            is_too_narrow = {"observation": (np.bool_,), "history": (np.bool_, np.int8)}
+            if dtype is None or dtype in is_too_narrow.get(name, ()):
+                raise self._error(f"its input {name} should be float32, not {put.type}")
+            if len(put.shape) != 2 + (name == "history"):
+                raise self._error(f"its input {name} should have a row a game, not {put.shape}")
+            if isinstance(put.shape[0], int) and put.shape[0] != 1:
+                raise self._error(
+                    f"its input {name} takes exactly {put.shape[0]} games; "
+                    "export it with a first axis of any length"
+                )
+            checked[name] = put.shape, dtype
+        return checked
+
+    def _checked_outputs(self) -> list[str]:
+        types = {put.name: put.type for put in self._session.get_outputs()}
+        if "logits" not in types:
+            raise self._error(f"it has no output logits, only {brief(list(types))}")
+        outputs = [name for name in ("logits", "value") if name in types]
+        for name in outputs:
+            if types[name] not in ("tensor(float)", "tensor(double)", "tensor(float16)"):
+                raise self._error(f"its output {name} should be float32, not {types[name]}")
+        return outputs
+
+    def _read_metadata(self) -> GraphMetadata | None:
+        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+        if text is None:
+            return None
+        data = parse_json(text, CheckpointError, self.source)
+        refuse_newer(data, FORMAT_VERSION, CheckpointError, self.source)
+        return GraphMetadata.parse(data, CheckpointError, self.source)
+
+    def _find_game(self, wanted: Game | None) -> Game:
+        """By its metadata, or else by the width of the observation."""
+        width = self._inputs["observation"][0][1]
+        allowed = compatible_versions(wanted) if wanted else []
+        if self.metadata and (game := self._named_game(self.metadata.game)):
+            if self.metadata.layout != game.layout.digest:
+                raise self._error(f"it was made for another layout of the {game.id} observation")
+        elif wanted and not isinstance(width, int):
+            game = wanted
+        else:
+            known = allowed + [version for name in NAMES for version in versions_of(name)]
+            fitting = [version for version in known if version.layout.size == width]
+            if not fitting:
+                sizes = (f"{version.id} has {version.layout.size}" for version in allowed or known)
+                raise self._error(f"it reads observations of {width} numbers; {', '.join(sizes)}")
+            game = fitting[0]
+        if wanted and game not in allowed:
+            raise self._error(f"this is a graph for {game.title}, not for {wanted.title}")
+        return game
+
+    def _named_game(self, name: Any) -> Game | None:
+        try:
+            return find_game(name) if name else None
+        except OptionError as fault:
+            raise self._error(str(fault)) from None
+
+    def _history_length(self) -> int:
+        length = self._inputs["history"][0][1] if "history" in self._inputs else 0
+        if "history" in self._inputs and not (isinstance(length, int) and 0 < length <= MAX_LENGTH):
+            raise self._error(
+                f"its history should have a fixed length of 1 to {MAX_LENGTH}, not {brief(length)}"
+            )
+        return length
+
+    def _check_shapes(self) -> None:
+        widths = self.game.layout.size, len(self.game.moves), WIDTH
+        for name, width in zip(_INPUTS, widths, strict=True):
+            found = self._inputs[name][0][-1] if name in self._inputs else width
+            if isinstance(found, int) and found != width:
+                raise self._error(f"its {name} has {found} columns, but {self.game.id} has {width}")
+
+    def _try_once(self) -> None:
+        """With a time limit, since a graph can hold a loop that never ends."""
+        blank = Turns(
+            np.zeros((2, self.game.layout.size), np.int8),
+            np.ones((2, len(self.game.moves)), np.int8),
+            np.zeros((2, self.history, WIDTH), np.int16),
+        )
+        timer = threading.Timer(MAX_SECONDS, setattr, (self._options, "terminate", True))
+        timer.start()
+        try:
+            self.run(blank)
+        finally:
+            timer.cancel()
+
+    def _error(self, cause: str) -> CheckpointError:
+        return CheckpointError(f"{self.source}: {cause}")
+
+
+def import_onnxruntime() -> Any:
+    """Its official builds report their use to Microsoft unless they are told not to, beforehand."""
+    require("onnx", "onnxruntime")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+def _open_session(content: bytes, source: object) -> Any:
+    """On one thread: callers spread their games over the cores."""
+    runtime = import_onnxruntime()
+    from vandtia_env.agents.onnx_safety import refuse_unsafe
+
+    refuse_unsafe(content, source)
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    try:
+        return runtime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], enable_fallback=False
+        )
+    except Exception as fault:  # onnxruntime's errors have no common class.
+        raise CheckpointError(f"{source}: not a valid ONNX graph: {_cause(fault)}") from None
+
+
+def _cause(fault: Exception) -> str:
+    text = " ".join(str(fault).split(" : ", 3)[-1].split())
+    return text if len(text) <= 300 else f"{text[:100]} ... {text[-200:]}"

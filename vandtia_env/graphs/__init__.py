@@ -1,0 +1,1 @@
+"""Writing ONNX graphs that play from the environment's own observation."""

@@ -1,0 +1,94 @@
+"""The parts of an agent's graph: features, a network, and the logits that it plays by."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import onnx
+
+from vandtia_env import __version__
+from vandtia_env.agents.onnx_graph import METADATA_KEY, GraphMetadata
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import WIDTH
+from vandtia_env.engine.registry import NAMES
+from vandtia_env.errors import AgentError
+from vandtia_env.graphs.tracing import Trace
+from vandtia_env.nn.network import Network
+
+NEVER = -1e9
+"""The logit of an illegal move. Unlike minus infinity, it never turns into NaN."""
+
+_COLDEST = 1e-6
+"""Below this temperature, the likeliest move is taken."""
+
+Array = Any
+Forward = Callable[[Trace, Array, Array | None], tuple[Array, Array | None]]
+"""From float32 rows and perhaps a history, to logits and perhaps values."""
+
+
+def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
+    """The features as float32, and each move's action."""
+    if game.name not in NAMES:
+        raise AgentError(
+            f"{game.title} has its features only as compiled code, which a graph cannot hold; "
+            "train with network.features = false"
+        )
+    encode = import_module(f"vandtia_env.games.{game.name}.array_features").encode
+    features, actions = encode(game, observation.astype(np.int64))
+    return features.astype(np.float32), actions
+
+
+def policy_graph(
+    game: Game, features: bool, history: int, forward: Forward, temperature: float, epsilon: float
+) -> onnx.ModelProto:
+    trace = Trace()
+    x = trace.input("observation", game.layout.size)
+    is_legal = trace.input("action_mask", len(game.moves)) > 0
+    events = trace.input("history", history, WIDTH) if history else None
+    x, actions = trace_features(game, x) if features else (x, None)
+    logits, value = forward(trace, x, events)
+    if actions is not None:
+        logits = np.take_along_axis(logits, actions, axis=1)
+    trace.output("logits", _as_played(logits, is_legal, temperature, epsilon))
+    if value is not None:
+        trace.output("value", value.reshape(-1))
+    return trace.model
+
+
+def perceptron(network: Network) -> Forward:
+    def forward(_: Trace, x: Array, __: Array | None) -> tuple[Array, Array | None]:
+        column, floor, span = network.inputs.T
+        x = np.clip(x[:, column] - floor.astype(np.float32), 0, span.astype(np.float32))
+        for weight, bias in network.hidden:
+            x = x @ weight.T + bias
+            x = np.tanh(x) if network.activation == "tanh" else np.maximum(x, 0)
+        heads = network.policy, network.value
+        logits, value = (head and x @ head.weight.T + head.bias for head in heads)
+        return logits, value
+
+    return forward
+
+
+def _as_played(logits: Array, is_legal: Array, temperature: float, epsilon: float) -> Array:
+    """The logarithm of the probability with which each move is made."""
+    logits = np.where(is_legal, logits, float(np.finfo(np.float32).min))
+    if temperature < _COLDEST:
+        is_best = logits.argmax(axis=1, keepdims=True) == np.arange(logits.shape[1])
+        logits = ~is_best * np.float32(NEVER / 2)
+    else:
+        logits = np.maximum((logits - logits.max(axis=1, keepdims=True)) / temperature, NEVER / 2)
+        logits = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+    if epsilon:
+        choices = np.maximum(is_legal.astype(np.float32).sum(axis=1, keepdims=True), 1)
+        logits = np.log((1 - epsilon) * np.exp(logits) + max(epsilon, 1e-30) / choices)
+    return np.where(is_legal, logits, NEVER)
+
+
+def serialised(model: onnx.ModelProto, game: Game, **details: Any) -> bytes:
+    """The file's content, with `details` in its metadata."""
+    metadata = GraphMetadata.of(game, **details)
+    onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
+    model.producer_name, model.producer_version = "vandtia_env", __version__
+    model.doc_string = f"A {game.id} agent. Sample a move from the softmax of `logits`."
+    return model.SerializeToString()

@@ -1,0 +1,195 @@
+"""Running NumPy code on stand-ins for arrays, which record what is done as ONNX nodes.
+
+It knows only the operations that this package's graphs use. The first axis is the batch, of any
+length. Integer division rounds towards zero, so it is for numbers that are not negative.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from onnx import helper, numpy_helper
+
+OPSET, IR_VERSION = 18, 10
+
+_OPERATORS = {
+    np.add: "Add",
+    np.subtract: "Sub",
+    np.multiply: "Mul",
+    np.divide: "Div",
+    np.floor_divide: "Div",
+    np.matmul: "MatMul",
+    np.minimum: "Min",
+    np.maximum: "Max",
+    np.exp: "Exp",
+    np.log: "Log",
+    np.tanh: "Tanh",
+    np.equal: "Equal",
+    np.less: "Less",
+    np.less_equal: "LessOrEqual",
+    np.greater: "Greater",
+    np.greater_equal: "GreaterOrEqual",
+    np.bitwise_and: "And",
+    np.bitwise_or: "Or",
+    np.invert: "Not",
+}
+
+
+class Trace:
+    """A graph that is being built."""
+
+    def __init__(self) -> None:
+        self.model = helper.make_model(
+            helper.make_graph([], "agent", [], []),
+            ir_version=IR_VERSION,
+            opset_imports=[helper.make_opsetid("", OPSET)],
+        )
+        self.graph = self.model.graph
+
+    def input(self, name: str, *shape: int) -> Any:
+        value = Traced(self, name, np.zeros((1, *shape), np.float32))
+        self.graph.input.append(value.declared_as(name))
+        return value
+
+    def output(self, name: str, value: "Traced") -> None:
+        self.graph.node.append(helper.make_node("Identity", [value.name], [name]))
+        self.graph.output.append(value.declared_as(name))
+
+    def node(self, operator: str, inputs: Sequence[Any], like: Any, **attributes: Any) -> "Traced":
+        """`like` is the result for a batch of one."""
+        names, result = list(map(self._name_of, inputs)), f"{operator}_{len(self.graph.node)}"
+        self.graph.node.append(helper.make_node(operator, names, [result], **attributes))
+        return Traced(self, result, np.zeros_like(like))
+
+    def call(
+        self, model: onnx.ModelProto, prefix: str, inputs: dict[str, "Traced"], **like: Any
+    ) -> list[Any]:
+        """The outputs named in `like` of another graph, which is copied in under `prefix`."""
+        inner = onnx.compose.add_prefix(model, prefix, rename_functions=False)
+        for name, value in inputs.items():
+            self.graph.node.append(helper.make_node("Identity", [value.name], [prefix + name]))
+        self.graph.node.extend(inner.graph.node)
+        self.graph.initializer.extend(inner.graph.initializer)
+        self.model.functions.extend(inner.functions)
+        self.model.opset_import.extend(opset for opset in inner.opset_import if opset.domain)
+        return [Traced(self, prefix + name, example) for name, example in like.items()]
+
+    def _name_of(self, value: Any) -> str:
+        if isinstance(value, Traced):
+            return value.name
+        name = f"constant_{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+
+class Traced(NDArrayOperatorsMixin):
+    """An array of a graph. Its `example` gives the type and the shape, for a batch of one."""
+
+    def __init__(self, trace: Trace, name: str, example: Any) -> None:
+        self.trace, self.name, self.example = trace, name, example
+        self.dtype, self.shape = example.dtype, (-1, *example.shape[1:])
+
+    def declared_as(self, name: str) -> onnx.ValueInfoProto:
+        kind = helper.np_dtype_to_tensor_dtype(self.dtype)
+        return helper.make_tensor_value_info(name, kind, ["games", *self.shape[1:]])
+
+    def __bool__(self) -> bool:
+        raise TypeError("a graph cannot branch on its data; use np.where")
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **_: Any) -> "Traced":
+        with np.errstate(all="ignore"):
+            like = ufunc(*map(_example, inputs))
+        common = _common_type(inputs) if like.dtype == bool else like.dtype
+        return self.trace.node(_OPERATORS[ufunc], [_cast(x, common) for x in inputs], like)
+
+    def __array_function__(self, function: Any, _: Any, args: Any, kwargs: Any) -> "Traced":
+        return _FUNCTIONS[function](self.trace, *args, **kwargs)
+
+    def __getitem__(self, key: Any) -> "Traced":
+        """Any constant index that keeps the whole batch."""
+        size = self.example.size
+        places = np.arange(size).reshape(self.example.shape)[key]
+        if np.array_equal(places.ravel(), np.arange(size)):
+            return self.reshape(-1, *places.shape[1:])
+        flat = self.reshape(-1, size)
+        return self.trace.node("Gather", [flat, places[0]], self.example[key], axis=1)
+
+    def reshape(self, *shape: int) -> "Traced":
+        if shape == self.shape:
+            return self
+        return self.trace.node("Reshape", [self, shape], self.example.reshape(shape))
+
+    def astype(self, dtype: Any) -> "Traced":
+        if dtype == self.dtype:
+            return self
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return self.trace.node("Cast", [self], self.example.astype(dtype), to=kind)
+
+    def sum(self, axis: int, keepdims: bool = False) -> "Traced":
+        return self._reduce("ReduceSum", np.sum, axis, keepdims)
+
+    def prod(self, axis: int, keepdims: bool = False) -> "Traced":
+        return self._reduce("ReduceProd", np.prod, axis, keepdims)
+
+    def min(self, axis: int, keepdims: bool = False) -> "Traced":
+        return self._reduce("ReduceMin", np.min, axis, keepdims)
+
+    def max(self, axis: int, keepdims: bool = False) -> "Traced":
+        return self._reduce("ReduceMax", np.max, axis, keepdims)
+
+    def any(self, axis: int, keepdims: bool = False) -> "Traced":
+        return self.sum(axis, keepdims) > 0
+
+    def argmax(self, axis: int, keepdims: bool = False) -> "Traced":
+        like = self.example.argmax(axis, keepdims=keepdims)
+        numbers = self.astype(np.float32)
+        return self.trace.node("ArgMax", [numbers], like, axis=axis, keepdims=int(keepdims))
+
+    def cumsum(self, axis: int) -> "Traced":
+        like = self.example.cumsum(axis)
+        return self.trace.node("CumSum", [self.astype(like.dtype), axis], like)
+
+    def _reduce(self, operator: str, function: Any, axis: int, keepdims: bool) -> "Traced":
+        like = function(self.example, axis, keepdims=keepdims)
+        inputs = [self.astype(like.dtype), [axis % self.example.ndim]]
+        return self.trace.node(operator, inputs, like, keepdims=int(keepdims))
+
+
+def _example(value: Any) -> Any:
+    return value.example if isinstance(value, Traced) else value
+
+
+def _common_type(values: Sequence[Any]) -> Any:
+    return np.result_type(*map(_example, values))
+
+
+def _cast(value: Any, dtype: Any) -> Any:
+    return value.astype(dtype) if isinstance(value, Traced) else np.asarray(value, dtype)
+
+
+def _where(trace: Trace, condition: Any, *choices: Any) -> Traced:
+    like = np.where(*map(_example, (condition, *choices)))
+    return trace.node("Where", [condition, *(_cast(x, like.dtype) for x in choices)], like)
+
+
+def _concatenate(trace: Trace, parts: Sequence[Traced], axis: int) -> Traced:
+    like = np.concatenate([part.example for part in parts], axis)
+    return trace.node("Concat", [part.astype(like.dtype) for part in parts], like, axis=axis)
+
+
+def _take_along_axis(trace: Trace, values: Traced, indices: Traced, axis: int) -> Traced:
+    like = np.take_along_axis(values.example, indices.example, axis)
+    if like.size > indices.example.size:
+        indices = trace.node("Expand", [indices, like.shape], like.astype(np.int64))
+    return trace.node("GatherElements", [values, indices], like, axis=axis)
+
+
+_FUNCTIONS: dict[Any, Callable[..., Traced]] = {
+    np.where: _where,
+    np.concatenate: _concatenate,
+    np.take_along_axis: _take_along_axis,
+    np.arange: lambda trace, stop: trace.node("Range", [0, stop, 1], np.arange(1)),
+    np.clip: lambda _, x, low, high: np.minimum(np.maximum(x, low), high),
+}
