@@ -13,16 +13,18 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import history_length
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import RUNNING, TRUNCATED
 from vandtia_env.envs.core import rendering
 from vandtia_env.envs.core.arguments import game_and_table, reset_options
 from vandtia_env.envs.core.single import SingleGame
+from vandtia_env.envs.core.view import history_space
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import Record
 from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief, unknown
 
-Observation = dict[str, NDArray[np.int8]]
+Observation = dict[str, NDArray[Any]]
 
 
 class CardEnv(AECEnv):  # type: ignore[misc]
@@ -30,7 +32,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
 
     `options` are `players`, `decks`, `max_moves` and the game's rules. An illegal action raises,
     or with `illegal="forfeit"` loses the game. `render_view` is `"all"`, a seat's number, or
-    `"own"` for the seat on turn.
+    `"own"` for the seat on turn. With `history=N`, observations also hold the last N events.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         render_view: int | str = "all",
         illegal: str = "raise",
+        history: int | None = None,
         **options: Any,
     ) -> None:
         super().__init__()
@@ -54,17 +57,28 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         }
         self.possible_agents = [f"player_{seat}" for seat in range(self.options.players)]
         self.agents: list[str] = []
-        self.observation_spaces = {name: _observation_space(game) for name in self.possible_agents}
+        self._history = history_length(history)
+        self.observation_spaces = {name: self._observation_space() for name in self.possible_agents}
         self.action_spaces = {
             name: spaces.Discrete(len(game.moves)) for name in self.possible_agents
         }
-        self.state_space = spaces.Box(
-            0, np.tile(game.layout.high, self.options.players), dtype=np.int8
-        )
+        self._state_has_hidden = game.version > 0 and game.hidden is not None
+        highs = [game.layout.high] * self.options.players
+        highs += [game.hidden_layout.high] if self._state_has_hidden else []
+        self.state_space = spaces.Box(0, np.concatenate(highs), dtype=np.int8)
         self._playing = SingleGame(game, self.options, illegal)
         self._renderer = rendering.Renderer(self._playing, render_view)
         self._has_rewards = False
         self._has_stepped = False
+
+    def _observation_space(self) -> spaces.Dict:
+        parts: dict[str, Any] = {
+            "observation": spaces.Box(0, self.game.layout.high, dtype=np.int8),
+            "action_mask": spaces.Box(0, 1, (len(self.game.moves),), np.int8),
+        }
+        if self._history:
+            parts["history"] = history_space(self.game, self._history)
+        return spaces.Dict(**parts)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -117,13 +131,22 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._has_stepped = True
 
     def observe(self, agent: str) -> Observation:
-        observation, mask = self._playing.observe(self._seat(agent))
-        return {"observation": observation, "action_mask": mask}
+        seat = self._seat(agent)
+        observation, mask = self._playing.observe(seat)
+        seen: Observation = {"observation": observation, "action_mask": mask}
+        if self._history:
+            seen["history"] = self._playing.history_array(seat, self._history)
+        return seen
 
     def state(self) -> NDArray[np.int8]:
-        """For centralised critics: the observations of all seats, and so every hand, in order."""
-        seats = range(self.options.players)
-        return np.concatenate([self._playing.observe(seat)[0] for seat in seats])
+        """For centralised critics: the observations of all seats, and so every hand, in order.
+
+        From `_v1` on, what is hidden from seat 0 follows, with the stock and the face-down cards.
+        """
+        parts = [self._playing.observe(seat)[0] for seat in range(self.options.players)]
+        return np.concatenate(
+            [*parts, self._playing.hidden(0)] if self._state_has_hidden else parts
+        )
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         playing = self._playing
@@ -131,9 +154,12 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             return super().last(observe)
         if not self.agents:
             raise NotResetError
-        agent, seen = self.agent_selection, None
+        agent = self.agent_selection
+        seen: Observation | None = None
         if observe:
             seen = {"observation": playing.observation.copy(), "action_mask": playing.mask.copy()}
+            if self._history:
+                seen["history"] = playing.history_array(playing.turn, self._history)
         return seen, self._cumulative_rewards[agent], False, False, self.infos[agent]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
@@ -158,6 +184,10 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         """The position, with `?` for every card that this player has not seen."""
         return self._playing.view(self._seat(agent))
 
+    def history(self, agent: str) -> list[dict[str, Any]]:
+        """All that this player has seen happen since the reset, oldest first."""
+        return self._playing.history(self._seat(agent))
+
     def record(self, agents: Sequence[str] | None = None) -> Record:
         """The game so far, to save and replay. `agents` names the players, by seat."""
         return record_of(self._playing, self.possible_agents if agents is None else agents)
@@ -173,10 +203,3 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         if agent not in self.possible_agents:
             raise OptionError(unknown("player", agent, self.possible_agents))
         return self.possible_agents.index(agent)
-
-
-def _observation_space(game: Game) -> spaces.Dict:
-    return spaces.Dict(
-        observation=spaces.Box(0, game.layout.high, dtype=np.int8),
-        action_mask=spaces.Box(0, 1, (len(game.moves),), np.int8),
-    )

@@ -26,18 +26,20 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     It takes the options of the AEC environment, which is `aec`. A player who waits has the
     all-zero mask in its observation, as there. The mask in its info allows action 0 alone, so
-    that a masked softmax over it is defined. With `flat`, an observation is a float32 array, and
-    the mask is in the info only.
+    that a masked softmax over it is defined. With `flat`, an observation is as in the Gymnasium
+    environment, and the mask is in the info only.
     """
 
-    def __init__(self, game: str | Game, *, flat: bool = False, **options: Any) -> None:
-        self.aec = CardEnv(game, **options)
+    def __init__(
+        self, game: str | Game, *, flat: bool = False, history: int | None = None, **options: Any
+    ) -> None:
+        self.aec = CardEnv(game, history=history, **options)
         self.metadata = self.aec.metadata
         self.render_mode = self.aec.render_mode
         self.possible_agents = self.aec.possible_agents
-        self._is_flat = flag("flat", flat)
+        self._flat = LearnerView(self.aec.game, history=history) if flag("flat", flat) else None
         self.observation_spaces = {
-            name: LearnerView(self.aec.game).spaces()[0] if flat else space
+            name: self._flat.spaces()[0] if self._flat else space
             for name, space in self.aec.observation_spaces.items()
         }
         self.action_spaces = self.aec.action_spaces
@@ -77,7 +79,8 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
         observations, infos = {}, {}
         for name in self.possible_agents:
             seen = self.aec.observe(name)
-            observations[name] = seen["observation"].astype(np.float32) if self._is_flat else seen
+            flat = self._flat and self._flat.observation(seen["observation"], seen.get("history"))
+            observations[name] = seen if flat is None else flat
             mask = seen["action_mask"].copy()
             is_on_turn = bool(mask.any())
             mask[0] |= not is_on_turn
@@ -94,6 +97,9 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def view(self, agent: str) -> Position:
         return self.aec.view(agent)
+
+    def history(self, agent: str) -> list[dict[str, Any]]:
+        return self.aec.history(agent)
 
     def record(self, agents: Sequence[str] | None = None) -> Record:
         return self.aec.record(agents)

@@ -35,7 +35,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     `opponents` is one agent for all the other seats, or a list in playing order from the seat
     after the learner's. With `seat=None`, each reset draws a seat. `render_view` is `"all"`, a
     seat's number, or `"own"` for the learner's. With `features`, observations are the game's
-    features, and actions and masks are in their order of moves.
+    features, and actions and masks are in their order of moves. With `history=N`, an
+    observation is a dict that also holds the last N events.
     """
 
     metadata = {"render_modes": rendering.MODES, "render_fps": rendering.FRAMES_A_SECOND}
@@ -50,11 +51,12 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         render_view: int | str = "all",
         illegal: str = "forfeit",
         features: bool = False,
+        history: int | None = None,
         **options: Any,
     ) -> None:
         self.game, self.options = game_and_table(game, options)
         self.render_mode = rendering.checked_mode(render_mode)
-        self._view = LearnerView(self.game, features)
+        self._view = LearnerView(self.game, features, history)
         self.observation_space, self.action_space = self._view.spaces()
         self.opponents = opponents
         self._draws_seat = seat is None
@@ -146,8 +148,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
             self.render()
         shown = self._shown = self._view.show(*self._playing.observe(self.seat))
         info = self._playing.info(self.seat) | {"action_mask": shown.mask.copy(), "seat": self.seat}
+        length = self._view.history
+        history = self._playing.history_array(self.seat, length) if length else None
         self._is_under_way = False
-        return shown.numbers.astype(np.float32), info
+        return self._view.observation(shown.numbers, history), info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now."""
@@ -161,6 +165,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     def view(self) -> Position:
         """The position, with `?` for every card that the learner has not seen."""
         return self._playing.view(self.seat)
+
+    def history(self) -> list[dict[str, Any]]:
+        """All that the learner has seen happen since the reset, oldest first."""
+        return self._playing.history(self.seat)
 
     def record(self, name: str = "learner") -> Record:
         """The game so far, to save and replay. `name` is what it calls the learner."""

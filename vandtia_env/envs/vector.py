@@ -43,6 +43,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         skip_forced: bool = False,
         render_mode: None = None,
         features: bool = False,
+        history: int | None = None,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
         **options: Any,
@@ -60,6 +61,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
             illegal=illegal,
             skip_forced=skip_forced,
             features=features,
+            history=history,
         )
         self.num_envs = self._seats.size
         self.single_observation_space, self.single_action_space = self._seats.view.spaces()

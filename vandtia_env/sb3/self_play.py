@@ -6,10 +6,10 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.agents.loading import AgentSpec, load_agent
+from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.agents.pool import Pool
 from vandtia_env.engine.rng import Purpose, derive
-from vandtia_env.envs.core.opponents import reseeded
+from vandtia_env.envs.core.opponents import reseeded, seated
 from vandtia_env.errors import OptionError
 from vandtia_env.sb3.checkpoints import checkpoint_of
 from vandtia_env.sb3.vec_env import CardVecEnv
@@ -43,7 +43,7 @@ class SelfPlayCallback(BaseCallback):
         if not isinstance(games, CardVecEnv):
             raise OptionError(f"SelfPlayCallback needs a CardVecEnv, not a {type(games).__name__}")
         self._games = games
-        self._kept = [load_agent(agent, game=games.game) for agent in self._keep]
+        self._kept = [seated(agent, games.game, games.options) for agent in self._keep]
         self._add_snapshot()
 
     def _on_rollout_start(self) -> None:

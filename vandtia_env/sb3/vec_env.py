@@ -6,12 +6,12 @@ from typing import Any, NoReturn
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from vandtia_env.agents.loading import AgentSpec, load_agent
+from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.arrays import Flags, Floats, Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.core.arguments import reset_options
 from vandtia_env.envs.core.one_seat import OneSeat
-from vandtia_env.envs.core.opponents import Opponents
+from vandtia_env.envs.core.opponents import Opponents, seated
 from vandtia_env.envs.core.seats import ManySeats, Results
 from vandtia_env.errors import OptionError, brief
 
@@ -88,6 +88,7 @@ class CardVecEnv(SeatsVecEnv):
         illegal: str = "raise",
         skip_forced: bool = False,
         features: bool = False,
+        history: int | None = None,
         render_mode: None = None,
         **options: Any,
     ) -> None:
@@ -102,9 +103,10 @@ class CardVecEnv(SeatsVecEnv):
             illegal=illegal,
             skip_forced=skip_forced,
             features=features,
+            history=history,
         )
         super().__init__(seats, *seats.view.spaces())
-        self.game = seats.game
+        self.game, self.options = seats.game, seats.games.tables[0]
         self._returns = np.zeros(self.num_envs)
         if seed is not None:
             seats.seed(seed)
@@ -113,7 +115,7 @@ class CardVecEnv(SeatsVecEnv):
         """Share out the games among `pool`: from now on, one member has a game's other seats."""
         if not isinstance(pool, list | tuple) or not pool:
             raise OptionError(f"play_against takes a list of agents, not {brief(pool)}")
-        agents = [load_agent(member, game=self.game) for member in pool]
+        agents = [seated(member, self.game, self.options) for member in pool]
         self.seats.seat_opponents(agents, self.seats.rows[:, None] % len(agents))
 
     def reset(self) -> Any:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.layout import Layout
-from vandtia_env.engine.registry import NAMES, versions_of
+from vandtia_env.engine.registry import all_games
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import CheckpointError, brief
 
@@ -98,7 +98,7 @@ def policy_of(
 
 
 def _find_layout(inputs: int, moves: int, source: object) -> tuple[Game, Layout]:
-    for game in (game for name in NAMES for game in versions_of(name)):
+    for game in all_games():
         for layout in (game.layout, *([game.features.LAYOUT] if game.features else [])):
             if (inputs, moves) == (layout.size, len(game.moves)):
                 return game, layout

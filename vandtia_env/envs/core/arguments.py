@@ -12,7 +12,7 @@ from vandtia_env.arrays import Actions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
-from vandtia_env.errors import OptionError, UnknownMoveError, brief, unknown
+from vandtia_env.errors import OptionError, UnknownMoveError, brief
 from vandtia_env.schema import plain_name
 
 _RESET_OPTIONS = ("position", "reset_mask")
@@ -27,21 +27,14 @@ class UnexpectedKeywordError(OptionError, TypeError):
 def game_and_table(name: str | Game, options: Mapping[str, Any]) -> tuple[Game, Options]:
     """The game and the table that a constructor's keywords ask for."""
     game = find_game(name, options)
-    known = game.options.model_fields
-    for key in options:
-        if plain_name(key) not in known:
-            raise UnexpectedKeywordError(
-                f"{game.title}: {_unknown_option(game, key)} "
-                f"(__init__() got an unexpected keyword argument {brief(key)})"
-            )
-    return game, game.parse_options(options)
-
-
-def _unknown_option(game: Game, key: str) -> str:
-    newer = find_game(game.name, [key])
-    if plain_name(key) in newer.options.model_fields:
-        return f"the option {brief(key)} needs {newer.id}, and this is {game.id}"
-    return unknown("option", key, game.options.model_fields)
+    unexpected = [key for key in options if plain_name(key) not in game.options.model_fields]
+    try:
+        return game, game.parse_options(options)
+    except OptionError as fault:
+        if not unexpected:
+            raise
+        pythons_words = f"__init__() got an unexpected keyword argument {brief(unexpected[0])}"
+        raise UnexpectedKeywordError(f"{fault} ({pythons_words})") from None
 
 
 def flag(name: str, value: Any) -> bool:

@@ -8,7 +8,7 @@ from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.arrays import Flags, Floats, Int8s, Rows
+from vandtia_env.arrays import Flags, Floats, Int8s, Int16s, Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.options import Options
@@ -55,11 +55,13 @@ class ManySeats:
         illegal: str = "raise",
         skip_forced: bool = False,
         features: bool = False,
+        history: int | None = None,
     ) -> None:
         self.game = game
-        self.view = LearnerView(game, features)
+        self.view = LearnerView(game, features, history)
         self.size = whole_number("num_envs", size, 1, MAX_GAMES)
-        self.games = ManyGames(game, tables, seeds(None, self.size, Purpose.DEALS))
+        words = seeds(None, self.size, Purpose.DEALS)
+        self.games = ManyGames(game, tables, words, self.view.history)
         self.rows = self.games.rows
         self._players = self.games.arrays.states["players"].astype(np.int64)
         self._draws_seats = seat is None
@@ -182,7 +184,11 @@ class ManySeats:
 
     def observations(self) -> Any:
         """What the learner sees, in fresh arrays."""
-        return self._show().numbers.astype(np.float32)
+        return self.view.observation(self._show().numbers, self._histories(self.rows))
+
+    def _histories(self, rows: Rows) -> Int16s | None:
+        length = self.view.history
+        return self.games.history(rows, self.seats[rows], length) if length else None
 
     def masks(self, rows: int | slice = slice(None)) -> Int8s:
         """The learner's legal actions, in a fresh array. A game that has ended has none."""
@@ -193,7 +199,10 @@ class ManySeats:
         """Between `play` and `deal`: the learner's observation of each of `rows`, and the masks."""
         arrays = self.games.arrays
         shown = self.view.show(arrays.observation[rows], arrays.action_mask[rows])
-        return list(shown.numbers.astype(np.float32)), shown.mask
+        seen = self.view.observation(shown.numbers, self._histories(rows))
+        if self.view.history:
+            seen = [{key: part[k] for key, part in seen.items()} for k in range(len(rows))]
+        return list(seen), shown.mask
 
     def facts(self, rows: Rows) -> dict[str, NDArray[Any]]:
         """The numbers that the Gymnasium environment puts in its info, an array for each."""

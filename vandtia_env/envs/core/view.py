@@ -7,10 +7,15 @@ from gymnasium import spaces
 
 from vandtia_env.arrays import Actions, Int8s, Int16s
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import history_length
 from vandtia_env.envs.core.arguments import flag
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.errors import IllegalMoveError
 from vandtia_env.features import NO_MOVE, Features
+
+
+def history_space(game: Game, length: int) -> "spaces.Box[np.int16]":
+    return spaces.Box(0, np.tile(game.history.high, (length, 1)), dtype=np.int16)
 
 
 class Shown(NamedTuple):
@@ -23,19 +28,27 @@ class Shown(NamedTuple):
 
 
 class LearnerView:
-    """The observation and `MOVES`, or with `features` the game's features and their actions."""
+    """The observation and `MOVES`, or with `features` the game's features and their actions.
 
-    def __init__(self, game: Game, features: bool = False) -> None:
+    An observation is a float32 array, or with `history` a dict of that and the last events.
+    """
+
+    def __init__(self, game: Game, features: bool = False, history: int | None = None) -> None:
         self.game = game
+        self.history = history_length(history)
         self._features = Features(game) if flag("features", features) else None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return LearnerView, (self.game, self._features is not None)
 
     def spaces(self) -> "tuple[spaces.Space[Any], spaces.Discrete[np.int64]]":
         """A new observation space and action space."""
         high = (self._features or self.game.layout).high.astype(np.float32)
-        return spaces.Box(np.zeros_like(high), high), spaces.Discrete(len(self.game.moves))
+        space: spaces.Space[Any] = spaces.Box(np.zeros_like(high), high)
+        if self.history:
+            space = spaces.Dict(observation=space, history=history_space(self.game, self.history))
+        return space, spaces.Discrete(len(self.game.moves))
+
+    def observation(self, numbers: Int8s, history: Int16s | None) -> Any:
+        floats = numbers.astype(np.float32)
+        return floats if history is None else {"observation": floats, "history": history}
 
     def show(self, observations: Int8s, masks: Int8s) -> Shown:
         if self._features is None:
