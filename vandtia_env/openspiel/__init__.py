@@ -1,9 +1,10 @@
-"""OpenSpiel. Importing this registers `vandtia` and `vandatta` for `pyspiel.load_game`."""
+"""OpenSpiel. Importing this registers `vandtia`, `vandtia_v1` and so on for `pyspiel.load_game`."""
 
 from vandtia_env.extras import require
 
 require("openspiel", "pyspiel")
 
+from vandtia_env.openspiel.games import load_game  # noqa: E402
 from vandtia_env.openspiel.ismcts import ISMCTSAgent  # noqa: E402
 
-__all__ = ["ISMCTSAgent"]
+__all__ = ["ISMCTSAgent", "load_game"]

@@ -1,189 +1,150 @@
-"""The games in OpenSpiel's terms. Importing this registers them under their names."""
+"""The games in OpenSpiel's terms. Importing this registers those that are known by then."""
 
-import hashlib
-from collections.abc import Callable
-from functools import cache, lru_cache
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
-import numpy as np
 import pyspiel
-from numpy.typing import NDArray
 
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import NAMES, find_game
+from vandtia_env.engine.history import history_length
+from vandtia_env.engine.registry import NAMES, all_games
 from vandtia_env.engine.rng import Purpose, new_rng
-from vandtia_env.engine.state import MAX_PLAYERS, RUNNING
-from vandtia_env.errors import OptionError, PositionError
+from vandtia_env.engine.shuffle_script import MAX_PICKS
+from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.envs.core.arguments import game_and_table
+from vandtia_env.errors import OptionError
+from vandtia_env.openspiel.observers import Observer, RecallingObserver
+from vandtia_env.openspiel.states import SpielState
 from vandtia_env.openspiel.tree import Node
-from vandtia_env.schema import whole_number
 
-_MAX_POINTS_A_DEAL = 25.5
-_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+HISTORY = 8
+"""How many events an information-state tensor holds by default."""
+_COURT_CARDS = {"J": 11, "Q": 12, "K": 13}
+_MAX_INT = 2**31 - 1
 
 
-def _game_type(game: Game) -> Any:
-    kinds = pyspiel.GameType
-    defaults = game.options().model_dump()
-    return kinds(
-        short_name=game.name,
-        long_name=game.title,
-        dynamics=kinds.Dynamics.SEQUENTIAL,
-        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
-        information=kinds.Information.IMPERFECT_INFORMATION,
-        utility=kinds.Utility.ZERO_SUM,
-        reward_model=kinds.RewardModel.TERMINAL,
-        max_num_players=MAX_PLAYERS,
-        min_num_players=2,
-        provides_information_state_string=True,
-        provides_information_state_tensor=False,
-        provides_observation_string=True,
-        provides_observation_tensor=True,
-        parameter_specification={k: 0 if v is None else v for k, v in defaults.items()},
-    )
+def load_game(game: str | Game, *, history: int = HISTORY, **options: Any) -> "SpielGame":
+    """As `pyspiel.load_game`, with the environments' options, and for any registered game."""
+    game, table = game_and_table(game, options)
+    _register(game, game.id)
+    params = _parameters(game) | {"history": history_length(history)}
+    for key, value in table.model_dump(exclude_defaults=True).items():
+        is_rank = isinstance(value, str) and not isinstance(params[key], str)
+        params[key] = int(_COURT_CARDS.get(value, value)) if is_rank else value
+    return pyspiel.load_game(game.id, params)
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
-    """The parameters are the game's options. For `decks` and `max_moves`, 0 is the default."""
+    """The parameters are the game's options, and `history`."""
 
     game: Game
+    name: str
 
-    def __init__(self, params: dict[str, Any] | None = None) -> None:
-        game, params = self.game, params or {}
-        table = game.parse_options(
-            {k: v for k, v in params.items() if v != 0 or isinstance(v, bool)}
-        )
-        settings = table.settings()
-        most = _MAX_POINTS_A_DEAL * table.deal_count if settings.get("points_reward") else 1.0
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        game, defaults = self.game, _parameters(self.game)
+        params = defaults | dict(params or {})
+        given = {key: value for key, value in params.items() if value != defaults.get(key)}
+        self.history = history_length(given.pop("history", HISTORY))
+        self.table = game.parse_options(given)
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(game.moves),
             max_chance_outcomes=len(game.cards),
-            num_players=table.players,
-            min_utility=-most,
-            max_utility=most,
+            num_players=self.table.players,
+            min_utility=-self.table.max_reward,
+            max_utility=self.table.max_reward,
             utility_sum=0.0,
-            max_game_length=settings["max_moves"],
+            max_game_length=self.table.settings()["max_moves"],
         )
-        super().__init__(_game_type(game), facts, params)
-        self.table = table
-        self.root = Node.root(game, table)
+        super().__init__(_game_type(game, self.name), facts, params)
+        self.root = Node.root(game, self.table)
 
-    def new_initial_state(self) -> "SpielState":
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own way of copying and pickling would bring back only its C++ half."""
+        return _reload, (self.game, self.name, self.get_parameters())
+
+    def max_chance_nodes_in_history(self) -> int:
+        """OpenSpiel adds this to the number of moves, in 32 bits."""
+        moves = self.max_game_length()
+        return min((moves + 1) * MAX_PICKS, _MAX_INT - moves)
+
+    def new_initial_state(self) -> SpielState:
         return SpielState(self, self.root)
 
-    def imagined_state(self, determinizer: Determinizer, seed: int) -> "SpielState":
+    def imagined_state(self, determinizer: Determinizer, seed: int) -> SpielState:
         """A random state that agrees with an observation, and in which nobody has a past."""
         states = self.game.blank_states(self.table)
         position = determinizer.position(new_rng(seed, Purpose.SAMPLING))
         self.game.read_position(position, self.table, states)
         return SpielState(self, Node.at(self.game, states))
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
-        is_own = kind is None or (
-            kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer | None:
+        """None, as for OpenSpiel's own games, unless it is all that a single player sees."""
+        if params:
+            raise OptionError("an observer takes no parameters; `history` is the game's")
+        if kind is None:
+            return Observer(self.game)
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None
+        return (
+            RecallingObserver(self.game, self.history)
+            if kind.perfect_recall
+            else Observer(self.game)
         )
-        if params or not is_own:
-            raise OptionError("the only observer is a single player's, and it takes no parameters")
-        return _Observer(self.game, recalls=kind is not None and kind.perfect_recall)
 
 
-class SpielState(pyspiel.State):  # type: ignore[misc]
-    def __init__(self, game: SpielGame, node: Node) -> None:
-        super().__init__(game)
-        self.node = node
-        self.pasts = [""] * game.table.players
-        """For each player, a digest of all that it saw and did on its earlier turns."""
-        self.earned = [0.0] * game.table.players
-        """From before `node` was imagined."""
-
-    def current_player(self) -> int:
-        return _CHANCE if self.node.choices else _TERMINAL if self.is_terminal() else self.node.turn
-
-    def is_terminal(self) -> bool:
-        return self.node.status != RUNNING
-
-    def _legal_actions(self, player: int) -> list[int]:
-        return self.node.mask.nonzero()[0].tolist()
-
-    def chance_outcomes(self) -> list[tuple[int, float]]:
-        return self.node.chances()
-
-    def _apply_action(self, action: int) -> None:
-        before, self.node = self.node, self.node.child(action)
-        if not before.choices:
-            seat = before.turn
-            past = f"{self.pasts[seat]} {action} ".encode() + before.observe(seat).tobytes()
-            self.pasts[seat] = hashlib.blake2b(past, digest_size=16).hexdigest()
-
-    def _action_to_string(self, player: int, action: int) -> str:
-        game = self.node.game
-        return f"shuffle {game.cards[action]}" if player == _CHANCE else game.moves[action]
-
-    def returns(self) -> list[float]:
-        return ((self.node.rewards + self.earned) * self.is_terminal() + 0.0).tolist()
-
-    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
-        """The unseen cards dealt anew. The others' pasts would tell of their hands, so they go."""
-        if player < 0 or player != self.current_player():
-            raise PositionError("only the player on turn can resample a state")
-        determinizer = _determinizer(self.node.game, self.node.observe(player).tobytes())
-        state = self.get_game().imagined_state(determinizer, int(sampler() * 2**53))
-        state.pasts[player] = self.pasts[player]
-        state.earned = (self.node.rewards + self.earned).tolist()
-        return state
-
-    def __str__(self) -> str:
-        node, notation = self.node, self.node.game.notation
-        lines = [str(notation.write(node.states().view(np.recarray)[0]))] if node.is_dealt else []
-        if node.choices:
-            lines.append(" ".join(["shuffling:", *(node.game.cards[card] for card in node.picks)]))
-        return "\n".join(lines)
-
-
-@lru_cache(maxsize=1)
-def _determinizer(game: Game, observation: bytes) -> Determinizer:
-    """A search resamples one state many times."""
-    return Determinizer(game, np.frombuffer(observation, np.int8))
-
-
-class _Observer:
-    """A player's observation. If it `recalls`, the string is the information state."""
-
-    def __init__(self, game: Game, recalls: bool) -> None:
-        self._labels = _column_labels(game)
-        self._recalls = recalls
-        self.tensor = None if recalls else np.zeros(game.layout.size, np.float32)
-        self.dict = {} if recalls else {"observation": self.tensor}
-
-    def set_from(self, state: SpielState, player: int) -> None:
-        if self.tensor is not None:
-            self.tensor[:] = _seen_by(state, player)
-
-    def string_from(self, state: SpielState, player: int) -> str:
-        seen = _seen_by(state, player)
-        shown = zip(seen.nonzero()[0].tolist(), seen[seen != 0].tolist(), strict=True)
-        words = [f"player_{player}", *(f"{self._labels[at]}={value}" for at, value in shown)]
-        return " ".join([*words, f"past={state.pasts[player]}"] if self._recalls else words)
-
-
-def _seen_by(state: SpielState, player: int) -> NDArray[np.int8]:
-    return state.node.observe(whole_number("player", player, 0, len(state.pasts) - 1))
+def _parameters(game: Game) -> dict[str, Any]:
+    """With their defaults. A parameter has one type, so None is 0, and a rank is a number."""
+    defaults = {key: field.default for key, field in game.options.model_fields.items()}
+    nothing = {"preset": ""}
+    params = {key: nothing.get(key, 0) if it is None else it for key, it in defaults.items()}
+    return params | {"history": HISTORY}
 
 
 @cache
-def _column_labels(game: Game) -> list[str]:
-    """Such as `hand[3]`, or `+1.hand_size` for the next seat."""
-    layout = game.layout
-    blocks = {"": layout.table_fields} | {f"+{k}.": layout.seat_fields for k in range(MAX_PLAYERS)}
-    return [
-        f"{prefix}{field.name}" + f"[{column}]" * (field.width > 1)
-        for prefix, fields in blocks.items()
-        for field in fields
-        for column in range(field.width)
-    ]
+def _game_type(game: Game, name: str) -> Any:
+    kinds, seatings = pyspiel.GameType, []
+    for players in range(2, MAX_PLAYERS + 1):
+        with suppress(OptionError):
+            seatings.append(game.parse_options({"players": players}).players)
+    return kinds(
+        short_name=name,
+        long_name=game.title,
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kinds.Information.IMPERFECT_INFORMATION,
+        utility=kinds.Utility.ZERO_SUM,
+        reward_model=kinds.RewardModel.TERMINAL,
+        max_num_players=max(seatings),
+        min_num_players=min(seatings),
+        provides_information_state_string=True,
+        provides_information_state_tensor=True,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=_parameters(game),
+    )
 
 
-for _game in map(find_game, NAMES):
-    _name = f"{_game.name.capitalize()}Game"
-    globals()[_name] = type(_name, (SpielGame,), {"game": _game, "__module__": __name__})
-    pyspiel.register_game(_game_type(_game), globals()[_name])
+_registered: dict[str, Game] = {}
+
+
+def _register(game: Game, name: str) -> None:
+    if _registered.get(name) is not game:
+        title = f"{game.name.capitalize()}Game"
+        pyspiel.register_game(
+            _game_type(game, name), type(title, (SpielGame,), {"game": game, "name": name})
+        )
+        _registered[name] = game
+
+
+def _reload(game: Game, name: str, params: dict[str, Any]) -> SpielGame:
+    _register(game, name)
+    return pyspiel.load_game(name, params)
+
+
+for _game in all_games():
+    _register(_game, _game.id)
+    if _game.name in NAMES:  # Another plain name could be that of one of OpenSpiel's own games.
+        _register(_game, _game.short_id)

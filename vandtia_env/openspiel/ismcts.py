@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyspiel
 from numpy.typing import NDArray
 from open_spiel.python.algorithms.ismcts import ISMCTSBot
 
@@ -16,7 +15,8 @@ from vandtia_env.engine.kernels import PLAY, RESUME
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import STRIDE
 from vandtia_env.engine.state import RUNNING
-from vandtia_env.openspiel.games import SpielState
+from vandtia_env.openspiel.games import load_game
+from vandtia_env.openspiel.states import SpielState
 from vandtia_env.schema import whole_number
 
 EXPLORATION = 1.0
@@ -35,6 +35,7 @@ class ISMCTSAgent(Agent):
         super().__init__(find_game(game), f"ismcts:{simulations}", seed)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        self.version_of(observations, masks)
         actions = np.where(masks.any(axis=1), masks.argmax(axis=1), -1)
         for row in np.flatnonzero(np.count_nonzero(masks, axis=1) > 1):
             seen = {"observation": observations[row], "action_mask": masks[row]}
@@ -44,8 +45,8 @@ class ISMCTSAgent(Agent):
     def _search(self, determinizer: Determinizer) -> int:
         self.rng["random"] += STRIDE
         rng = np.random.RandomState(self.rng.view(np.uint32))
-        game = pyspiel.load_game(self.game.name, determinizer.options.model_dump(exclude_none=True))
-        evaluator = _GreedyRollouts(self.game, rng)
+        game = load_game(determinizer.game, history=0, **determinizer.options.model_dump())
+        evaluator = _GreedyRollouts(determinizer.game, rng)
         bot = ISMCTSBot(game, evaluator, EXPLORATION, self.simulations, random_state=rng)
         bot.set_resampler(lambda state, player: state.resample_from_infostate(player, rng.rand))
         return int(bot.step(game.imagined_state(determinizer, rng.randint(2**31))))
@@ -56,7 +57,9 @@ class _GreedyRollouts:
 
     def __init__(self, game: Game, rng: np.random.RandomState) -> None:
         self._rng = rng
-        self._greedy = ScriptedAgent(game, "greedy", rng.randint(2**31))
+        self._greedy = ScriptedAgent(
+            game, "greedy" if "greedy" in game.scripted else "random", rng.randint(2**31)
+        )
         self._drive = game.kernels.drive_slot
         self._slot = np.zeros(1, game.kernels.slot)
 
@@ -71,9 +74,7 @@ class _GreedyRollouts:
         observations, masks = slot["observation"][0][None], slot["mask"][0][None]
         self._drive(slot, RESUME, 0, None)
         for _ in range(MAX_ROLLOUT_MOVES):
-            if (
-                self._drive(slot, PLAY, self._greedy.choose(observations, masks)[0], None)[1]
-                != RUNNING
-            ):
+            move = self._greedy.choose(observations, masks)[0]
+            if self._drive(slot, PLAY, move, None)[1] != RUNNING:
                 break
         return earned + slot["rewards"][0, : len(earned)]

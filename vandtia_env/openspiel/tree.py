@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.arrays import Structs
+from vandtia_env.engine.events import LOG
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import DEAL, PLAY, RESUME, Slot
 from vandtia_env.engine.options import Options
@@ -15,10 +17,10 @@ from vandtia_env.engine.shuffle_script import MAX_PICKS, SCRIPT
 from vandtia_env.engine.state import RUNNING, struct
 from vandtia_env.errors import IllegalMoveError, brief
 
-_FIRST_ROW = np.zeros(1, np.int64)
+FIRST_ROW = np.zeros(1, np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Node:
     game: Game
     slot: bytes
@@ -30,6 +32,8 @@ class Node:
     picks: bytes = b""
     choices: bytes = b""
     """The cards that the shuffle has yet to place. Only a chance node has any."""
+    logs: Structs | None = None
+    """The events of the move that this node completes."""
 
     @classmethod
     def root(cls, game: Game, options: Options) -> Self:
@@ -57,12 +61,15 @@ class Node:
         script = slot["game"]["script"][0]
         script["given"], script["used"] = len(picks), 0
         script["picks"][: len(picks)] = list(picks)
-        turn, status, _ = self.game.kernels.drive_slot(slot, order, move, None)
+        logs = np.zeros(1, LOG)
+        turn, status, _ = self.game.kernels.drive_slot(slot, order, move, logs)
         if choices := script["choices"][: script["open"]].tobytes():
             return type(self)(
                 self.game, self.slot, self.turn, RUNNING, (order, move), picks, choices
             )
-        return type(self)(self.game, slot.tobytes(), turn, status)
+        return type(self)(
+            self.game, slot.tobytes(), turn, status, logs=logs if order == PLAY else None
+        )
 
     def chances(self) -> list[tuple[int, float]]:
         """Each card that can come next, with its probability."""
@@ -73,21 +80,24 @@ class Node:
         return not self.choices or self.unfinished[0] != DEAL
 
     @property
+    def players(self) -> int:
+        return int(self._view()["game"]["players"][0])
+
+    @property
     def mask(self) -> NDArray[np.int8]:
         return self._view()["mask"][0]
 
     @property
     def rewards(self) -> NDArray[np.float64]:
         """What each seat has earned so far."""
-        slot = self._view()
-        return slot["rewards"][0, : slot["game"]["players"][0]]
+        return self._view()["rewards"][0, : self.players]
 
     def observe(self, seat: int) -> NDArray[np.int8]:
         """What a seat at the table sees: nothing before the first deal."""
         if seat == self.turn or not self.is_dealt:
             return self._view()["observation"][0]
         out = np.empty((1, self.game.layout.size), np.int8)
-        self.game.kernels.observe(self.states(), _FIRST_ROW, np.array([seat]), out)
+        self.game.kernels.observe(self.states(), FIRST_ROW, np.array([seat]), out)
         return out[0]
 
     def states(self) -> NDArray[np.void]:

@@ -1,0 +1,62 @@
+"""What each player remembers, built from the engine's events."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from vandtia_env.arrays import Int16s
+from vandtia_env.engine.events import read_log
+from vandtia_env.engine.history import WIDTH, Rings, remember_move
+from vandtia_env.openspiel.tree import FIRST_ROW, Node
+
+
+@dataclass(frozen=True)
+class Recall:
+    digests: tuple[str, ...]
+    """For each seat, of all that it has seen and done, in order."""
+    rings: Rings
+    """Each seat's last events. They are never written to once they are here."""
+
+    @classmethod
+    def empty(cls, players: int, history: int) -> Self:
+        return cls(("",) * players, Rings.empty(1, players, history))
+
+    def after(self, before: Node, action: int, node: Node) -> Self:
+        """When `action` has led from `before` to `node`. A move's events wait for its shuffles."""
+        digests, rings, game = list(self.digests), self.rings, node.game
+        if not before.choices:
+            seen = before.observe(before.turn).tobytes()
+            digests[before.turn] = _digest(digests[before.turn], f"{action} ".encode() + seen)
+        if node.is_dealt and not before.is_dealt:
+            digests = [_digest("", node.observe(seat).tobytes()) for seat in range(len(digests))]
+        if node.logs is not None:
+            events = read_log(node.logs[0], game.history.kinds, game.cards)
+            for seat, digest in enumerate(digests):
+                if told := [it for event in events if (it := event.as_seen_by(seat))]:
+                    digests[seat] = _digest(digest, repr([tuple(it) for it in told]).encode())
+            if rings.length:
+                rings = Rings(rings.rows.copy(), rings.oldest.copy())
+                remember_move(rings, node.logs)
+        return type(self)(tuple(digests), rings)
+
+    def of_one_seat(self, seat: int) -> Self:
+        """With the others' forgotten."""
+        kept = self.empty(len(self.digests), self.rings.length)
+        for part, own in zip(kept.rings, self.rings, strict=True):
+            part[0, seat] = own[0, seat]
+        digests = tuple(digest * (at == seat) for at, digest in enumerate(self.digests))
+        return type(self)(digests, kept.rings)
+
+    def history(self, seat: int) -> Int16s:
+        """As the environments give it."""
+        out = np.empty((1, self.rings.length, WIDTH), np.int16)
+        return self.rings.read(FIRST_ROW, np.array([seat]), out)[0]
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+
+def _digest(earlier: str, news: bytes) -> str:
+    return hashlib.blake2b(earlier.encode() + news, digest_size=16).hexdigest()
