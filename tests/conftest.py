@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from tables import VERSIONS
 
 from vandtia_env import vandatta_v0, vandtia_v0
 
@@ -23,6 +24,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", params=[vandtia_v0, vandatta_v0], ids=["vandtia", "vandatta"])
 def module(request):
     """Each game's public module in turn."""
+    return request.param
+
+
+@pytest.fixture(scope="session", params=VERSIONS, ids=lambda module: module.GAME.id)
+def version(request):
+    """Each version's public module in turn."""
     return request.param
 
 

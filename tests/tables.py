@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from vandtia_env import load_agent, vandatta_v0, vandtia_v0
+from vandtia_env import load_agent, vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 
 
 class Table:
@@ -75,6 +75,22 @@ _RULES = {
         "reward": st.sampled_from(["win", "points"]),
     },
 }
+_RULES[vandtia_v1] = _RULES[vandtia_v0] | {
+    "reward": st.sampled_from(["win", "loser"]),
+    **dict.fromkeys(("two_again", "chance_card", "lowest_starts", "pickup_with_up"), st.booleans()),
+}
+_RULES[vandatta_v1] = _RULES[vandatta_v0] | {
+    "hand_size": st.integers(4, 8),
+    "draws": st.integers(1, 5),
+    "free_draw": st.booleans(),
+    "eight_on_eight": st.booleans(),
+    "points": st.sampled_from(["standard", "face"]),
+}
+_RANK_OPTIONS = {
+    vandtia_v1: (("low_card", "glass_card", "skip_card", "reverse_card"), "3456789"),
+    vandatta_v1: (("skip_card", "reverse_card", "draw_two_card"), [*"2345679JQK", "10"]),
+}
+VERSIONS = (vandtia_v0, vandtia_v1, vandatta_v0, vandatta_v1)
 
 
 @st.composite
@@ -84,6 +100,11 @@ def tables(draw, module):
     decks = draw(st.integers(1 if players <= 5 else 2, 2))
     max_moves = draw(st.sampled_from([600, 600, 600, 25]))
     rules = draw(st.fixed_dictionaries(_RULES[module]))
+    names, ranks = _RANK_OPTIONS.get(module, ((), ()))
+    free = draw(st.permutations([r for r in ranks if r != "7" or not rules.get("sevens_reset")]))
+    rules |= {name: free.pop() for name in names if draw(st.booleans())}
+    if rules.get("reward") == "loser":
+        rules["play_to_last"] = True
     return {"players": players, "decks": decks, "max_moves": max_moves, **rules}
 
 

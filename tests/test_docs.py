@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from vandtia_env import vandatta_v0, vandtia_v0
+import vandtia_env
+from vandtia_env import authoring, errors, sb3, vandatta_v0, vandtia_v0
 from vandtia_env.learning.config import Config
 
 ROOT = Path(__file__).parent.parent
@@ -51,13 +52,37 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_a_games_page_has_its_layout(module, game):
-    layout, page = module.LAYOUT, text(f"docs/{game}.md")
-    assert f"| {layout.size} int8 numbers |\n| Actions | {len(module.MOVES)} |" in page
-    for fields, starts in ((layout.table_fields, layout.table), (layout.seat_fields, layout.seat)):
-        for field, start in zip(fields, starts, strict=True):
+def test_a_games_page_has_its_layouts_its_options_and_its_events(version):
+    game, page = version.GAME, text(f"docs/{version.GAME.name}.md")
+    for row, size in (
+        ("Observation, int8 numbers", game.layout.size),
+        ("Actions", len(game.moves)),
+    ):
+        assert re.search(rf"\| {row} \| (\d+) \| (\d+) \|", page)[1 + game.version] == str(size)
+    for layout in (version.LAYOUT, version.HIDDEN):
+        fields = zip(
+            (*layout.table_fields, *layout.seat_fields), (*layout.table, *layout.seat), strict=True
+        )
+        for field, start in fields:
             columns = f"{start}–{start + field.width - 1}" if field.width > 1 else start
-            assert f"| {columns} | `{field.name}` | {field.high} | {field.meaning} |" in page
+            high = 3 if field.name == "drawn" else field.high
+            assert f"| {columns} | `{field.name}` | {high} | {field.meaning} |" in page
+    for option in game.options.model_fields.keys() - {"players"}:
+        assert re.search(rf"\b{option}[`=]", page), option
+    for code, event in enumerate(version.HISTORY.events[1:], 2):
+        assert f"| {code} | `{event}` |" in page
+
+
+def test_the_reference_has_every_public_name():
+    page = text("docs/reference.md")
+    training = [name for names in vandtia_env._TRAINING.values() for name in names]
+    for name in (*vandtia_env.__all__, *training):
+        assert f"`{name}`" in page
+        assert getattr(vandtia_env, name)
+    for module in (vandtia_v0, authoring, sb3):
+        assert [name for name in module.__all__ if f"`{name}`" not in page] == []
+    for name, kind in vars(errors).items():
+        assert f"`{name}`" in page or not (isinstance(kind, type) and issubclass(kind, Exception))
 
 
 def test_the_training_page_has_every_key_with_its_default():

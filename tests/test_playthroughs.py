@@ -1,6 +1,6 @@
 """Recorded games, which show any change to a deal, a rule, an observation or a reward.
 
-Run this file to record them anew. That is right only for a corrected rule or a new table.
+Run this file to record those of a new version. It leaves the files that exist alone.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from tables import HOUSE_RULES, choices
 
-from vandtia_env import vandatta_v0, vandtia_v0
+from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 
 FOLDER = Path(__file__).parent / "fixtures"
 TABLES = {
@@ -25,6 +25,18 @@ TABLES = {
         {"players": 4, "lappen": "manual"},
         {"players": 5, "deals": 2, "reward": "points"},
         {"players": 8},
+    ],
+    vandtia_v1: [
+        {"players": 2},
+        {"players": 4, "preset": "shithead"},
+        {"players": 3, "low_card": "7", "glass_card": "3", "skip_card": "8", "reverse_card": "9"},
+        {"players": 6, "preset": "shithead", "jokers": True, "glass_card": "8", "max_moves": 400},
+    ],
+    vandatta_v1: [
+        {"players": 2},
+        {"players": 4, "skip_card": "J", "reverse_card": "Q", "draw_two_card": "2"},
+        {"players": 3, "hand_size": 5, "draws": 1, "free_draw": False, "eight_on_eight": True},
+        {"players": 6, "deals": 2, "points": "face", "reward": "points", "draws": 5},
     ],
 }
 
@@ -62,7 +74,8 @@ def file_of(module):
 
 
 @pytest.mark.parametrize("number", range(4))
-def test_games_go_as_they_were_recorded(module, number):
+def test_games_go_as_they_were_recorded(version, number):
+    module = version
     recorded = json.loads(file_of(module).read_text())[number]
     options = recorded["options"]
     assert one_game(module, options, recorded["game"]["moves"]) == recorded["game"]
@@ -71,6 +84,8 @@ def test_games_go_as_they_were_recorded(module, number):
 
 if __name__ == "__main__":
     for module, tables in TABLES.items():
+        if file_of(module).exists():
+            continue
         games = [
             {"options": table, "game": one_game(module, table), "batch": many_games(module, table)}
             for table in tables

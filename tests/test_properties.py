@@ -1,20 +1,22 @@
 """What holds in every game, at any table and under any rules."""
 
-import copy
-import json
-import pickle
 import random
 from collections import Counter
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tables import SEEDS, choices, is_over, legal_moves, tables
+from tables import SEEDS, choices, is_over, tables
 
-from vandtia_env.errors import IllegalMoveError
+from vandtia_env.conformance import CHECKS, with_unseen_shuffled
 
+pytestmark = pytest.mark.slow
 any_game = given(data=st.data(), seed=SEEDS)
+
+
+@pytest.fixture(scope="module")
+def module(version):
+    return version
 
 
 def start(module, data, seed):
@@ -57,63 +59,31 @@ def test_cards_are_conserved(module, data, seed):
         assert all_cards(env.position()) == deck
 
 
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
+@settings(max_examples=15)
 @any_game
-def test_a_running_game_has_a_move_and_every_observation_is_in_its_space(module, data, seed):
-    env, _ = start(module, data, seed)
-    for _ in moments(env, seed, 1):
-        assert bool(legal_moves(env)) != is_over(env)
-        agent = env.possible_agents[seed % env.num_agents]
-        seen = env.observe(agent)
-        assert ((seen["observation"] >= 0) & (seen["observation"] <= module.LAYOUT.high)).all()
-        assert agent == env.agent_selection or not seen["action_mask"].any()
-
-
-@settings(max_examples=12)
-@any_game
-def test_the_mask_is_exactly_the_moves_that_step_takes(module, data, seed):
-    env, _ = start(module, data, seed)
-    for _ in moments(env, seed, 40):
-        before, legal = env.position(), legal_moves(env)
-        for move in range(-1, len(module.MOVES) + 1):
-            if move in legal:
-                pickle.loads(pickle.dumps(env)).step(move)
-            else:
-                with pytest.raises(IllegalMoveError):
-                    env.step(move)
-        assert env.position() == before
+def test_conformance(module, check, data, seed):
+    check(module.GAME, data.draw(tables(module)), seed)
 
 
 @any_game
-def test_rewards_sum_to_zero_and_all_seats_end_together(module, data, seed):
+def test_only_points_are_paid_before_the_end(module, data, seed):
     env, options = start(module, data, seed)
     for move in choices(env, seed):
         env.step(move)
-        assert sum(env.rewards.values()) == pytest.approx(0, abs=1e-9)
-        assert len(set(env.terminations.values())) == len(set(env.truncations.values())) == 1
         assert is_over(env) or options.get("reward") == "points" or not any(env.rewards.values())
 
 
 @any_game
-def test_a_position_reads_back(module, data, seed):
+def test_other_seeds_give_other_games_and_unseen_cards_can_lie_otherwise(module, data, seed):
     env, options = start(module, data, seed)
-    twin = module.env(**options)
-    for _ in moments(env, seed, 25):
-        twin.reset(options={"position": json.loads(json.dumps(env.position()))})
-        assert twin.position() == env.position()
-        assert twin.terminations == env.terminations
-        if not any(env.truncations.values()):
-            for agent in env.possible_agents:
-                assert all_that_is_seen(twin, agent) == all_that_is_seen(env, agent)
-
-
-@any_game
-def test_a_seed_gives_the_same_game_whatever_was_played_before(module, data, seed):
-    env, options = start(module, data, seed)
-    used = module.env(**options)
-    used.reset(seed=seed + 1)
-    other = story(used, seed)
-    used.reset(seed=seed)
-    assert story(used, seed) == story(env, seed) != other
+    position, view = env.position(), env.view("player_0")
+    shuffled = with_unseen_shuffled(position, view, random.Random(seed))
+    assert shuffled != position
+    assert all_cards(shuffled) == all_cards(position)
+    other = module.env(**options)
+    other.reset(seed=seed + 1)
+    assert other.position() != position
 
 
 @any_game
@@ -130,76 +100,6 @@ def test_a_reset_forgets_the_game_and_keeps_the_options(module, data, seed):
     assert all_cards(env.position()) == all_cards(first)
     assert env.position()["gone"] == ""
     assert not any(seat.get("score") or seat.get("lappen") for seat in env.position()["seats"])
-
-
-@settings(max_examples=15)
-@any_game
-def test_a_copy_goes_on_as_the_original_does(module, data, seed):
-    env, _ = start(module, data, seed)
-    for _, move in zip(range(20), choices(env, seed), strict=False):
-        env.step(move)
-    stories = []
-    for game in (copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env):
-        rest = story(game, seed)
-        game.reset()
-        stories.append((rest, game.position()))
-    assert stories[0] == stories[1] == stories[2]
-
-
-@any_game
-def test_the_batch_and_the_aec_environment_agree_move_for_move(module, data, seed):
-    env, options = start(module, data, seed)
-    batch = module.batch(3, seed=seed, **options)
-    result = batch.reset()
-    for _ in range(2):
-        for move in choices(env, seed):
-            seen = env.last()[0]
-            assert env.possible_agents[result.player[0]] == env.agent_selection
-            assert result.observation[0].tobytes() == seen["observation"].tobytes()
-            assert result.action_mask[0].tobytes() == seen["action_mask"].tobytes()
-            env.step(move)
-            result = batch.step([move, *batch.sample()[1:]])
-            assert abs(result.rewards[0] - list(env.rewards.values())).max() < 1e-5
-            assert result.terminated[0] == env.terminations["player_0"]
-            assert result.truncated[0] == env.truncations["player_0"]
-        last = env.observe(env.possible_agents[result.final_player[0]])["observation"]
-        assert np.array_equal(result.final_observation[0], last)
-        env.reset()
-
-
-def shuffle_unseen(position, observer, rng):
-    """The position, with the cards that `observer` has not seen dealt out anew."""
-    position = copy.deepcopy(position)
-    places = [(position, "stock", Counter())]
-    for number, seat in enumerate(position["seats"]):
-        if "down" in seat:
-            places.append((seat, "down", Counter()))
-        if number != observer:
-            places.append((seat, "hand", Counter(seat.get("known", "").split())))
-    hidden = [list((Counter(owner[key].split()) - seen).elements()) for owner, key, seen in places]
-    pool = [card for cards in hidden for card in cards]
-    rng.shuffle(pool)
-    for (owner, key, seen), cards in zip(places, hidden, strict=True):
-        owner[key] = " ".join([*seen.elements(), *(pool.pop() for _ in cards)])
-    return position
-
-
-@any_game
-def test_unseen_cards_do_not_show(module, data, seed):
-    env, options = start(module, data, seed)
-    twin, rng, changed = module.env(**options), random.Random(seed), 0
-    for _ in moments(env, seed, 20):
-        position = env.position()
-        if is_over(env):
-            break
-        # In these phases the hand on turn must fit the phase, so it cannot be dealt anew.
-        is_private = position["phase"] in ("more", "lappen")
-        observer = position["turn"] if is_private else rng.randrange(options["players"])
-        twin.reset(options={"position": shuffle_unseen(position, observer, rng)})
-        changed += twin.position() != position
-        agent = f"player_{observer}"
-        assert all_that_is_seen(twin, agent) == all_that_is_seen(env, agent)
-    assert changed
 
 
 @any_game

@@ -1,5 +1,6 @@
 """Giving a game its name, and its ids in Gymnasium and PettingZoo."""
 
+import warnings
 from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,8 @@ def register_ids(name: str, version: int) -> None:
     public_id, game_id = f"vandtia_env/{name.capitalize()}-v{version}", f"{name}_v{version}"
     if public_id in gymnasium.registry:
         return
+    # Our versions stand side by side, but Gymnasium calls all but the newest out of date.
+    warnings.filterwarnings("ignore", f".*{public_id} is out of date", DeprecationWarning)
     gymnasium.register(
         public_id,
         entry_point="vandtia_env.envs.seat:SeatEnv",

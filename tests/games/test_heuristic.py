@@ -24,11 +24,15 @@ def test_it_beats_greedy_and_ends_its_own_games_at_every_table(game):
         assert evaluate("heuristic", "heuristic", game=game, games=400, **table).truncated <= 1
 
 
-def test_it_answers_any_numbers_with_a_move_of_the_mask(module):
+def test_it_answers_any_numbers_with_a_move_of_the_mask(version):
+    module = version
     rng, shape = np.random.default_rng(0), (2_000, module.GAME.layout.size)
     masks = rng.random((shape[0], len(module.MOVES))) < 0.05
     masks[:, 0] = True
-    noise = {"observation": rng.integers(-128, 128, shape), "action_mask": masks}
+    noise = {
+        "observation": rng.integers(0, module.LAYOUT.high.astype(int) + 1, shape),
+        "action_mask": masks,
+    }
     actions = load_agent("heuristic", game=module.GAME, seed=0).act(noise)
     assert masks[np.arange(len(masks)), actions].all()
 

@@ -225,8 +225,9 @@ class SingleGame:
 
     def info(self, seat: int) -> dict[str, Any]:
         """The numbers that a seat is told beside its observation. The keys never change."""
-        seats = self.states["seats"]
-        info: dict[str, Any] = {name: int(seats[name][0, seat]) for name in self.game.info_fields}
+        info: dict[str, Any] = {
+            name: int(self.states["seats"][name][0, seat]) for name in self.game.info_fields
+        }
         info["illegal"] = self.status == FORFEITED and seat == self.turn
         return info
 
