@@ -1,0 +1,112 @@
+"""`imitate`."""
+
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from vandtia_env import load_agent
+from vandtia_env.arena.collecting import collect
+from vandtia_env.errors import InputError
+from vandtia_env.learning.imitation.fitting import imitate
+
+DOCUMENTED = ("observation", "action_mask", "action", "player", "episode", "reward")
+
+
+@pytest.fixture(scope="module")
+def data():
+    return collect("heuristic", game="vandatta", games=100)
+
+
+@pytest.mark.slow
+def test_it_learns_the_teachers_moves_and_its_accuracy_holds_on_new_games(game, tmp_path):
+    collect("heuristic", game=game, games=300, out=tmp_path / "games.npz")
+    result = imitate(tmp_path / "games.npz", tmp_path / "agent", epochs=6)
+    assert (result.game, result.epochs, result.held_out_games) == (game, 6, 30)
+    new = collect("heuristic", game=game, games=100, seed=1)
+    accuracy = np.mean(
+        load_agent(tmp_path / "agent", game=game, temperature=0).act(new) == new["action"]
+    )
+    assert accuracy > result.random_accuracy + 0.25
+    assert accuracy == pytest.approx(result.accuracy, abs=0.04)
+
+
+@pytest.mark.slow
+def test_moves_that_can_only_be_learned_by_heart_score_as_random_ones(data, tmp_path):
+    noise = np.random.default_rng(0).random(data["action_mask"].shape)
+    actions = (noise * data["action_mask"]).argmax(axis=1)
+    result = imitate(data | {"action": actions}, tmp_path, epochs=25)
+    assert result.accuracy == pytest.approx(result.random_accuracy, abs=0.07)
+
+
+@pytest.mark.slow
+def test_a_users_own_file_with_other_types_gives_the_same_agent(data, tmp_path):
+    plain = {name: data[name] for name in DOCUMENTED}
+    np.savez(
+        tmp_path / "own.npz", **{n: np.asfortranarray(x, np.float32) for n, x in plain.items()}
+    )
+    agents = [
+        imitate(source, tmp_path / name, epochs=1, features=False, hidden=[8]).agent
+        for name, source in (("a", plain), ("b", tmp_path / "own.npz"))
+    ]
+    first, second = (load_agent(agent, game="vandatta").assess(data) for agent in agents)
+    assert all(map(np.array_equal, first, second))
+
+
+@pytest.mark.slow
+def test_ctrl_c_keeps_what_has_been_learned(data, tmp_path):
+    result = imitate(data, tmp_path, on_progress=lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    assert (result.signal, result.epochs) == (signal.SIGINT, 2)
+    load_agent(tmp_path, game="vandatta")
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("episode", None, "episode is missing"),
+        ("episode", lambda x: 0 * x, "from 1 games"),
+        ("action", lambda x: x[1:], "action should be"),
+        ("action", lambda x: x + 0.5, "row 0: action cannot be"),
+        ("action", lambda x: x + 68, "row 0: the move .* is not legal"),
+        ("action", lambda x: x.astype(object), "Python objects"),
+        ("reward", lambda x: x * np.nan, "reward cannot be nan"),
+        ("observation", lambda x: x / 127, "whole number"),
+        ("observation", lambda x: x[:, :9], "numbers"),
+        ("observation", lambda x: x[:0], "a row a decision"),
+        ("metadata", lambda _: json.dumps({"format_version": 2}), "newer"),
+        ("metadata", lambda x: str(x).replace('"layout": "', '"layout": "0'), "another layout"),
+    ],
+)
+def test_faulty_data_is_refused_with_the_cause(data, name, change, cause, tmp_path):
+    arrays = {key: values for key, values in data.items() if key != name}
+    np.savez(tmp_path / "a.npz", **arrays, **({name: change(data[name])} if change else {}))
+    with pytest.raises(InputError, match=cause):
+        imitate(tmp_path / "a.npz", tmp_path / "agent")
+    assert not (tmp_path / "agent").exists()
+
+
+def test_a_damaged_file_another_game_and_a_used_folder_are_refused(data, tmp_path):
+    np.savez_compressed(file := tmp_path / "a.npz", **data)
+    with pytest.raises(InputError, match="in Vändåtta, not in Vändtia"):
+        imitate(file, tmp_path / "agent", game="vandtia")
+    whole = file.read_bytes()
+    for content in (b"", whole[:1000], whole[:500] + bytes(500) + whole[1000:]):
+        file.write_bytes(content)
+        with pytest.raises(InputError, match=r"a\.npz: .*damaged"):
+            imitate(file, tmp_path / "agent")
+    (tmp_path / "agent.safetensors").write_text("mine")
+    with pytest.raises(InputError, match="choose another --out"):
+        imitate(data, tmp_path)
+    assert (tmp_path / "agent.safetensors").read_text() == "mine"
+
+
+@pytest.mark.slow
+def test_the_commands_make_an_init_and_a_picture(data, vandtia, tmp_path):
+    np.savez(tmp_path / "a.npz", **data)
+    assert (
+        "Held-out accuracy" in vandtia("imitate", "a.npz", "--out", "a", "--minutes", 0.01).stdout
+    )
+    vandtia("plot", "a", "--out", "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

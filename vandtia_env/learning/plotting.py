@@ -1,0 +1,183 @@
+"""Several runs' learning curves in one picture."""
+
+import csv
+import io
+import json
+import math
+import os
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+
+from vandtia_env.engine.registry import find_game
+from vandtia_env.errors import ConfigError, InputError, RunError, brief, printable, unknown
+from vandtia_env.files import read_text, read_toml, save_file
+from vandtia_env.learning.config import FORMAT_VERSION, Config
+from vandtia_env.learning.runtime.curve import AXES, Log, draw_line, finish_panel, rendered
+from vandtia_env.schema import refuse_newer
+
+MAX_RUNS, MAX_PANELS = 40, 12
+
+PathName = str | os.PathLike[str]
+
+_KINDS = ("png", "svg", "pdf")
+_LINE_STYLES = ("-", "--", "-.", ":")
+_MAX_DIFFERENCES, _LABEL_WIDTH, _MAX_VALUE = 4, 44, 40
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True)
+class _Run:
+    folder: Path
+    log: Log
+    settings: dict[str, Any]
+    """Its config by dotted keys. An imitation has none."""
+
+
+def plot(
+    runs: PathName | Iterable[PathName],
+    out: PathName | None = None,
+    *,
+    metrics: str | Sequence[str] | None = None,
+    x: str = "steps",
+) -> Figure:
+    """Draw a panel for each of the logs' columns `metrics`, by default the win rate.
+
+    Runs are labelled by what differs between their configs. `out` is a PNG, SVG or PDF file.
+    """
+    path = None if out is None else Path(os.path.expanduser(out))
+    if path and (kind := path.suffix.lower()[1:]) not in _KINDS:
+        raise InputError(f"{path}: the picture's name should end in .png, .svg or .pdf")
+    if x not in AXES:
+        raise InputError(unknown("x axis", x, AXES))
+    folders = [runs] if isinstance(runs, str | os.PathLike) else list(runs)
+    if not 1 <= len(folders) <= MAX_RUNS:
+        raise InputError(f"a picture holds 1 to {MAX_RUNS} runs, not {len(folders)}")
+    read = [_read_run(Path(os.path.expanduser(folder))) for folder in folders]
+    figure = _draw(read, _checked_metrics(read, metrics), x)
+    if path:
+        save_file(path, rendered(figure, kind, dpi=120))
+    return figure
+
+
+def _read_run(path: Path) -> _Run:
+    """A run folder, or its log."""
+    log = path if path.suffix.lower() == ".csv" and not os.path.isdir(path) else path / "log.csv"
+    if not os.path.exists(log):
+        raise RunError(f"{path}: this is no run folder: there is no {log}")
+    settings, config = {}, log.with_name("config.toml")
+    if os.path.exists(config):
+        data = read_toml(config, ConfigError)
+        refuse_newer(data, FORMAT_VERSION, ConfigError, config)
+        settings = dict(_flattened(Config.parse(data, ConfigError, config).as_data()))
+        settings.pop("format_version", None)
+    return _Run(log.parent, _read_log(log), settings)
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _read_log(path: Path) -> Log:
+    """Also as a spreadsheet saves it again, with semicolons and decimal commas."""
+    text = read_text(path, RunError).lstrip()
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        names = [name.strip().lower() for name in next(lines, [])]
+        cells = (zip(names, line, strict=False) for line in lines)
+        log = [{n: float(x.replace(",", ".")) for n, x in row if x.strip()} for row in cells]
+    except (csv.Error, ValueError) as fault:
+        raise RunError(
+            f"{path}: line {lines.line_num} is not numbers: {brief(str(fault))}"
+        ) from None
+    if not any(row.keys() >= AXES.keys() for row in log):
+        raise RunError(f"{path}: it has no rows with the columns {' and '.join(AXES)}")
+    return [{name: x for name, x in row.items() if abs(x) < _LARGEST} for row in log]
+
+
+def _checked_metrics(runs: list[_Run], metrics: str | Sequence[str] | None) -> list[str]:
+    known = dict.fromkeys(name for run in runs for row in run.log for name in row)
+    usual = [name for name in ("win_rate", "accuracy") if name in known] or ["win_rate"]
+    wanted = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics or usual))
+    if len(wanted) > MAX_PANELS:
+        raise InputError(f"a picture holds up to {MAX_PANELS} metrics, not {len(wanted)}")
+    for name in wanted:
+        if name not in known:
+            raise InputError(unknown("metric", name, known))
+    return wanted
+
+
+def _draw(runs: list[_Run], metrics: list[str], x: str) -> Figure:
+    labels = [textwrap.fill(label, _LABEL_WIDTH) for label in _labels(runs)]
+    columns = math.ceil(math.sqrt(len(metrics)))
+    rows = math.ceil(len(metrics) / columns)
+    legend_height = 1 + 0.23 * sum(label.count("\n") + 1 for label in labels)
+    size = 6.5 + 3.5 * columns, max(2.5 + 2.5 * rows, legend_height)
+    figure = Figure(figsize=size, layout="constrained")
+    colours = colormaps["tab10"]
+    players = _shared(runs, "players")
+    for number, metric in enumerate(metrics, 1):
+        axes = figure.add_subplot(rows, columns, number, xlabel=AXES[x])
+        for index, run in enumerate(runs):
+            style, colour = divmod(index, colours.N)
+            draw_line(axes, run.log, metric, x, color=colours(colour), ls=_LINE_STYLES[style])
+        lines = axes.get_lines()
+        finish_panel(axes, metric, 1 / players if isinstance(players, int) else None)
+    for text in figure.legend(lines, labels, loc="outside right center", frameon=False).get_texts():
+        text.set_parse_math(False)
+    figure.suptitle(_title(runs), parse_math=False)
+    return figure
+
+
+def _shared(runs: list[_Run], key: str) -> Any:
+    """The value that all runs have, or None."""
+    first, *others = (run.settings.get(key) for run in runs)
+    return first if all(other == first for other in others) else None
+
+
+def _title(runs: list[_Run]) -> str:
+    game, players, against = (_shared(runs, k) for k in ("game", "players", "evaluation.against"))
+    parts = (
+        game and find_game(game).title,
+        players and f"{_shown(players)} players",
+        against and f"measured against {_shown(against)}",
+    )
+    return ", ".join(filter(None, parts))
+
+
+def _labels(runs: list[_Run]) -> list[str]:
+    """The folder's name is added where the differences do not tell a run from the others."""
+    configured = [run for run in runs if run.settings]
+    keys = dict.fromkeys(key for run in configured for key in run.settings)
+    differing = [key for key in keys if _shared(configured, key) is None]
+    differences = []
+    for run in runs:
+        own = [f"{_shown(k)}={_shown(run.settings[k])}" for k in differing if k in run.settings]
+        differences.append(
+            ", ".join(own[:_MAX_DIFFERENCES] + ["…"] * (len(own) > _MAX_DIFFERENCES))
+        )
+    names = [Path(os.path.abspath(run.folder)).name for run in runs]
+    if len(set(names)) < len(names):
+        names = [str(run.folder) for run in runs]
+    return [
+        text
+        if text and differences.count(text) == 1
+        else ": ".join(filter(None, [_shown(name), text]))
+        for name, text in zip(names, differences, strict=True)
+    ]
+
+
+def _shown(value: Any) -> str:
+    """As in a config. Of a long path, the end."""
+    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    return text if len(text) <= _MAX_VALUE else f"…{text[1 - _MAX_VALUE :]}"
