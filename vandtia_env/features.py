@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vandtia_env.arrays import Int8s, Int16s
+from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.layout import Layout
@@ -46,9 +46,10 @@ class Features:
 
     def __init__(self, game: str | Game, plain: bool = False) -> None:
         self.game, self.plain = find_game(game), plain
-        if not plain and self.game.features is None:
+        encoder = self.game.observation if plain else self.game.features
+        if encoder is None:
             raise OptionError(f"{self.game.title} has no features; use the plain observation")
-        self.layout: Layout = self.game.layout if plain else self.game.features.LAYOUT
+        self.layout: Layout = encoder.LAYOUT
         self.size, self.high = self.layout.size, self.layout.high
 
     def encode(self, observations: Any, masks: Any = None) -> Encoded:
@@ -113,7 +114,7 @@ def _look_up(table: Int16s, chosen: Any, kind: str) -> Any:
 
 
 @cache
-def _encode_kernel(encoder: ModuleType) -> Callable[..., int]:
+def _encode_kernel(encoder: Encoder) -> Callable[..., int]:
     @kernel(encoder.__name__)
     def encode_features(
         columns: Int8s,

@@ -80,7 +80,7 @@ class Graph:
 
     def run(self, turns: Turns) -> tuple[Floats, Floats]:
         """The logits as the graph gives them, and the values, which are NaN if it has none."""
-        given = dict(zip(_INPUTS, turns, strict=False))
+        given: dict[str, Any] = dict(zip(_INPUTS, turns, strict=False))
         logits, values = np.empty(turns.masks.shape, np.float32), np.full(len(turns.masks), np.nan)
         step = 1 if any(shape[0] == 1 for shape, _ in self._inputs.values()) else _ROWS_A_PASS
         for start in range(0, len(logits), step):

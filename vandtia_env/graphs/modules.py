@@ -92,7 +92,7 @@ class ModuleGraph:
             raise ConfigError(
                 f"the network's forward should return (logits, value), not {brief(type(outputs))}"
             )
-        shapes = [(rows, len(self.game.moves))], [(rows,), (rows, 1)]
+        shapes: list[Any] = [[(rows, len(self.game.moves))], [(rows,), (rows, 1)]]
         for name, part, allowed in zip(("logits", "value"), outputs, shapes, strict=True):
             if part.shape not in allowed or part.dtype != torch.float32:
                 raise ConfigError(
@@ -112,7 +112,7 @@ class ModuleGraph:
         own_logits = np.take_along_axis(own_logits, self._encoded.actions, axis=1)
         wanted = softmax(np.where(turns.masks, own_logits, -np.inf))
         pairs = (softmax(logits), wanted), (values, own_values.ravel())
-        if not all(np.allclose(*pair, rtol=_TOLERANCE, atol=_TOLERANCE) for pair in pairs):
+        if not all(np.allclose(one, other, _TOLERANCE, _TOLERANCE) for one, other in pairs):
             raise ConfigError(
                 "the network cannot be exported to ONNX: the graph does not give what torch gives. "
                 "In eval mode, forward may depend only on its inputs, parameters and buffers"
@@ -154,7 +154,7 @@ def _nudge(module: nn.Module) -> None:
     generator = torch.Generator().manual_seed(0)
     for weight in module.parameters():
         if weight.is_floating_point():
-            weight += 0.01 * torch.randn(weight.shape, generator=generator)
+            weight.add_(torch.randn(weight.shape, generator=generator), alpha=0.01)
 
 
 def _exported(module: nn.Module, inputs: list[Tensor]) -> onnx.ModelProto:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -32,10 +33,10 @@ def sample_turns(game: Game, tables: Sequence[Options], games: int, history: int
             events = [playing.history(rows, arrays.player, history)] if history else []
             samples.append([arrays.observation.copy(), arrays.action_mask.copy(), *events])
         strays = rng.random(games) < _RANDOM_SHARE
-        playing.step(
-            rows, np.where(strays, *(playing.ask(a, rows) for a in (random, greedy))), REDEAL
-        )
-    return Turns(*map(np.concatenate, zip(*samples, strict=True)))
+        actions = np.where(strays, playing.ask(random, rows), playing.ask(greedy, rows))
+        playing.step(rows, actions, REDEAL)
+    columns: list[Any] = [np.concatenate(parts) for parts in zip(*samples, strict=True)]
+    return Turns(*columns)
 
 
 def varied_tables(game: Game, known: Game) -> list[Options]:
