@@ -32,6 +32,26 @@ def write_config(folder, **changes):
     return path
 
 
+def files(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    return {path: path.read_bytes() for path in paths}
+
+
+def at_step(count, action):
+    """A progress callback that calls `action` after the given number of iterations."""
+    calls = iter(range(1, 10**9))
+    return lambda *_: next(calls) == count and action()
+
+
+def situations(module, size=200, **options):
+    """Observations from the middle of random games."""
+    games = module.batch(size, seed=0, **options)
+    games.reset()
+    for _ in range(30):
+        result = games.step(games.sample())
+    return result
+
+
 def weights(folder):
     """The learner's own weights and optimiser, whichever agent the run chose to keep."""
     tensors = safetensors.numpy.load_file(folder / "state.safetensors")

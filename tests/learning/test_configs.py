@@ -84,7 +84,7 @@ def test_shipped_configs_load_by_name(name):
     ("content", "cause"),
     [
         ("", "is empty"),
-        (b"\x89PNG\0\0", "not a text file"),
+        (b"\x89PNG\0\0", "a picture, but a text file is wanted"),
         ("seed = 1\nminutes = \n", "line 2"),
         ('seed = 1\ngame = "vandtia', "line 2"),
         ("minuts = 1", "unknown key 'minuts'; did you mean 'minutes'"),
@@ -95,6 +95,13 @@ def test_shipped_configs_load_by_name(name):
         ("players = 9", "players: .* 8, not 9"),
         ("minutes = -1", "minutes: .* greater than 0"),
         ("minutes = nan", "minutes: .* finite"),
+        ("[ppo]\nclip = 1e39", "ppo.clip: .* at most 3.4e.38"),
+        ("[ppo]\nmove_cost = 1e300", "ppo.move_cost: .* at most 3.4e.38"),
+        ("[network]\nwhim = 0\nepsilon = 0", "epsilon is given twice"),
+        ("[network]\nmodule = 'net.py'", "network.module: .* file.py:name"),
+        ("algorithm = 'sb3'\nshaping = 'a:b'", 'need algorithm = "selfplay"'),
+        ("players = [2, 9]", "players: .* 8, not 9"),
+        ("players = [2, 6]\n[rules]\ndecks = 1", "6 players need two decks"),
         ("minutes = 1\nsteps = 1", "not both"),
         ("[opponents]\nself = 0", "at least one share"),
         ("format_version = 2\nnovelty = 1", "version 2 is newer"),
@@ -112,6 +119,23 @@ def test_a_mistake_is_named_with_its_file(path, content, cause):
         read(path, content)
     assert str(caught.value).startswith(f"{path}: ")
     assert "\n" not in str(caught.value)
+
+
+def test_whim_is_another_name_for_epsilon(path):
+    config = read(path, "[network]\nWhim = 0.25")
+    assert config == read(path, "[network]\nepsilon = 0.25")
+    assert config.replace(network={"whim": 0.5}).network.epsilon == 0.5
+    assert config.network.whim == config.as_data()["network"]["epsilon"] == 0.25
+
+
+def test_combinations_that_contradict_themselves_are_left_out(path):
+    config = read(path, "players = [2, 6]\n[rules]\ndecks = [1, 2]")
+    assert [(table.players, table.decks) for table in config.tables()] == [(2, 1), (2, 2), (6, 2)]
+
+
+def test_code_is_found_from_the_configs_folder_and_not_imported(path):
+    config = read(path, 'shaping = "a.b:c"\n[opponents]\n"bots/gone.py:Bot" = 1')
+    assert config.code_names() == {"a.b:c", f"{path.parent / 'bots' / 'gone.py'}:Bot"}
 
 
 def as_toml(data):
@@ -132,3 +156,21 @@ def test_a_damaged_config_is_refused_or_reads_back(path, content):
     except ConfigError:
         return
     assert read(path, tomli_w.dumps(config.as_data())).as_data() == config.as_data()
+
+
+def test_a_rule_of_the_next_version_chooses_that_version(path):
+    config = read(path, '[rules]\nlow_card = ["none", 7, "8"]\nglass_card = ["None", "7"]')
+    assert config.game == "vandtia_v1"
+    ranks = [(table.low_card, table.glass_card) for table in config.tables()]
+    assert ranks == [(None, None), (None, "7"), ("7", None), ("8", None), ("8", "7")]
+    assert config.replace(rules={"low_card": [None, 7, 8]}).tables() == config.tables()
+    assert read(path, tomli_w.dumps(config.as_data())).tables() == config.tables()
+
+
+def test_a_preset_can_be_one_of_a_mix(path):
+    config = read(path, '[rules]\npreset = ["none", "shithead"]')
+    assert [table.swap for table in config.tables()] == [False, True]
+
+
+def test_a_games_id_names_its_default_config():
+    assert load_config("vandatta_v1") == load_config("vandatta").replace(game="vandatta_v1")

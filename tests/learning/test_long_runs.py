@@ -1,15 +1,22 @@
 """Nothing is lost: runs that are interrupted, killed, out of disk or diverging."""
 
 import resource
+import shutil
 import signal
 
 import pytest
-from runs import log, running, saved_steps, tiny, weights, write_config
+from command_line import run as command
+from runs import at_step, files, log, running, saved_steps, tiny, weights, write_config
 
 from vandtia_env import load_agent
+from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.errors import RunError
 from vandtia_env.learning import run
+from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.run import train
+from vandtia_env.learning.runtime import run_folder
+
+pytestmark = pytest.mark.slow
 
 ALGORITHMS = ["selfplay", "sb3"]
 MIXED = {
@@ -17,16 +24,6 @@ MIXED = {
     "opponents": {"self": 2, "pool": 1, "random": 1},
     "pool": {"every": 900},
 }
-
-
-def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def at_step(count, action):
-    """A progress callback that calls `action` after the given number of iterations."""
-    calls = iter(range(1, 10**9))
-    return lambda *_: next(calls) == count and action()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -59,14 +56,16 @@ def test_a_killed_run_resumes(algorithm, tmp_path):
     assert [row["steps"] for row in log(folder)] == [r["steps"] for r in log(tmp_path / "unbroken")]
 
 
-def test_the_command_saves_on_sigterm_and_resumes_from_the_folder_alone(vandtia, tmp_path):
+def test_the_command_saves_on_sigterm_and_resumes_from_the_folder_alone(tmp_path):
     folder, config = tmp_path / "my run", write_config(tmp_path, game="vandatta", steps=10**9)
     with running(config, "--out", folder, until=lambda: saved_steps(folder)) as process:
         process.terminate()
-        assert f"--resume --out '{folder}'" in process.communicate()[1]
+        errors = process.communicate()[1]
+        assert "Stopping as soon as the run can be saved" in errors
+        assert f"--resume --out '{folder}'" in errors
         assert process.returncode == 128 + signal.SIGTERM
     steps = saved_steps(folder)
-    vandtia("train", "--resume", "--out", folder, "--steps", steps + 2_000)
+    command("train", "--resume", "--out", folder, "--steps", steps + 2_000)
     assert steps + 2_000 <= log(folder)[-1]["steps"] < steps + 3_000
 
 
@@ -130,3 +129,85 @@ def test_a_damaged_state_is_named_and_the_agent_is_left_alone(keep, cause, tmp_p
     with pytest.raises(RunError, match=rf"state\.safetensors: .*{cause}"):
         train(tiny(steps=8_000), tmp_path, resume=True)
     assert files(tmp_path) == before
+
+
+def test_a_second_ctrl_c_stops_in_the_middle_of_an_update(tmp_path, monkeypatch, capfd):
+    train(tiny(), tmp_path)
+    before, steps = weights(tmp_path), saved_steps(tmp_path)
+
+    def endless_update(*_):
+        signal.raise_signal(signal.SIGINT)
+        assert "Press Ctrl-C again to stop at once" in capfd.readouterr().err
+        signal.raise_signal(signal.SIGTERM)  # As from a launcher that passes a signal on.
+        signal.raise_signal(signal.SIGINT)
+        pytest.fail("the update went on")
+
+    monkeypatch.setattr(PPO, "update", endless_update)
+    result = train(tiny(steps=8_000), tmp_path, resume=True)
+    assert (result.signal, result.steps, result.evaluation) == (signal.SIGINT, steps, None)
+    assert weights(tmp_path) == before
+
+
+def test_ctrl_c_cuts_the_final_evaluation_short(tmp_path):
+    class Interrupter:
+        batched, turns = True, 0
+
+        def act(self, observation):
+            if len(observation["action_mask"]) > 8 and not self.turns:  # More than a check has.
+                self.turns += 1
+                signal.raise_signal(signal.SIGINT)
+            return observation["action_mask"].argmax(axis=1)
+
+    result = train(tiny(evaluation={"against": Interrupter(), "final_games": 10**7}), tmp_path)
+    assert (result.signal, result.evaluation) == (signal.SIGINT, None)
+    assert saved_steps(tmp_path) == result.steps >= 4_000
+
+
+def test_what_on_progress_copies_is_the_agent_of_that_moment(tmp_path):
+    seen = []
+
+    def copy(_, figures):
+        seen.append((figures, shutil.copy(tmp_path / "run/agent.safetensors", tmp_path / f"{_}")))
+
+    train(tiny(), tmp_path / "run", on_progress=copy)
+    steps = [Checkpoint.load(path).steps for _, path in seen]
+    assert steps == [figures["steps"] for figures, _ in seen] == sorted(set(steps))
+    assert len(steps) == 6
+
+
+def test_a_fault_in_on_progress_is_the_callers_own(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        train(tiny(), tmp_path, on_progress=lambda *_: (tmp_path / "gone").read_text())
+
+
+def test_snapshots_are_spread_over_the_budget_through_an_interruption(tmp_path):
+    config = tiny(steps=12_000, snapshots=4)
+    train(config, tmp_path, on_progress=at_step(6, lambda: signal.raise_signal(signal.SIGINT)))
+    train(config, tmp_path, resume=True)
+    steps = [Checkpoint.load(path).steps for path in sorted((tmp_path / "snapshots").iterdir())]
+    assert [count // 3_000 for count in steps] == [1, 2, 3, 4]
+    assert all(count % 3_000 < 32 * 24 for count in steps)
+
+
+def test_a_log_that_a_spreadsheet_holds_open_does_not_stop_the_run(tmp_path, monkeypatch, caplog):
+    write = run_folder.write_atomically
+
+    def as_on_windows(path, content):
+        if path.name == "log.csv":
+            raise PermissionError(13, "Access is denied")
+        write(path, content)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(run_folder, "write_atomically", as_on_windows)
+        result = train(tiny(), tmp_path)
+    assert caplog.text.count("log.csv is out of date") == 1
+    train(tiny(), tmp_path, resume=True)
+    assert log(tmp_path)[-1]["steps"] == result.steps
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.filterwarnings("error")
+def test_the_largest_numbers_diverge_with_a_message(algorithm, tmp_path):
+    keys = "learning_rate muon_rate weight_decay entropy clip value_weight max_grad_norm move_cost"
+    with pytest.raises(RunError, match="diverged to NaN"):
+        train(tiny(algorithm=algorithm, ppo=dict.fromkeys(keys.split(), 3.4e38)), tmp_path)

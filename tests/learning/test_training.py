@@ -15,11 +15,14 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.errors import CheckpointError, ConfigError
 from vandtia_env.learning.config import load_config
-from vandtia_env.learning.models.passes import COSTS, OUTCOME, forward
+from vandtia_env.learning.models.policy import OUTCOME
+from vandtia_env.learning.ppo.advantages import costs, estimate_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.run import train
 from vandtia_env.learning.runtime.process_group import ProcessGroup
 from vandtia_env.learning.runtime.run_log import RunLog
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_command_leaves_a_run_folder_whose_agent_is_an_opponent(vandtia, tmp_path):
@@ -33,7 +36,10 @@ def test_the_command_leaves_a_run_folder_whose_agent_is_an_opponent(vandtia, tmp
     assert config.rules == {"max_moves": [300], "lappen": ["manual"]}
     saved = Checkpoint.load(folder / "agent.safetensors")
     assert saved.config == config.as_data()
-    assert (saved.temperature, saved.whim) == (config.network.temperature, config.network.whim)
+    assert (saved.temperature, saved.epsilon) == (
+        config.network.temperature,
+        config.network.epsilon,
+    )
     assert saved.steps == log(folder)[-1]["steps"] >= 4_000
 
     figures = {
@@ -78,15 +84,15 @@ def test_a_saved_agent_is_the_network_that_was_trained(module, game):
     learner = SelfPlay(tiny(game=game, players=[2, 5], network={"hidden": [16, 8]}), ProcessGroup())
     for _ in range(3):
         learner.iterate(0.0)
-    encoding, arrays = learner.model.encoding, learner.games.arrays
-    inputs, allowed = learner.rollout.inputs[0], learner.rollout.allowed[0]
+    encoding, arrays = learner.policy.encoding, learner.games.arrays
+    inputs, allowed = learner.rollout.inputs[0], learner.rollout.masks[0]
     real_moves = encoding.encode(arrays.observation, arrays.action_mask, inputs, allowed)
     with torch.no_grad():
-        trained = forward(learner.model.weights(torch.float32), inputs - encoding.usual, allowed)
+        trained = learner.policy.predictor()(inputs - encoding.usual, allowed, None)
     logits = torch.full(allowed.shape, -np.inf)
-    logits[trained.rows, trained.outputs] = trained.logits
+    logits[trained.rows, trained.actions] = trained.logits
 
-    probabilities, values = Checkpoint(module.GAME, learner.network()).agent().assess(arrays)
+    probabilities, values = Checkpoint(module.GAME, learner.policy.export()).agent().assess(arrays)
     found = np.take_along_axis(probabilities, real_moves, axis=1) * allowed
     assert found == pytest.approx(logits.softmax(dim=1).numpy(), abs=1e-4)
     assert values == pytest.approx(trained.values[:, OUTCOME].numpy(), abs=1e-4)
@@ -114,7 +120,7 @@ def test_a_mix_of_tables_and_opponents_is_played_in_its_shares(tmp_path):
     agents, seating = learner.opponent_mix.seat(0)
     names = ["self" if row.max() < 0 else agents[row.max()].name for row in seating]
     assert [names.count(name) for name in config.opponents] == [16, 8, 4, 4]
-    assert len(learner.opponent_mix.pool) == 2
+    assert len(learner.opponent_mix.pool.members) == 2
     for row, name in enumerate(names):
         assert (len(set(learner.rollout.players[:, row])) == 1) == (name != "self")
 
@@ -128,7 +134,7 @@ def test_an_agent_plays_at_tables_that_it_was_not_trained_for(tmp_path):
 def test_stalling_is_punished_for_every_seat():
     learner = SelfPlay(tiny(ppo={"move_limit": 6, "gae_lambda": 1, "move_cost": 0}), ProcessGroup())
     assert learner.iterate(1.0)["truncated_share"] == 1
-    experience, _ = learner.rollout.experience()
+    experience, _ = estimate_advantages(learner.rollout, learner.config.ppo)
     first_step = experience.returns[:32].sum(axis=1)
     assert first_step.tolist() == pytest.approx([-1] * 32, abs=1e-4)
 
@@ -138,13 +144,13 @@ def test_moves_cost_nothing_while_they_are_free(free_moves, is_charged):
     ppo = {"move_cost": 0.25, "free_moves": free_moves, "move_limit": 1_000}
     learner = SelfPlay(tiny(ppo=ppo), ProcessGroup())
     learner.iterate(0.0)
-    assert np.all(learner.rollout.rewards[COSTS].sum(axis=-1) == -0.25 * is_charged)
+    assert np.all(costs(learner.rollout, learner.config.ppo).sum(axis=-1) == -0.25 * is_charged)
 
 
 def test_only_the_later_moves_of_a_game_are_charged():
     learner = SelfPlay(tiny(ppo={"move_cost": 0.25, "free_moves": 12}), ProcessGroup())
     learner.iterate(0.0)
-    charges = learner.rollout.rewards[COSTS].sum(axis=-1)
+    charges = costs(learner.rollout, learner.config.ppo).sum(axis=-1)
     assert np.all(charges[0] == 0)
     assert np.all(charges[12] == -0.25)
 
@@ -152,7 +158,7 @@ def test_only_the_later_moves_of_a_game_are_charged():
 def first_layer_after_an_update(progress, **ppo):
     learner = SelfPlay(tiny(ppo=ppo), ProcessGroup())
     learner.iterate(progress)
-    return learner.network().hidden[0].weight
+    return learner.policy.export().hidden[0].weight
 
 
 def test_the_entropy_bonus_fades_evenly_over_the_budget():

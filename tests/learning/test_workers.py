@@ -6,12 +6,17 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from runs import log, running, saved_steps, tiny, write_config
 
+from vandtia_env.errors import RunError
 from vandtia_env.learning.run import train
+from vandtia_env.learning.runtime import launch
+
+pytestmark = pytest.mark.slow
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
@@ -19,14 +24,15 @@ EACH_RANK = """
 import hashlib, json, sys
 from runs import tiny
 from vandtia_env.learning.ppo.selfplay import SelfPlay
-from vandtia_env.learning.runtime.process_group import assemble
+from vandtia_env.learning.runtime.launch import assemble
 
 def fingerprint(learner):
-    weights = (weight.detach().numpy().tobytes() for weight in learner.model.parameters())
+    weights = (weight.detach().numpy().tobytes() for weight in learner.policy.parameters())
     return hashlib.sha256(b"".join(weights)).hexdigest()
 
 with assemble() as group:
     learner = SelfPlay(tiny(players=[2, 4], opponents={"self": 1, "pool": 1}), group)
+    learner.restore(group.broadcast(learner.state()))
     history = [fingerprint(learner)]
     for _ in range(3):
         learner.iterate(0.0)
@@ -75,16 +81,16 @@ def children(process):
     return [int(pid) for pid in listed.stdout.split()]
 
 
-@pytest.mark.parametrize("victim", ["leader", "follower"])
+@pytest.mark.parametrize("victim", ["leader", "worker"])
 def test_when_a_worker_is_killed_the_other_exits_and_the_run_resumes(victim, tmp_path):
     folder, config = tmp_path / "run", write_config(tmp_path, steps=10**9)
     arguments = config, "--out", folder, "--workers", 2
     with running(*arguments, until=lambda: saved_steps(folder)) as leader:
-        (follower,) = children(leader)
-        os.kill(leader.pid if victim == "leader" else follower, signal.SIGKILL)
+        (worker,) = children(leader)
+        os.kill(leader.pid if victim == "leader" else worker, signal.SIGKILL)
         errors = leader.communicate(timeout=120)[1]  # The pipes close once both have exited.
     assert "Traceback" not in errors
-    if victim == "follower":
+    if victim == "worker":
         assert leader.returncode == 2
         assert "lost contact with another worker" in errors
 
@@ -98,3 +104,44 @@ def test_when_a_worker_is_killed_the_other_exits_and_the_run_resumes(victim, tmp
         )
         assert result.stdout.count("Saved") == 1
     assert log(folder)[-1]["steps"] >= steps
+
+
+def test_a_worker_that_dies_at_the_start_stops_the_leader(tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "_WORKER", "raise SystemExit(1)")
+    with pytest.raises(RunError, match="a worker stopped before training began"):
+        train(tiny(), tmp_path / "run", workers=2)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_second_ctrl_c_stops_a_leader_that_waits_for_a_worker(tmp_path):
+    folder, config = tmp_path / "run", write_config(tmp_path, steps=10**9)
+    with running(config, "--out", folder, "--workers", 2, until=lambda: saved_steps(folder)) as run:
+        (worker,) = children(run)
+        os.kill(worker, signal.SIGSTOP)
+        run.send_signal(signal.SIGINT)
+        assert any("Ctrl-C again" in line for line in run.stderr)
+        run.send_signal(signal.SIGINT)
+        assert "Traceback" not in run.communicate(timeout=120)[1]
+    assert run.returncode == 128 + signal.SIGINT
+    assert train(tiny(steps=1), folder, resume=True).steps
+
+
+def test_workers_outwait_an_evaluation_and_get_the_callers_objects(tmp_path, monkeypatch):
+    impatient = "import datetime, torch.distributed as d; d.distributed_c10d.default_pg_timeout = "
+    monkeypatch.setattr(launch, "_WORKER", f"{impatient}datetime.timedelta(0, 3); {launch._WORKER}")
+
+    class Slow:
+        batched, has_slept = True, False
+
+        def act(self, observation):
+            time.sleep(0 if self.has_slept else 4)
+            self.has_slept = True
+            return observation["action_mask"].argmax(axis=1)
+
+    def potential(observations):
+        (tmp_path / f"{os.getpid()}.pid").touch()
+        return observations[:, 0]
+
+    config = tiny(evaluation={"against": Slow()})
+    assert train(config, tmp_path / "run", workers=2, shaping=potential).steps >= 4_000
+    assert len(list(tmp_path.glob("*.pid"))) == 2

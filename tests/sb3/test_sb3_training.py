@@ -5,11 +5,14 @@ import os
 import signal
 
 import pytest
+from command_line import run
 
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.errors import RunError
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.run import train
+
+pytestmark = pytest.mark.slow
 
 ROLLOUT = 32 * 16
 
@@ -103,6 +106,6 @@ def test_divergence_stops_the_run_and_keeps_the_last_good_agent(tmp_path):
     assert Checkpoint.load(tmp_path / "agent.safetensors").network.is_finite()
 
 
-def test_more_workers_are_refused(vandtia):
-    result = vandtia("train", "vandtia-sb3", "--workers", 2, status=2)
+def test_more_workers_are_refused(tmp_path):
+    result = run("train", "vandtia-sb3", "--workers", 2, "--out", tmp_path, status=2)
     assert "trains in one process" in result.stderr

@@ -20,8 +20,9 @@ from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
 from vandtia_env.learning.config import Config, load_config
 from vandtia_env.learning.ppo.selfplay import SelfPlay
-from vandtia_env.learning.runtime.process_group import ProcessGroup, assemble
-from vandtia_env.learning.runtime.worker import ITERATE, StartMessage
+from vandtia_env.learning.runtime.launch import assemble
+from vandtia_env.learning.runtime.process_group import ProcessGroup
+from vandtia_env.learning.runtime.worker import Leader
 from vandtia_env.sb3.learner import shared_layers
 from vandtia_env.sb3.vec_env import CardVecEnv
 
@@ -32,15 +33,13 @@ def _default_run(game: Game, threads: int) -> Config:
 
 def self_play(game: Game, threads: int, group: ProcessGroup | None = None) -> Work:
     config, members = _default_run(game, threads), group or ProcessGroup()
-    members.broadcast(StartMessage(config, None))
     learner = SelfPlay(config, members)
+    leader = Leader(config, members, learner)
 
     def work() -> int:
         torch.set_num_threads(threads)
         before = learner.steps
-        members.broadcast((ITERATE, 0.0))
-        learner.iterate(0.0)
-        members.gather(0)
+        leader.iterate(0.0)
         return learner.steps - before
 
     return work

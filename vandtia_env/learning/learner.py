@@ -1,32 +1,42 @@
 """What a training run needs of a learning algorithm."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from vandtia_env.agents.network import Network
+from vandtia_env.learning.saved_agents import SavedAgent
 
 Metrics = dict[str, float]
+Tensors = dict[str, NDArray[Any]]
 
 
-class Snapshot(NamedTuple):
+class State(NamedTuple):
     """All that is needed to go on, in a form that is stored without pickle."""
 
-    tensors: dict[str, NDArray[Any]]
+    tensors: Tensors
     data: dict[str, Any]
     """Plain JSON data."""
 
 
 class Learner(Protocol):
+    """A method that meets NaN or infinity in the network may raise `FloatingPointError`."""
+
     steps: int
     """The decisions learned from so far, by all workers together."""
 
     def iterate(self, progress: float) -> Metrics:
         """Play and learn for a moment. `progress` is the spent share of the budget, from 0 to 1."""
 
-    def network(self) -> Network:
+    def saved_agent(
+        self, temperature: float, epsilon: float, config: Mapping[str, Any]
+    ) -> SavedAgent:
         """A copy of the policy as it is now."""
 
-    def snapshot(self) -> Snapshot: ...
+    def state(self) -> State:
+        """Its list `games` is this worker's own. A run joins those of all its workers."""
 
-    def restore(self, snapshot: Snapshot) -> None: ...
+    def restore(self, state: State) -> None: ...
+
+    def close(self) -> None:
+        """Give up the games in progress, so that opponents with a memory can forget them."""

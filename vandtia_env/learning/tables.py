@@ -1,12 +1,45 @@
 """The tables that a learner trains at."""
 
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.learning.config import Config
+from vandtia_env.errors import OptionError
+
+if TYPE_CHECKING:
+    from vandtia_env.learning.config import Config
+
+MAX_TABLES = 20_000
 
 
-def training_tables(config: Config, rng: np.random.Generator) -> list[Options]:
+def table_mix(game: Game, choices: Mapping[str, Sequence[Any]]) -> list[Options]:
+    """Every combination of the options' choices, but those that contradict themselves.
+
+    A choice that is in no possible combination is a mistake, and raises why.
+    """
+    if math.prod(map(len, choices.values())) > MAX_TABLES:
+        raise OptionError(f"players and rules make more than {MAX_TABLES:,} combinations")
+    tables, possible = [], set[tuple[str, Any]]()
+    faults: dict[tuple[str, Any], OptionError] = {}
+    for values in product(*choices.values()):
+        options = dict(zip(choices, values, strict=True))
+        try:
+            tables.append(game.parse_options(options))
+            possible.update(options.items())
+        except OptionError as fault:
+            faults = dict.fromkeys(options.items(), fault) | faults
+    for choice, first_fault in faults.items():
+        if choice not in possible:
+            raise first_fault
+    return tables
+
+
+def training_tables(config: "Config", rng: np.random.Generator) -> list[Options]:
     """A table for each game that runs side by side, spread evenly over the config's mix.
 
     All but the share `rule_variety` have the first value of each rule. Each stops at the
@@ -15,8 +48,8 @@ def training_tables(config: Config, rng: np.random.Generator) -> list[Options]:
     mix = config.tables()
     order = np.resize(rng.permutation(len(mix)), config.ppo.games)
     plain = round(len(order) * (1 - config.rule_variety))
-    rule_sets = len(mix) // max(1, len(config.players))
-    order[:plain] = np.resize(np.arange(0, len(mix), rule_sets), plain)
+    sizes = [table.players for table in mix]
+    order[:plain] = np.resize([sizes.index(size) for size in config.players] or [0], plain)
     return [limited(mix[index], config.ppo.move_limit) for index in order]
 
 

@@ -4,6 +4,7 @@ As in self-play PPO, an iteration's random numbers all follow from the seed and 
 """
 
 import math
+from collections.abc import Mapping
 from itertools import count, pairwise
 from typing import Any
 
@@ -16,45 +17,52 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor, nn
 
-from vandtia_env.agents.network import Layer, Network, NetworkAgent
+from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.envs.core.many import CALLER
 from vandtia_env.envs.core.seats import ManySeats
 from vandtia_env.learning.config import SELF, Config
 from vandtia_env.learning.inputs import Encoding, fit_encoding
-from vandtia_env.learning.learner import Metrics, Snapshot
+from vandtia_env.learning.learner import Metrics, State
+from vandtia_env.learning.models.mlp import admit_new_moves, copy_layers
 from vandtia_env.learning.opponents import OpponentMix
 from vandtia_env.learning.runtime import torch_state
 from vandtia_env.learning.runtime.devices import find_device
+from vandtia_env.learning.saved_agents import checkpoint
+from vandtia_env.learning.schedule import schedule
 from vandtia_env.learning.tables import training_tables
+from vandtia_env.nn.network import Layer
 from vandtia_env.sb3.training_games import TrainingGames
 
 
 class _Trunk(BaseFeaturesExtractor):
     """Hidden layers that the policy and the critic share, which SB3's `net_arch` cannot state."""
 
-    def __init__(self, observation_space: "spaces.Box[np.float32]", hidden: list[int]) -> None:
-        super().__init__(observation_space, hidden[-1])
+    def __init__(
+        self, observation_space: "spaces.Box[np.float32]", hidden: list[int], activation: str
+    ) -> None:
         widths = [observation_space.shape[0], *hidden]
+        super().__init__(observation_space, widths[-1])
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
+        self.activate = torch.relu_ if activation == "relu" else torch.tanh_
 
     def forward(self, signal: Tensor) -> Tensor:
         for layer in self.layers:
-            signal = layer(signal).relu_()
+            signal = self.activate(layer(signal))
         return signal
 
 
-def shared_layers(hidden: list[int]) -> dict[str, Any]:
+def shared_layers(hidden: list[int], activation: str = "relu") -> dict[str, Any]:
     """The `policy_kwargs` for a network of the shape that self-play PPO has."""
-    trunk = {"features_extractor_class": _Trunk, "features_extractor_kwargs": {"hidden": hidden}}
-    return trunk | {"net_arch": []}
+    shape = {"hidden": hidden, "activation": activation}
+    return {"features_extractor_class": _Trunk, "features_extractor_kwargs": shape, "net_arch": []}
 
 
 class SB3Learner:
     """It learns from one seat a game. Against `self`, a copy of the policy has the others."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, init: Checkpoint | None = None) -> None:
         self.config = config
         self.game = find_game(config.game)
         self.steps = self.iteration = 0
@@ -62,15 +70,18 @@ class SB3Learner:
 
         rng = np.random.default_rng(self._seed())
         tables = training_tables(config, rng)
-        self.opponent_mix = OpponentMix(config, [table.players for table in tables], rng)
+        self.opponent_mix = OpponentMix(config, tables, rng)
         self.seats = ManySeats(self.game, tables, len(tables), skip_forced=True)
-        self._build(fit_encoding(self.game, tables, config.network.features))
+        network = init.network if init else None
+        self._build(fit_encoding(self.game, tables, config.network.features, network))
+        if network:
+            copy_layers(self.games.encoding.layers_of(network), self._layers())
         self._seat_opponents()
         self.seats.seed(self._seed())
         self.seats.deal(self.seats.rows)
 
     def _build(self, encoding: Encoding) -> None:
-        ppo = self.config.ppo
+        ppo, network = self.config.ppo, self.config.network
         self.games = TrainingGames(self.seats, encoding, ppo.move_cost)
         # SB3 cannot normalise the advantages of a last minibatch that has a single row.
         minibatch = next(n for n in count(ppo.minibatch) if ppo.games * ppo.rollout % n != 1)
@@ -87,7 +98,7 @@ class SB3Learner:
             ent_coef=ppo.entropy,
             vf_coef=ppo.value_weight,
             max_grad_norm=ppo.max_grad_norm,
-            policy_kwargs=shared_layers(self.config.network.hidden),
+            policy_kwargs=shared_layers(network.hidden, network.activation),
             seed=self._seed() % 2**32,
             device=find_device(self.config.device),
         )
@@ -98,26 +109,26 @@ class SB3Learner:
         return derive(self.config.seed, Purpose.TRAINING, self.iteration)
 
     def _seat_opponents(self) -> None:
-        network, seed = self.network(), self._seed()
-        if self.opponent_mix.wants_newcomer(self.steps):
-            self.opponent_mix.admit(network, self.steps)
+        policy, seed = self.saved_agent(1.0, 0.0, {}), self._seed()
+        if self.opponent_mix.needs_member(self.steps):
+            self.opponent_mix.pool.add(policy)
         agents, seating = self.opponent_mix.seat(seed)
         choice = seating.max(axis=1, keepdims=True)
         choice[choice == CALLER] = len(agents)
-        twin = NetworkAgent(self.game, SELF, network, temperature=1.0, seed=seed)
-        self.seats.seat_opponents([*agents, twin], choice)
+        self.seats.seat_opponents([*agents, policy.agent(SELF, seed)], choice)
 
     def iterate(self, progress: float) -> Metrics:
         self.iteration += 1
-        self.learning_rate = self.config.ppo.learning_rate * (1 - progress)
+        factors = schedule(self.config, self.iteration, progress)
+        self.learning_rate = self.config.ppo.learning_rate * factors.rate
+        self.model.ent_coef = self.config.ppo.entropy * factors.entropy
         self._seat_opponents()
         self.seats.seed_seats(self._seed())
         set_random_seed(self._seed() % 2**32)
         decisions = self.config.ppo.games * self.config.ppo.rollout
-        try:
+        with np.errstate(all="ignore"):  # The run looks for NaN and infinity itself.
             self.model.learn(decisions)
-        except FloatingPointError:
-            return {"value_loss": math.nan}
+        admit_new_moves(self._layers()[-1].bias, self.games.encoding, self.iteration)
         self.steps += decisions
         logged = {name: float(value) for name, value in self.model.logger.name_to_value.items()}
         metrics = self.games.metrics() | {
@@ -130,34 +141,42 @@ class SB3Learner:
             metrics["explained_variance"] = explained
         return metrics
 
-    def network(self) -> Network:
+    def _layers(self) -> list[nn.Linear]:
+        modules = (*self.model.policy.features_extractor.modules(), self.model.policy.action_net)
+        return [module for module in modules if isinstance(module, nn.Linear)]
+
+    def saved_agent(
+        self, temperature: float, epsilon: float, config: Mapping[str, Any]
+    ) -> Checkpoint:
         """With no critic: SB3's mixes the game's reward with the learner's costs."""
-        policy, encoding = self.model.policy, self.games.encoding
-        modules = (*policy.features_extractor.modules(), policy.action_net)
+        encoding = self.games.encoding
         first, *others = (
-            Layer(*(part.detach().cpu().numpy().copy() for part in (module.weight, module.bias)))
-            for module in modules
-            if isinstance(module, nn.Linear)
+            Layer(*(part.detach().cpu().numpy().copy() for part in (layer.weight, layer.bias)))
+            for layer in self._layers()
         )
-        with np.errstate(all="ignore"):  # The run looks for NaN and infinity itself.
+        with np.errstate(all="ignore"):
             scaled = first.weight * encoding.scale
             first = Layer(scaled, first.bias - (scaled * encoding.mean).sum(axis=1))
-        return encoding.network([first, *others])
+        network = encoding.network([first, *others], None, self.config.network.activation)
+        return checkpoint(self.game, network, temperature, epsilon, self.steps, config)
 
-    def snapshot(self) -> Snapshot:
-        tensors, data = self.opponent_mix.snapshot()
+    def state(self) -> State:
+        tensors, data = self.opponent_mix.state()
         tensors |= torch_state.pack(self.model.policy, self.model.policy.optimizer)
         tensors |= self.games.encoding.tensors()
         data |= self.seats.snapshot() | {"steps": self.steps, "iteration": self.iteration}
-        return Snapshot(tensors, data)
+        return State(tensors, data)
 
-    def restore(self, snapshot: Snapshot) -> None:
-        tensors, data = snapshot
+    def restore(self, state: State) -> None:
+        tensors, data = state
         self.steps, self.iteration = data["steps"], data["iteration"]
         self._build(self.games.encoding.restored(tensors))
         torch_state.unpack(tensors, self.model.policy, self.model.policy.optimizer)
-        self.opponent_mix.restore(snapshot)
+        self.opponent_mix.restore(state)
         self.seats.restore(data)
+
+    def close(self) -> None:
+        self.seats.games.abandon()
 
 
 def _require_finite(module: nn.Module, inputs: object, logits: Tensor) -> None:

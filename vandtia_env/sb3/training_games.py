@@ -7,7 +7,7 @@ from vandtia_env.arrays import Flags, Floats
 from vandtia_env.envs.core.seats import ManySeats
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import Metrics
-from vandtia_env.learning.ppo.rollout import TRUNCATION_COST
+from vandtia_env.learning.ppo.advantages import TRUNCATION_COST
 from vandtia_env.sb3.vec_env import Infos, SeatsVecEnv
 
 

@@ -3,10 +3,9 @@
 torch has one, but it computes in bfloat16, which is very slow on a CPU that has to emulate it.
 """
 
-from collections.abc import Iterable
-
 import torch
 from torch import Tensor
+from torch.optim.optimizer import ParamsT
 
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
@@ -16,7 +15,7 @@ _ITERATIONS = 5
 class Muon(torch.optim.Optimizer):
     """For matrices. At a given `lr`, its steps are about as large as Adam's."""
 
-    def __init__(self, matrices: Iterable[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
+    def __init__(self, matrices: ParamsT, weight_decay: float, dtype: torch.dtype) -> None:
         super().__init__(matrices, {"lr": 0.0})
         self.weight_decay = weight_decay
         self.dtype = dtype
@@ -25,11 +24,14 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
+                if weight.grad is None:
+                    continue
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 1 - _MOMENTUM)
                 direction = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM).to(self.dtype))
                 weight.mul_(1 - group["lr"] * self.weight_decay)
-                weight.add_(direction, alpha=-group["lr"] * 0.2 * max(weight.shape) ** 0.5)
+                length = group["lr"] * 0.2 * max(weight.shape) ** 0.5
+                weight.add_(direction, alpha=-min(length, torch.finfo(weight.dtype).max))
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

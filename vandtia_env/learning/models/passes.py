@@ -3,49 +3,44 @@
 A GPU multiplies whole matrices. A CPU is about twice as fast if it skips their zeros.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vandtia_env.arrays import Int8s, Int64s
+from vandtia_env.arrays import Int8s
+from vandtia_env.learning.models.policy import Prediction, legal_actions
 from vandtia_env.nn.products import Picks, gate, picked_gradients, picked_product, sparse_product
 
-OUTCOME, COSTS = range(2)
 VALUES = 2
-"""The critic estimates the game's reward and the learner's own costs apart, so that a checkpoint
-can tell how a game is going."""
+"""The last outputs: an estimate for each part of the reward."""
 
 Weights = list[Tensor]
 """Each layer's weight and then its bias. Hidden weights are inputs by outputs; the last is
-outputs by inputs, with the values last."""
+outputs by inputs."""
 
 
-class NetworkOutputs(NamedTuple):
-    """The first three have an entry for each allowed output, row after row."""
-
-    rows: Int64s
-    outputs: Int64s
-    logits: Tensor
-    values: Tensor
-
-
-def forward(weights: Weights, inputs: Int8s, allowed: Int8s) -> NetworkOutputs:
-    height, width = allowed.shape
-    rows, outputs = np.divmod(np.flatnonzero(allowed.view(np.bool_)), width)
+def forward(weights: Weights, inputs: Int8s, masks: Int8s, activation: str = "relu") -> Prediction:
+    height, width = masks.shape
+    rows, actions = legal_actions(masks)
     value_rows, values = np.divmod(np.arange(height * VALUES), VALUES)
-    picks = np.concatenate([rows, value_rows]), np.concatenate([outputs, width + values])
-    run = sparse_pass if weights[0].is_cpu else dense_pass
-    logits, estimates = run(inputs, picks, *weights).split([len(rows), len(values)])
-    return NetworkOutputs(rows, outputs, logits, estimates.view(height, VALUES))
+    picks = np.concatenate([rows, value_rows]), np.concatenate([actions, width + values])
+    has_zeros = activation == "relu" and len(weights) > 2
+    if weights[0].is_cpu and has_zeros:
+        picked = sparse_pass(inputs, picks, *weights)
+    else:
+        picked = dense_pass(inputs, picks, *weights, activation=activation)
+    logits, estimates = picked.split([len(rows), len(values)])
+    return Prediction(rows, actions, logits, estimates.view(height, VALUES))
 
 
-def dense_pass(inputs: Int8s, picks: Picks, *weights: Tensor) -> Tensor:
+def dense_pass(inputs: Int8s, picks: Picks, *weights: Tensor, activation: str = "relu") -> Tensor:
     *hidden, last_weight, last_bias = weights
     signal = torch.from_numpy(inputs).to(last_weight)
     for weight, bias in zip(hidden[::2], hidden[1::2], strict=True):
-        signal = torch.addmm(bias, signal, weight).relu_()
+        sums = torch.addmm(bias, signal, weight)
+        signal = sums.relu_() if activation == "relu" else sums.tanh_()
     return torch.addmm(last_bias, signal, last_weight.T)[picks].float()
 
 

@@ -1,1 +1,8 @@
-"""Self-play PPO: the rollout, the advantages, the loss and the update."""
+"""Self-play PPO (Schulman et al., 2017). Read it in this order:
+
+selfplay.py     an iteration: the four steps below, and what a run stores between iterations
+rollout.py      play many games with the policy, and record each decision
+advantages.py   how much better each decision turned out than the critic expected
+loss.py         the clipped surrogate objective, the value loss and the entropy bonus
+update.py       epochs of gradient steps on minibatches
+"""

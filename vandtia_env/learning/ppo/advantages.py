@@ -1,10 +1,68 @@
-"""Generalised advantage estimation along each seat's own decisions."""
+"""The advantages: generalised advantage estimation (GAE) along each seat's own decisions."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Flags, Floats
+from vandtia_env.arrays import Flags, Floats, Int8s, Int16s, Int64s
 from vandtia_env.engine.jit import kernel
+from vandtia_env.learning.ppo.rollout import Rollout
+from vandtia_env.learning.settings import PPOSettings
+
+TRUNCATION_COST = 1.0
+"""For every seat. With a reward of 0, a losing player would learn to stall."""
+
+
+class Experience(NamedTuple):
+    """A row for each decision."""
+
+    inputs: Int8s
+    masks: Int8s
+    histories: Int16s
+    actions: Int64s
+    log_probs: Floats
+    advantages: Floats
+    returns: Floats
+    """The critics' targets."""
+
+
+@np.errstate(all="ignore")  # The run looks for NaN and infinity itself.
+def estimate_advantages(rollout: Rollout, settings: PPOSettings) -> tuple[Experience, Int64s]:
+    """All decisions, and the rows of those whose advantage is known."""
+    rewards = [rollout.rewards, costs(rollout, settings)]
+    if rollout.values.shape[-1] == 1:
+        rewards = [np.add(*rewards)]
+    # Shaping adds gamma * potential(next) - potential(now) to a decision's reward, with a potential
+    # of 0 at the end. In a TD error, that is the same as adding the potential to the value.
+    values = np.moveaxis(rollout.values, -1, 0).copy()
+    values[-1] += rollout.potentials
+
+    advantages = np.empty_like(rollout.values)
+    for critic, (value, reward) in enumerate(zip(values, rewards, strict=True)):
+        advantages[..., critic], is_known = seat_advantages(
+            rollout.players, value, reward, rollout.ended, settings.gamma, settings.gae_lambda
+        )
+    columns = (
+        rollout.inputs,
+        rollout.masks,
+        rollout.histories,
+        rollout.actions,
+        rollout.log_probs,
+        advantages.sum(axis=-1),
+        advantages + rollout.values,
+    )
+    rows = (column.reshape(is_known.size, *column.shape[2:]) for column in columns)
+    return Experience._make(rows), np.flatnonzero(is_known)
+
+
+def costs(rollout: Rollout, settings: PPOSettings) -> Floats:
+    """The learner's own part of each seat's reward, which keeps self-play from stalling."""
+    rewards = np.zeros_like(rollout.rewards)
+    charges = -settings.move_cost * (rollout.moves_made >= settings.free_moves)
+    np.put_along_axis(rewards, rollout.players[..., None], charges[..., None], axis=-1)
+    rewards[rollout.truncated] -= TRUNCATION_COST
+    return rewards
 
 
 def seat_advantages(

@@ -1,105 +1,91 @@
-"""Playing games with the policy, and keeping what PPO learns from."""
+"""The rollout: play many games with the policy, and record each decision."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.arrays import Floats, Int8s, Int64s
+from vandtia_env.arrays import Floats, Int64s
+from vandtia_env.engine import history
 from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.rng import fraction
 from vandtia_env.envs.core.many import ManyGames, Seating
-from vandtia_env.learning.config import PPOSettings
-from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import Metrics
-from vandtia_env.learning.models.passes import COSTS, OUTCOME, VALUES, Weights, forward
-from vandtia_env.learning.ppo.advantages import seat_advantages
-
-TRUNCATION_COST = 1.0
-"""For every seat. With a reward of 0, a losing player would learn to stall."""
-
-
-class Experience(NamedTuple):
-    """A row for each decision."""
-
-    inputs: Int8s
-    allowed: Int8s
-    actions: Int64s
-    log_probs: Floats
-    advantages: Floats
-    returns: Floats
+from vandtia_env.learning.models.policy import Policy, Predictor
+from vandtia_env.learning.shaping import Potential
 
 
 class Rollout:
-    """The policy makes one decision in every game at each step. Forced moves are made for it."""
+    """The policy makes one decision in every game at each step. Forced moves are made for it.
 
-    def __init__(self, games: ManyGames, encoding: Encoding, settings: PPOSettings) -> None:
-        self.games = games
-        self.encoding = encoding
-        self.settings = settings
-        shape = (settings.rollout, len(games.rows))
-        self.inputs = np.zeros((*shape, len(encoding.inputs)), np.int8)
-        self.allowed = np.zeros((*shape, len(encoding.outputs)), np.int8)
-        self.players = np.zeros(shape, np.int64)
-        self.actions = np.zeros(shape, np.int64)
-        self.log_probs = np.zeros(shape, np.float32)
-        self.values = np.zeros((VALUES, *shape), np.float32)
-        self.rewards = np.zeros((VALUES, *shape, games.arrays.rewards.shape[1]), np.float32)
-        self.is_charged = np.zeros(shape, np.bool_)
-        self.ended = np.zeros(shape, np.bool_)
-        self.truncated = np.zeros(shape, np.bool_)
-        self.lengths = np.zeros(shape, np.int32)
+    The arrays are steps by games.
+    """
 
-    def play(
-        self, weights: Weights, opponents: Sequence[Agent], seating: Seating, rng: Struct
+    def __init__(
+        self, games: ManyGames, policy: Policy, length: int, potential: Potential | None = None
     ) -> None:
-        """Fill the rollout. Every game must be waiting for the policy, and is left so."""
+        def per_decision(dtype: type, *shape: int) -> Any:
+            return np.zeros((length, len(games.rows), *shape), dtype)
+
+        self.games = games
+        self.encoding = policy.encoding
+        self.potential = potential
+        # Before the decision.
+        self.players = per_decision(np.int64)
+        self.moves_made = per_decision(np.int32)
+        self.inputs = per_decision(np.int8, len(self.encoding.inputs))
+        self.masks = per_decision(np.int8, len(self.encoding.outputs))
+        self.histories = per_decision(np.int16, policy.history, history.WIDTH)
+        self.potentials = per_decision(np.float32)
+        # The decision.
+        self.actions = per_decision(np.int64)
+        self.log_probs = per_decision(np.float32)
+        self.values = per_decision(np.float32, policy.critics)
+        # From there to the policy's next decision in that game.
+        self.rewards = per_decision(np.float32, games.arrays.rewards.shape[1])
+        self.ended = per_decision(np.bool_)
+        self.truncated = per_decision(np.bool_)
+        self.lengths = per_decision(np.int32)
+
+    def collect(
+        self, predict: Predictor, opponents: Sequence[Agent], seating: Seating, rng: Struct
+    ) -> None:
+        """Fill the arrays. Every game must be waiting for the policy, and is left so."""
+        for t in range(len(self.actions)):
+            move_of_action = self._observe(t)
+            self._decide(t, predict, rng)
+            moves = move_of_action[self.games.rows, self.actions[t]].astype(np.int64)
+            self._play(t, moves, opponents, seating)
+
+    def _observe(self, t: int) -> Any:
         games, arrays = self.games, self.games.arrays
-        for t in range(self.settings.rollout):
-            moves = self.encoding.encode(
-                arrays.observation, arrays.action_mask, self.inputs[t], self.allowed[t]
-            )
-            self.inputs[t] -= self.encoding.usual
-            rows, outputs, logits, values = forward(weights, self.inputs[t], self.allowed[t])
-            _sample(rows, outputs, logits.cpu().numpy(), rng, self.actions[t], self.log_probs[t])
-            self.values[:, t] = values.cpu().numpy().T
-            self.players[t] = arrays.player
-            self.is_charged[t] = arrays.states["moves"] >= self.settings.free_moves
-
-            games.clear_results()
-            games.step(games.rows, moves[games.rows, self.actions[t]].astype(np.int64), SKIP_FORCED)
-            if opponents:
-                games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
-            self.rewards[OUTCOME, t] = arrays.rewards
-            self.ended[t], self.truncated[t] = games.ended(), arrays.truncated
-            self.lengths[t] = arrays.length
-            games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
-
-    def experience(self) -> tuple[Experience, NDArray[np.int64]]:
-        """All decisions, and the rows of those whose advantage is known."""
-        settings, costs = self.settings, self.rewards[COSTS]
-        costs.fill(0)
-        charges = -settings.move_cost * self.is_charged
-        np.put_along_axis(costs, self.players[..., None], charges[..., None], axis=-1)
-        costs[self.truncated] -= TRUNCATION_COST
-        advantages = np.empty_like(self.values)
-        for part, (values, rewards) in enumerate(zip(self.values, self.rewards, strict=True)):
-            advantages[part], is_known = seat_advantages(
-                self.players, values, rewards, self.ended, settings.gamma, settings.gae_lambda
-            )
-        columns = (
-            self.inputs,
-            self.allowed,
-            self.actions,
-            self.log_probs,
-            advantages.sum(axis=0),
-            np.moveaxis(advantages + self.values, 0, -1).copy(),
+        self.players[t], self.moves_made[t] = arrays.player, arrays.states["moves"]
+        move_of_action = self.encoding.encode(
+            arrays.observation, arrays.action_mask, self.inputs[t], self.masks[t]
         )
-        rows = (column.reshape(-1, *column.shape[2:]) for column in columns)
-        return Experience._make(rows), np.flatnonzero(is_known)
+        self.inputs[t] -= self.encoding.usual
+        if events := self.histories.shape[2]:
+            self.histories[t] = games.history(games.rows, arrays.player, events)
+        if self.potential:
+            self.potentials[t] = self.potential(arrays.observation)
+        return move_of_action
+
+    def _decide(self, t: int, predict: Predictor, rng: Struct) -> None:
+        rows, actions, logits, values = predict(self.inputs[t], self.masks[t], self.histories[t])
+        _sample(rows, actions, logits.cpu().numpy(), rng, self.actions[t], self.log_probs[t])
+        self.values[t] = values.cpu().numpy()
+
+    def _play(self, t: int, moves: Int64s, opponents: Sequence[Agent], seating: Seating) -> None:
+        games, arrays = self.games, self.games.arrays
+        games.clear_results()
+        games.step(games.rows, moves, SKIP_FORCED)
+        if opponents:
+            games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
+        self.rewards[t], self.lengths[t] = arrays.rewards, arrays.length
+        self.ended[t], self.truncated[t] = games.ended(), arrays.truncated
+        games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
 
     def metrics(self) -> Metrics:
         if not self.ended.any():
@@ -112,7 +98,7 @@ class Rollout:
 
 @kernel()
 def _sample(
-    rows: Int64s, outputs: Int64s, logits: Floats, rng: Struct, actions: Int64s, log_probs: Floats
+    rows: Int64s, legal: Int64s, logits: Floats, rng: Struct, actions: Int64s, log_probs: Floats
 ) -> None:
     """Draw from the softmax over each row's logits."""
     end = 0
@@ -127,5 +113,5 @@ def _sample(
             total += weight
             if fraction(rng[0]) * total < weight:
                 chosen = k
-        actions[row] = outputs[chosen]
+        actions[row] = legal[chosen]
         log_probs[row] = logits[chosen] - highest - np.log(total)

@@ -1,24 +1,57 @@
 """Which device to train on, and in which precision."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from vandtia_env.errors import ConfigError
 
 
 def find_device(name: str, local_rank: int = 0) -> torch.device:
-    """`auto` is a CUDA GPU if there is one, else the CPU. Workers share out a machine's GPUs."""
+    """`auto` is a CUDA GPU if one works, else the CPU. Workers share out a machine's GPUs."""
     gpus = torch.cuda.device_count()
-    if name in ("auto", "cuda") and gpus:
-        return torch.device("cuda", local_rank % gpus)
-    device = torch.device("cpu" if name == "auto" else name)
-    if (device.type == "cuda" and (device.index or 0) >= gpus) or (
-        device.type == "mps" and not torch.backends.mps.is_available()
-    ):
+    if name == "cpu" or (name == "auto" and not gpus):
+        return torch.device("cpu")
+    kind, _, number = name.replace("auto", "cuda").partition(":")
+    index = int(number) if number else local_rank % max(gpus, 1)
+    if not (index < gpus if kind == "cuda" else torch.backends.mps.is_available()):
         raise ConfigError(f'device: torch finds no {name} device here; use "auto" or "cpu"')
-    return device
+    device = torch.device(kind, index if kind == "cuda" else None)
+    if not (fault := _fault_of(device)):
+        return device
+    if name != "auto":
+        raise ConfigError(f'device: torch cannot use {device} ({fault}); use "auto" or "cpu"')
+    logging.getLogger(__name__).warning(f"Training on the CPU: torch cannot use {device} ({fault})")
+    return torch.device("cpu")
+
+
+def _fault_of(device: torch.device) -> str | None:
+    """torch also counts a GPU whose driver is too old, or for which it has no kernels."""
+    try:
+        matrix = torch.ones(2, 2, device=device)
+        (matrix @ matrix).sum().item()
+    except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as fault:
+        return str(fault).strip().partition("\n")[0][:120] or type(fault).__name__
+    return None
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 on a GPU that has it. Emulated, it is far slower than float32."""
-    has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type != "cuda":
+        return torch.float32
+    with torch.cuda.device(device):
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if has_bf16 else torch.float32
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Fix torch's random numbers, such as a dropout's, and give the caller's back afterwards."""
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus, device_type="cuda"):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu.index].manual_seed(seed)
+        yield

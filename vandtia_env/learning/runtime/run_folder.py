@@ -3,9 +3,12 @@
 import csv
 import io
 import json
+import logging
+import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +17,21 @@ import numpy as np
 import safetensors.numpy
 import tomli_w
 
-from vandtia_env.agents.checkpoint import Checkpoint
-from vandtia_env.agents.loading import AGENT_FILE
-from vandtia_env.errors import ConfigError, RunError
-from vandtia_env.files import cause_of, parse_json, read_bytes, write_atomically
+from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
+from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE
+from vandtia_env.errors import CheckpointError, ConfigError, InputError, RunError, printable
+from vandtia_env.files import (
+    cause_of,
+    make_folder,
+    make_new_folder,
+    parse_json,
+    read_bytes,
+    write_atomically,
+)
 from vandtia_env.learning.config import Config, load_config
-from vandtia_env.learning.learner import Metrics, Snapshot
+from vandtia_env.learning.learner import Metrics, State
+from vandtia_env.learning.runtime.memory import is_memory_fault
+from vandtia_env.learning.saved_agents import Graph, SavedAgent
 from vandtia_env.schema import refuse_newer
 
 FORMAT_VERSION = 1
@@ -30,73 +42,145 @@ _DATA = "data.json.zlib"
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.agent = path / AGENT_FILE
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = path = Path(os.path.expanduser(path))
         self.config = path / "config.toml"
         self.state = path / "state.safetensors"
         self.log = path / "log.csv"
         self.curve = path / "curve.png"
         self.tensorboard = path / "tensorboard"
+        self.snapshots = path / "snapshots"
+        self._lock = path / ".lock"
+        self._found_open: set[Path] = set()
+
+    @property
+    def agent(self) -> Path:
+        """The checkpoint, or the graph of a run with an own network."""
+        files = self.path / AGENT_FILE, self.path / GRAPH_FILE
+        return next(filter(os.path.exists, files), files[0])
 
     @classmethod
     def numbered(cls, name: str, resume: bool) -> "RunFolder":
-        """The first free `runs/NAME-N`, or to resume, the last one."""
-        taken = [path.name.removeprefix(f"{name}-") for path in RUNS.glob(f"{name}-*")]
-        last = max((int(number) for number in taken if number.isdecimal()), default=0)
-        return cls(RUNS / f"{name}-{max(1, last + (not resume))}")
+        """A new, empty `runs/NAME-N` that no other process gets; or to resume, the last run's."""
+        found = {path.name.removeprefix(f"{name}-"): path for path in RUNS.glob(f"{name}-*")}
+        taken = {int(number): path for number, path in found.items() if number.isdecimal()}
+        if resume:
+            runs = (number for number, path in taken.items() if cls(path).holds_run())
+            return cls(taken.get(max(runs, default=1), RUNS / f"{name}-1"))
+        free = (RUNS / f"{name}-{number}" for number in count(max(taken, default=0) + 1))
+        return cls(make_new_folder(free, RunError))
+
+    def own_files(self) -> list[Path]:
+        """Those that are there, of the files that a run writes."""
+        agents = self.path / AGENT_FILE, self.path / GRAPH_FILE
+        files = *agents, self.config, self.state, self.log, self.curve, self.snapshots
+        return list(filter(os.path.lexists, files))
 
     def holds_run(self) -> bool:
-        return any(path.exists() for path in (self.agent, self.config, self.state, self.log))
+        return bool(self.own_files())
 
     @contextmanager
     def claimed(self, resume: bool) -> Iterator[None]:
         """Keep other runs out. The system drops the lock if this process is killed."""
         if resume and not self.holds_run():
             raise RunError(f"{self.path}: there is no run here to resume")
+        is_new = not os.path.lexists(self.path)
+        make_folder(self.path, RunError)
         with self.writing():
-            self.path.mkdir(parents=True, exist_ok=True)
             try:
-                lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
+                lock = filelock.FileLock(self._lock).acquire(blocking=False)
             except filelock.Timeout:
                 raise RunError(f"{self.path}: another run is using this folder now") from None
-        with lock:
-            if not resume and self.holds_run():
-                raise RunError(
-                    f"{self.path}: this folder holds a run already; "
-                    "add --resume to go on with it, or choose another --out"
-                )
-            yield
+        try:
+            with lock:
+                if not resume:
+                    self._require_free()
+                yield
+        finally:
+            if is_new:
+                self.remove_if_unused()
+
+    def _require_free(self) -> None:
+        if os.path.exists(self.state):
+            raise RunError(
+                f"{self.path}: this folder holds a run already; "
+                "add --resume to go on with it, or choose another --out"
+            )
+        if files := self.own_files():
+            raise RunError(f"{files[0]}: a run here would replace this; choose another --out")
+
+    def remove_if_unused(self) -> None:
+        """For a folder that was made for a run which then could not start."""
+        with suppress(OSError):
+            if set(self.path.iterdir()) <= {self._lock}:
+                self._lock.unlink(missing_ok=True)
+                self.path.rmdir()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         try:
             yield
         except OSError as fault:
-            kept = "; the last save is intact, and --resume goes on from it" * self.state.exists()
-            raise RunError(f"{self.path}: cannot write here: {cause_of(fault)}{kept}") from None
+            kept = "; the last save is intact, and --resume goes on from it"
+            cause = cause_of(fault) + kept * os.path.exists(self.state)
+            raise RunError(f"{self.path}: cannot write here: {cause}") from None
 
-    def write_agent(self, agent: Checkpoint) -> None:
-        write_atomically(self.agent, agent.to_bytes())
+    def _write(self, path: Path, content: bytes) -> None:
+        with self.writing():
+            path.parent.mkdir(exist_ok=True)
+            write_atomically(path, content)
+
+    def write_agent(self, agent: SavedAgent) -> None:
+        self._write(self.path / _file_name(agent), agent.to_bytes())
+
+    def write_snapshot(self, agent: SavedAgent) -> None:
+        name = _file_name(agent).with_stem(f"{agent.steps:012}")
+        self._write(self.snapshots / name, agent.to_bytes())
+
+    def read_agent(self) -> SavedAgent:
+        kind = Graph if self.agent.name == GRAPH_FILE else Checkpoint
+        return kind.from_bytes(read_bytes(self.agent, CheckpointError, MAX_BYTES), self.agent, None)
 
     def write_config(self, config: Config) -> None:
-        write_atomically(self.config, tomli_w.dumps(config.as_data()).encode())
+        self._write(self.config, tomli_w.dumps(config.as_data()).encode())
 
     def read_config(self) -> Config:
-        if self.config.exists():
+        """As the file has it, or without the file, as the run used it."""
+        if os.path.lexists(self.config):
             return load_config(self.config)
-        return Config.parse(Checkpoint.load(self.agent).config, ConfigError, self.agent)
+        return self.used_config(self.read_state())
 
-    def write_state(self, snapshot: Snapshot) -> None:
-        text = json.dumps(snapshot.data | {"format_version": FORMAT_VERSION})
+    def used_config(self, state: State | None) -> Config:
+        """What the run was trained by, whatever has been done to `config.toml` since."""
+        if state is None:
+            return self._config_of_unsaved_run()
+        with self.reading_state():
+            data = state.data.get("config")
+            if data is None:  # A released run has it in its best agent only.
+                data = Checkpoint.from_bytes(state.tensors["best"].tobytes(), "best", None).config
+            return Config.parse(data, ConfigError)
+
+    def _config_of_unsaved_run(self) -> Config:
+        """A run that is killed before its first save leaves an untrained agent, which knows."""
+        with suppress(InputError):
+            agent = Checkpoint.load(self.agent)
+            if agent.config and not agent.steps and not os.path.lexists(self.log):
+                return Config.parse(agent.config, ConfigError)
+        raise self.no_run()
+
+    def no_run(self) -> RunError:
+        return RunError(
+            f"{self.state}: the file is missing, so there is no run here to resume. "
+            "To train on from an agent, give it as --init, with another --out"
+        )
+
+    def write_state(self, state: State) -> None:
+        text = json.dumps(state.data | {"format_version": FORMAT_VERSION})
         data = np.frombuffer(zlib.compress(text.encode(), 1), np.uint8)
-        write_atomically(self.state, safetensors.numpy.save(snapshot.tensors | {_DATA: data}))
+        self._write(self.state, safetensors.numpy.save(state.tensors | {_DATA: data}))
 
-    def read_state(self) -> Snapshot | None:
-        """None for a run that was killed before its first save."""
-        if not self.state.exists():
-            if self.agent.exists() and Checkpoint.load(self.agent).steps:
-                raise RunError(f"{self.state}: the file is missing, so the run cannot go on")
+    def read_state(self) -> State | None:
+        if not os.path.lexists(self.state):
             return None
         content = read_bytes(self.state, RunError, MAX_STATE_BYTES)
         with self.reading_state():
@@ -104,16 +188,16 @@ class RunFolder:
             text = zlib.decompress(tensors.pop(_DATA).tobytes()).decode()
         data: dict[str, Any] = parse_json(text, RunError, self.state)
         refuse_newer(data, FORMAT_VERSION, RunError, self.state)
-        return Snapshot(tensors, data)
+        return State(tensors, data)
 
     @contextmanager
     def reading_state(self) -> Iterator[None]:
         faults = (LookupError, RuntimeError, TypeError, ValueError, OverflowError, zlib.error)
         try:
             yield
-        except RunError:
-            raise
-        except (*faults, safetensors.SafetensorError) as fault:
+        except (*faults, AttributeError, safetensors.SafetensorError) as fault:
+            if isinstance(fault, RunError) or is_memory_fault(fault):
+                raise
             cause = " ".join(str(fault).split())[:120]
             raise RunError(f"{self.state}: damaged, or not of this config ({cause})") from None
 
@@ -123,4 +207,21 @@ class RunFolder:
         table = csv.DictWriter(text, columns, lineterminator="\n")
         table.writeheader()
         table.writerows(rows)
-        write_atomically(self.log, text.getvalue().encode())
+        self.write_report(self.log, text.getvalue().encode())
+
+    def write_report(self, path: Path, content: bytes) -> None:
+        """A file that the state can give again. Windows cannot replace one that a program has
+        open, which is no reason to stop a run."""
+        with self.writing():
+            try:
+                write_atomically(path, content)
+                self._found_open.discard(path)
+            except PermissionError as fault:
+                if path not in self._found_open:
+                    notice = f"{path} is out of date until a save can write it: {cause_of(fault)}"
+                    logging.getLogger(__name__).warning(printable(notice))
+                self._found_open.add(path)
+
+
+def _file_name(agent: SavedAgent) -> Path:
+    return Path(GRAPH_FILE if isinstance(agent, Graph) else AGENT_FILE)

@@ -1,13 +1,15 @@
-"""A run's memory of how it has gone: its log, and the best agent that it has evaluated."""
+"""How a run has gone: its log, and the best agent that it has evaluated."""
 
 from dataclasses import dataclass, field
 from statistics import fmean
 
 import numpy as np
 
-from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.arena.evaluation import Evaluation
-from vandtia_env.learning.learner import Metrics, Snapshot
+from vandtia_env.engine.registry import find_game
+from vandtia_env.learning.config import Config
+from vandtia_env.learning.learner import Metrics, State
+from vandtia_env.learning.saved_agents import SavedAgent, saved_kind
 
 
 @dataclass
@@ -15,7 +17,7 @@ class RunLog:
     seconds: float = 0.0
     """Spent on training, in all sittings."""
     rows: list[Metrics] = field(default_factory=list)
-    best: Checkpoint | None = None
+    best: SavedAgent | None = None
     best_low: float = 0.0
     """The lower end of the best agent's interval."""
     has_slipped: bool = False
@@ -34,7 +36,7 @@ class RunLog:
         self.rows.append(row)
         return row
 
-    def judge(self, candidate: Checkpoint, evaluation: Evaluation) -> None:
+    def judge(self, candidate: SavedAgent, evaluation: Evaluation) -> None:
         """A later agent is usually the better one, so only intervals that part count against it."""
         low, high = evaluation.ci95
         self.note({"win_rate": evaluation.win_rate, "win_rate_low": low, "win_rate_high": high})
@@ -42,19 +44,19 @@ class RunLog:
         if low >= self.best_low:
             self.best, self.best_low = candidate, low
 
-    def to_keep(self, latest: Checkpoint) -> Checkpoint:
+    def to_keep(self, latest: SavedAgent) -> SavedAgent:
         return self.best if self.has_slipped and self.best else latest
 
-    def snapshot(self) -> Snapshot:
+    def state(self) -> State:
         tensors = {"best": np.frombuffer(self.best.to_bytes(), np.uint8)} if self.best else {}
-        return Snapshot(tensors, {"journal": {name: getattr(self, name) for name in _PLAIN}})
+        return State(tensors, {"journal": {name: getattr(self, name) for name in _PLAIN}})
 
     @classmethod
-    def restored(cls, snapshot: Snapshot, game: str) -> "RunLog":
-        run_log = cls(**{name: snapshot.data["journal"][name] for name in _PLAIN})
-        if "best" in snapshot.tensors:
-            content = snapshot.tensors["best"].tobytes()
-            run_log.best = Checkpoint.from_bytes(content, "the best agent", game)
+    def restored(cls, state: State, config: Config) -> "RunLog":
+        run_log = cls(**{name: state.data["journal"][name] for name in _PLAIN})
+        if "best" in state.tensors:
+            content, game = state.tensors["best"].tobytes(), find_game(config.game)
+            run_log.best = saved_kind(config).from_bytes(content, "the best agent", game)
         return run_log
 
 

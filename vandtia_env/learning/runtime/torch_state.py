@@ -1,12 +1,9 @@
 """A model and its optimisers as plain arrays, so that a run is stored without pickle."""
 
-from typing import Any
-
 import torch
-from numpy.typing import NDArray
 from torch.optim import Optimizer
 
-Tensors = dict[str, NDArray[Any]]
+from vandtia_env.learning.learner import Tensors
 
 
 def pack(model: torch.nn.Module, *optimisers: Optimizer) -> Tensors:

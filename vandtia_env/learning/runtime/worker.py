@@ -1,44 +1,96 @@
-"""A worker that does not lead: it learns as the leader says, and writes nothing."""
+"""The leader gives orders, and the other workers learn as it says and write nothing."""
 
+import pickle
 import sys
-from contextlib import suppress
-from typing import NamedTuple
+from enum import Enum, auto
 
+import cloudpickle
+
+from vandtia_env.errors import InputError, RunError, printable
 from vandtia_env.learning.algorithms import start_learner
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import Snapshot
+from vandtia_env.learning.learner import Learner, Metrics, State
 from vandtia_env.learning.runtime.interrupts import Interrupts
-from vandtia_env.learning.runtime.process_group import ProcessGroup, WorkerLostError, assemble
+from vandtia_env.learning.runtime.launch import join_leader
+from vandtia_env.learning.runtime.memory import reporting_memory_faults
+from vandtia_env.learning.runtime.process_group import ProcessGroup, WorkerLostError
+from vandtia_env.user_code import is_from_user_code, own_traceback
 
 
-class StartMessage(NamedTuple):
-    config: Config
-    snapshot: Snapshot | None
+class Order(Enum):
+    ITERATE = auto()
+    SEND_GAMES = auto()
+    STOP = auto()
 
 
-ITERATE, SNAPSHOT, STOP = "iterate", "snapshot", "stop"
-"""After its briefing, the leader broadcasts pairs of an order and the progress."""
+class Leader:
+    """Starts the others from `state`, or else from a copy of its own learner."""
+
+    def __init__(
+        self, config: Config, group: ProcessGroup, learner: Learner, state: State | None = None
+    ) -> None:
+        self.group = group
+        self.learner = learner
+        self.workers_signal = 0
+        """A signal that one of the others has got."""
+        if group.size > 1:
+            group.broadcast((_pickled(config), state or learner.state()))
+
+    def iterate(self, progress: float) -> Metrics:
+        self.group.broadcast((Order.ITERATE, progress))
+        metrics = self.learner.iterate(progress)
+        self.workers_signal = max(self.group.gather(0))
+        return metrics
+
+    def state(self) -> State:
+        """With every worker's games."""
+        self.group.broadcast((Order.SEND_GAMES, 0.0))
+        tensors, data = self.learner.state()
+        games = [part for own in self.group.gather(data["games"]) for part in own]
+        return State(tensors, data | {"games": games})
+
+    def stop(self) -> None:
+        self.group.broadcast((Order.STOP, 0.0))
+        self.learner.close()
+
+
+def _pickled(config: Config) -> bytes:
+    """The config that the user gave the leader, with any functions and agents of theirs in it."""
+    try:
+        return cloudpickle.dumps(config)
+    except (pickle.PicklingError, TypeError, RuntimeError) as fault:
+        raise RunError(
+            f"your model, potential or agent cannot be copied to the workers ({fault}); "
+            "name it as file.py:name, so that each makes its own"
+        ) from None
 
 
 def serve(group: ProcessGroup) -> None:
-    with Interrupts() as interrupts:
-        config, snapshot = group.broadcast(StartMessage(Config(), None))
-        learner = start_learner(config, group)
-        if snapshot:
-            learner.restore(snapshot)
+    with Interrupts(is_quiet=True) as interrupts:
+        pickled, state = group.broadcast((b"", State({}, {})))
+        learner = start_learner(pickle.loads(pickled), group)
+        learner.restore(state)
         while True:
-            order, progress = group.broadcast((STOP, 0.0))
-            if order == STOP:
-                return
-            if order == SNAPSHOT:
-                learner.snapshot()
-            else:
+            order, progress = group.broadcast((Order.STOP, 0.0))
+            if order is Order.ITERATE:
                 learner.iterate(progress)
                 group.gather(interrupts.signal)
+            elif order is Order.SEND_GAMES:
+                group.gather(learner.state().data["games"])
+            else:
+                learner.close()
+                return
 
 
-if __name__ == "__main__":
-    with suppress(WorkerLostError, KeyboardInterrupt), assemble() as members:
-        serve(members)
-        sys.exit(0)
-    sys.exit(1)  # The leader says why, if it is still there.
+def main() -> None:
+    """A worker that `--workers` has started. It reports the faults that the leader cannot know."""
+    try:
+        with join_leader() as group, reporting_memory_faults():
+            serve(group)
+    except (WorkerLostError, KeyboardInterrupt, FloatingPointError):
+        sys.exit(1)
+    except Exception as fault:
+        if not (is_from_user_code(fault) or isinstance(fault, InputError)):
+            raise
+        cause = own_traceback(fault) if is_from_user_code(fault) else str(fault)
+        sys.exit(printable(f"error in a worker: {cause}", keep="\n"))

@@ -1,0 +1,110 @@
+"""Devices and memory. The GPUs here are mocks."""
+
+import contextlib
+import os
+from types import SimpleNamespace
+
+import psutil
+import pytest
+import torch
+from runs import tiny
+
+from vandtia_env.errors import ConfigError, RunError
+from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.run import train
+from vandtia_env.learning.runtime import launch
+from vandtia_env.learning.runtime.devices import fast_dtype, find_device
+from vandtia_env.learning.runtime.process_group import backend_for
+
+
+@pytest.fixture
+def gpus(monkeypatch):
+    """Three that torch counts: an old one, a new one, and one that it has no kernels for."""
+    current, ones = [0], torch.ones
+
+    def on_device(*shape, device):
+        if device.index == 2:
+            raise RuntimeError("CUDA error: no kernel image is available\nMore lines")
+        return ones(*shape)
+
+    @contextlib.contextmanager
+    def using(device):
+        current.append(device.index)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch, "ones", on_device)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setattr(torch.cuda, "device", using)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: current[-1] == 1)
+
+
+def test_auto_takes_a_gpu_only_if_it_works(gpus, caplog):
+    found = [str(find_device("auto", rank)) for rank in range(4)]
+    assert found == ["cuda:0", "cuda:1", "cpu", "cuda:0"]
+    assert "cannot use cuda:2 (CUDA error: no kernel image is available)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("cuda:2", "no kernel image"), ("cuda:256", "finds no")]
+)
+def test_a_gpu_that_is_named_must_work(gpus, name, cause):
+    with pytest.raises(ConfigError, match=cause):
+        find_device(name)
+
+
+def test_bfloat16_is_asked_of_the_device_in_use(gpus):
+    found = [fast_dtype(torch.device(name)) for name in ("cpu", "cuda:0", "cuda:1")]
+    assert found == [torch.float32, torch.float32, torch.bfloat16]
+
+
+@pytest.mark.parametrize(
+    ("members", "has_nccl", "backend"),
+    [
+        (["a", "b"], True, "nccl"),
+        (["a", "b"], False, "gloo"),
+        (["a", "b", "a"], True, "gloo"),
+        (["a", None], True, "gloo"),
+    ],
+)
+def test_nccl_is_for_workers_with_a_gpu_each(members, has_nccl, backend, monkeypatch):
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
+    assert backend_for(members) == backend
+
+
+@pytest.mark.parametrize(
+    ("platform", "name"), [("linux", "lo"), ("darwin", "lo0"), ("win32", None)]
+)
+def test_workers_get_the_platforms_loopback(platform, name, monkeypatch):
+    def no_process(*_, env, **__):
+        raise OSError(env.get("GLOO_SOCKET_IFNAME"))
+
+    monkeypatch.delenv("GLOO_SOCKET_IFNAME", raising=False)
+    monkeypatch.setattr(launch, "sys", SimpleNamespace(platform=platform, executable="", path=[]))
+    monkeypatch.setattr(launch.subprocess, "Popen", no_process)
+    with pytest.raises(OSError, match=f"^{name}$"), launch.assemble(2):
+        pass
+    assert "GLOO_SOCKET_IFNAME" not in os.environ
+
+
+@pytest.mark.parametrize(
+    ("changes", "key"),
+    [
+        ({"network": {"hidden": [8_192, 8_192]}}, "network.hidden"),
+        ({"ppo": {"games": 2**20, "rollout": 16}}, "ppo.games"),
+        (
+            {"network": {"hidden": [8_192]}, "ppo": {"games": 9_000, "minibatch": 10**9}},
+            "minibatch",
+        ),
+    ],
+)
+def test_a_run_too_large_for_the_machine_is_refused(changes, key, tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2**30))
+    with pytest.raises(ConfigError, match=f"GiB of memory .* lower .*{key}"):
+        train(tiny(**changes), tmp_path)
+
+
+def test_running_out_of_memory_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(SelfPlay, "__init__", lambda *_: torch.empty(2**60, dtype=torch.int8))
+    with pytest.raises(RunError, match="not enough memory for this run"):
+        train(tiny(), tmp_path)

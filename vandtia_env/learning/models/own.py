@@ -1,0 +1,117 @@
+"""A user's own `torch.nn.Module` as the policy. It is saved as an ONNX graph."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import chain
+from operator import le
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from vandtia_env.agents.network import softmax
+from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.arrays import Int8s, Int16s
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.history import history_length
+from vandtia_env.errors import ConfigError, brief
+from vandtia_env.graphs.modules import ModuleGraph, weights_of
+from vandtia_env.graphs.samples import sample_turns
+from vandtia_env.learning.inputs import whole_encoding
+from vandtia_env.learning.models.policy import Policy, Prediction, Predictor, legal_actions
+from vandtia_env.learning.runtime.devices import seeded
+from vandtia_env.learning.saved_agents import Graph
+from vandtia_env.user_code import call_user_code, run_or_report
+
+
+class OwnNetwork(Policy):
+    """`make(inputs, actions)` gives a module that maps float32 rows to `(logits, value)`."""
+
+    def __init__(self, make: Callable[..., Any], game: Game, features: bool, seed: int) -> None:
+        super().__init__()
+        self.encoding = whole_encoding(game, features)
+        sizes = len(self.encoding.inputs), len(self.encoding.outputs)
+        if isinstance(make, nn.Module):
+            raise ConfigError(
+                "the model must be a class or a function, make(inputs, actions), that returns "
+                "a torch.nn.Module, and not the module itself"
+            )
+        with seeded(seed, torch.device("cpu")):
+            module = run_or_report("the model, called as make(inputs, actions),", make, *sizes)
+        if not isinstance(module, nn.Module):
+            raise ConfigError(f"the model's make gave {brief(module)}, not a torch.nn.Module")
+        if not any(weight.requires_grad for weight in module.parameters()):
+            raise ConfigError("the model has no parameters to train")
+        self.module = module
+        self.history = history_length(getattr(module, "history", None))
+
+    def predictor(self) -> Predictor:
+        return self._predict
+
+    def _predict(self, inputs: Int8s, masks: Int8s, histories: Int16s) -> Prediction:
+        device = next(self.parameters()).device
+        arguments = [torch.from_numpy(inputs).to(device, torch.float32)]
+        if self.history:
+            arguments.append(torch.from_numpy(histories).to(device, torch.int64))
+        logits, values = call_user_code("the model", self.module, *arguments)
+        rows, actions = legal_actions(masks)
+        places = torch.from_numpy(rows * masks.shape[1] + actions).to(device)
+        legal_logits = logits.flatten().index_select(0, places).float()
+        return Prediction(rows, actions, legal_logits, values.reshape(len(inputs), 1).float())
+
+    def hidden_matrices(self) -> list[Tensor]:
+        tables = [id(part.weight) for part in self.modules() if isinstance(part, nn.Embedding)]
+        output_widths = 1, len(self.encoding.outputs), len(self.encoding.outputs) + 1
+        matrices = (w for w in self.parameters() if w.requires_grad and w.ndim == 2)
+        return [w for w in matrices if id(w) not in tables and len(w) not in output_widths]
+
+    def statistics(self) -> list[Tensor]:
+        return [buffer for name, buffer in self.named_buffers() if ".running_" in name]
+
+    @cached_property
+    def _graph(self) -> ModuleGraph:
+        """Checked and exported once, which is slow. Later saves put new weights in it."""
+        return ModuleGraph(self.module, self.encoding.game, self.encoding.features, self.history)
+
+    def saved_agent(
+        self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
+    ) -> Graph:
+        graph = self._graph
+        if not all(weight.isfinite().all() for weight in self.parameters()):
+            raise FloatingPointError
+        content = graph.to_bytes(
+            self.module, temperature=temperature, epsilon=epsilon, steps=steps, config=config
+        )
+        return Graph(self.encoding.game, content, steps, config)
+
+    @torch.no_grad()
+    def start_from(self, graph: Graph) -> None:
+        """Take the weights of a graph of the same module. Where a later version of the game has
+        made a parameter longer, its new part is 0. It must then play as the graph does."""
+        stored = weights_of(graph.content)
+        for name, own in chain(self.module.named_parameters(), self.module.named_buffers()):
+            old = stored.get(name)
+            if old is not None and old.ndim == own.ndim and all(map(le, old.shape, own.shape)):
+                if isinstance(own, nn.Parameter):
+                    own.zero_()
+                own[tuple(map(slice, old.shape))] = torch.from_numpy(old)
+        settings = graph.config["network"]
+        twin = self.saved_agent(settings["temperature"], settings["epsilon"], 0, {})
+        if not _plays_alike(graph.agent("init"), twin.agent("the model")):
+            raise ConfigError(
+                "init: with its weights, this module does not play as that agent does; "
+                "give the module that it was trained with"
+            )
+
+
+def _plays_alike(old: OnnxAgent, new: OnnxAgent) -> bool:
+    if old.history != new.history:
+        return False
+    turns = sample_turns(old.game, [old.game.parse_options({})], 4, old.history)
+    outputs = (
+        agent.outputs(turns.observations, turns.masks, turns.history) for agent in (old, new)
+    )
+    logits, values = zip(*outputs, strict=True)
+    pairs = map(softmax, logits), values
+    return all(np.allclose(*pair, atol=1e-3) for pair in pairs)

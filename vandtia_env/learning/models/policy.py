@@ -1,0 +1,69 @@
+"""What PPO needs of a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from torch import Tensor, nn
+
+from vandtia_env.arrays import Int8s, Int16s, Int64s
+from vandtia_env.learning.inputs import Encoding
+from vandtia_env.learning.learner import Tensors
+from vandtia_env.learning.saved_agents import SavedAgent
+
+OUTCOME, COSTS = range(2)
+"""The parts of the reward: the game's own, and what the learner adds to it."""
+
+
+class Prediction(NamedTuple):
+    """The first three have an entry for each legal action, row after row."""
+
+    rows: Int64s
+    actions: Int64s
+    logits: Tensor
+    values: Tensor
+    """Rows by critics."""
+
+
+Predictor = Callable[[Int8s, Int8s, Int16s], Prediction]
+"""Takes a row for each decision of inputs, of masks and of history."""
+
+
+class Policy(nn.Module, ABC):
+    """An actor and a critic, which read the inputs of `encoding` less their usual values."""
+
+    encoding: Encoding
+    history = 0
+    """How many of the latest events it reads."""
+    critics = 1
+    """With two, it estimates the parts of the reward apart, and with one their sum."""
+
+    @abstractmethod
+    def predictor(self) -> Predictor:
+        """Good until the weights change."""
+
+    @abstractmethod
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that Muon suits: not those of an embedding or of an output layer."""
+
+    @abstractmethod
+    def saved_agent(
+        self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
+    ) -> SavedAgent: ...
+
+    def shaped_for(self, tensors: Tensors) -> "Policy":
+        """A policy that the weights of a stored run fit."""
+        return self
+
+    def statistics(self) -> list[Tensor]:
+        """What it learns without gradients, such as a batch norm's means."""
+        return []
+
+    def admit_new_moves(self, iteration: int) -> None:
+        """Called after each update, for the sake of `encoding.new_outputs`."""
+
+
+def legal_actions(masks: Int8s) -> tuple[Int64s, Int64s]:
+    """The row and the column of each."""
+    return np.divmod(np.flatnonzero(masks.view(np.bool_)), masks.shape[1])

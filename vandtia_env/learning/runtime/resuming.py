@@ -1,0 +1,108 @@
+"""What `--resume` may change. It replaces no file that is not the run's own."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.engine.registry import find_game
+from vandtia_env.errors import ConfigError, InputError, RunError
+from vandtia_env.files import read_toml
+from vandtia_env.learning.config import BUDGETS, Config
+from vandtia_env.learning.learner import State
+from vandtia_env.learning.references import label
+from vandtia_env.learning.runtime.run_folder import RunFolder
+from vandtia_env.learning.saved_agents import SavedAgent
+from vandtia_env.learning.warm_start import as_started
+
+_FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
+
+
+def continued(given: Config, folder: RunFolder, state: State | None) -> Config:
+    """The config to go on by, once it is known to mean what the run's own does."""
+    used = _found_from_here(folder.used_config(state))
+    config = as_started(given, find_game(used.game), used.network)
+    if change := _change(used, config):
+        raise RunError(f"{folder.path}: --resume cannot change {change}")
+    if os.path.lexists(folder.config) and (change := _change(used, _as_written(folder))):
+        raise RunError(
+            f"{folder.config}: this file has been edited, and --resume cannot change {change}"
+        )
+    if _holds_another_agent(folder, used):
+        raise RunError(f"{folder.agent}: this is not the run's agent; move it away, and try again")
+    # The order of the rules and of the opponents decides which games get which.
+    order = list(used.opponents)
+    opponents = sorted(config.opponents.items(), key=lambda item: order.index(label(item[0])))
+    return config.model_copy(update={"rules": used.rules, "opponents": dict(opponents)})
+
+
+def require_untrained(folder: RunFolder, fresh: SavedAgent) -> None:
+    """Without a state, a run starts anew. That loses nothing if it starts with the same agent."""
+    found = Checkpoint.load(folder.agent).network.policy.weight
+    wanted = fresh.network.policy.weight if isinstance(fresh, Checkpoint) else np.empty(0)
+    if found.shape != wanted.shape or not np.allclose(found, wanted, atol=1e-5):
+        raise folder.no_run()
+
+
+def is_written(config: Config, folder: RunFolder) -> bool:
+    """Whether `config.toml` says this already, perhaps with a user's comments."""
+    return os.path.exists(folder.config) and _as_written(folder).as_data() == config.as_data()
+
+
+def _as_written(folder: RunFolder) -> Config:
+    data = read_toml(folder.config, ConfigError)
+    return _found_from_here(Config.parse(data, ConfigError, folder.config))
+
+
+def _found_from_here(config: Config) -> Config:
+    """A released run that was started from Python may have stored relative paths."""
+    with suppress(ConfigError):
+        return config.found_from(Path())
+    return config
+
+
+def _holds_another_agent(folder: RunFolder, used: Config) -> bool:
+    """An agent that is missing or damaged is written again."""
+    try:
+        agent = folder.read_agent()
+    except InputError:
+        return False
+    try:
+        return bool(_change(used, _found_from_here(Config.parse(agent.config, ConfigError))))
+    except ConfigError:
+        return True
+
+
+def _change(used: Config, given: Config) -> str | None:
+    """The first difference in meaning, in words."""
+    old, new = _flat(used), _flat(given)
+    for key in dict.fromkeys([*old, *new]):
+        if old.get(key) != new.get(key):
+            was, wanted = (data.get(key, "not set") for data in (old, new))
+            return f"{key}, which is {was} in this run, to {wanted}"
+    if _tables(used) != _tables(given):
+        was, wanted = (config.as_data()["rules"] or "the standard ones" for config in (used, given))
+        return f"rules, which are {was} in this run, to {wanted}"
+    return None
+
+
+def _flat(config: Config) -> dict[str, Any]:
+    """By dotted keys. An own network may be given by name one time, and as an object the next."""
+    data = {key: value for key, value in config.as_data().items() if key not in {*_FREE, "rules"}}
+    if "module" in data["network"]:
+        data["network"]["module"] = "an own network"
+    flat = {}
+    for key, value in data.items():
+        is_settings = isinstance(value, dict) and key != "opponents"
+        flat |= {f"{key}.{k}": v for k, v in value.items()} if is_settings else {key: value}
+    return flat
+
+
+def _tables(config: Config) -> tuple[object, Counter[object]]:
+    """What the rules come to, however they are spelt and in whichever order."""
+    tables: list[object] = [tuple(table.settings().items()) for table in config.tables()]
+    return tables[0], Counter(tables)

@@ -1,0 +1,94 @@
+"""Starting a run from the weights of an agent: the config key `init`."""
+
+import json
+import logging
+from pathlib import Path
+
+from vandtia_env.agents.base import Agent
+from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
+from vandtia_env.agents.loading import agent_file, load_agent
+from vandtia_env.agents.network import NetworkAgent
+from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game
+from vandtia_env.errors import CheckpointError, ConfigError, printable
+from vandtia_env.files import read_bytes
+from vandtia_env.learning.config import Config
+from vandtia_env.learning.references import is_code, label
+from vandtia_env.learning.saved_agents import Graph, SavedAgent
+from vandtia_env.learning.settings import NetworkSettings
+
+_SHAPE = {"hidden", "activation", "features"}
+_SAMPLING = {"temperature", "epsilon"}
+
+
+def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
+    """The config with the network of the agent to start from, and that agent."""
+    if config.init is None:
+        return config, None
+    name = label(config.init)
+    if is_code(config.init):
+        raise ConfigError(f"init: {name} is not the name or the path of a trained agent")
+    agent = load_agent(config.init, game=config.game)
+    if config.network.module is None:
+        init: SavedAgent = _our_network(agent, find_game(config.game), name)
+    else:
+        init = _own_network(agent, agent_file(config.init), name)
+    settings = _settings_of(init)
+    for key in sorted(config.network.model_fields_set & _SHAPE):
+        if (value := getattr(settings, key)) != getattr(config.network, key):
+            notice = f"network.{key} is {json.dumps(value)} in this run, as it is in {name}"
+            logging.getLogger(__name__).warning(printable(notice))
+    return as_started(config, init.game, settings), init
+
+
+def _our_network(agent: Agent, game: Game, name: str) -> Checkpoint:
+    if isinstance(agent, OnnxAgent):
+        raise ConfigError(
+            f"init: {name} is an ONNX graph. To go on from a run with an own network, "
+            "give the same module again, as network.module or model="
+        )
+    if not isinstance(agent, NetworkAgent):
+        raise ConfigError(f"init: {name} has no weights to start from; name a trained agent")
+    is_older = agent.game.version < game.version
+    network = agent.network.widened(agent.game, game) if is_older else agent.network
+    made_for = game if is_older else agent.game
+    return Checkpoint(made_for, network, agent.temperature, epsilon=agent.epsilon)
+
+
+def _own_network(agent: Agent, path: Path | None, name: str) -> Graph:
+    network = agent.config.get("network") if isinstance(agent, OnnxAgent) else None
+    if not (path and isinstance(network, dict) and "module" in network):
+        raise ConfigError(
+            f"init: an own network starts from the path of a run that trained the same module, "
+            f"and {name} is none"
+        )
+    return Graph.from_bytes(read_bytes(path, CheckpointError, MAX_BYTES), name, agent.game)
+
+
+def _settings_of(agent: SavedAgent) -> NetworkSettings:
+    if isinstance(agent, Graph):
+        return NetworkSettings.parse(agent.config["network"], ConfigError, "init")
+    network = agent.network
+    settings = {
+        "hidden": [len(layer.bias) for layer in network.hidden],
+        "activation": network.activation,
+        "features": network.features,
+        "temperature": agent.temperature,
+        "epsilon": agent.epsilon,
+    }
+    return NetworkSettings.parse(settings, ConfigError, "init")
+
+
+def as_started(config: Config, game: Game, network: NetworkSettings) -> Config:
+    """The config of a run that starts from an agent for this game, with this network.
+
+    The agent's shape holds, and its way of sampling unless the config states another. A network
+    for a later version of the game needs that version, which can set any older table.
+    """
+    if config.init is None:
+        return config
+    own = find_game(config.game)
+    later = game if game.name == own.name and game.version > own.version else own
+    keys = _SHAPE | (_SAMPLING - config.network.model_fields_set)
+    return config.replace(game=later.short_id, network=network.model_dump(include=keys))
