@@ -6,6 +6,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.agents.pool import Pool
 from vandtia_env.engine.rng import Purpose, derive
@@ -30,7 +31,7 @@ class SelfPlayCallback(BaseCallback):
     ) -> None:
         super().__init__()
         every = whole_number("every", every, 1, 2**63)
-        self._pool = Pool(whole_number("size", size, 1, MAX_SNAPSHOTS), every)
+        self._pool = Pool[Checkpoint](whole_number("size", size, 1, MAX_SNAPSHOTS), every)
         self._keep: list[Any] = list(keep) if isinstance(keep, list | tuple) else [keep]
 
     @property

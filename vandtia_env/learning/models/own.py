@@ -114,4 +114,4 @@ def _plays_alike(old: OnnxAgent, new: OnnxAgent) -> bool:
     )
     logits, values = zip(*outputs, strict=True)
     pairs = map(softmax, logits), values
-    return all(np.allclose(*pair, atol=1e-3) for pair in pairs)
+    return all(np.allclose(first, second, atol=1e-3) for first, second in pairs)

@@ -3,6 +3,7 @@
 A GPU multiplies whole matrices. A CPU is about twice as fast if it skips their zeros.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -73,4 +74,4 @@ class _SparsePass(torch.autograd.Function):
         return None, None, *map(torch.from_numpy, found)
 
 
-sparse_pass = _SparsePass.apply
+sparse_pass: Callable[..., Tensor] = _SparsePass.apply

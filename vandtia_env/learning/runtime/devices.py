@@ -18,7 +18,7 @@ def find_device(name: str, local_rank: int = 0) -> torch.device:
     index = int(number) if number else local_rank % max(gpus, 1)
     if not (index < gpus if kind == "cuda" else torch.backends.mps.is_available()):
         raise ConfigError(f'device: torch finds no {name} device here; use "auto" or "cpu"')
-    device = torch.device(kind, index if kind == "cuda" else None)
+    device = torch.device(f"cuda:{index}" if kind == "cuda" else kind)
     if not (fault := _fault_of(device)):
         return device
     if name != "auto":

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import torch.distributed as dist
+from torch.distributed import FileStore  # type: ignore[attr-defined]
 
 from vandtia_env.errors import RunError
 from vandtia_env.learning.runtime.process_group import SECONDS_BETWEEN_LOOKS, ProcessGroup
@@ -58,7 +58,7 @@ def _lead(size: int, stack: ExitStack) -> ProcessGroup:
     for rank in range(1, size):
         others.append(stack.enter_context(_start_worker(meeting_place, rank, size)))
         stack.callback(others[-1].kill)
-    store = dist.FileStore(meeting_place)
+    store = FileStore(meeting_place)
     while store.add(_READY, 0) < len(others):
         if any(other.poll() is not None for other in others):
             raise RunError("a worker stopped before training began")
@@ -81,7 +81,7 @@ def _start_worker(meeting_place: str, rank: int, size: int) -> subprocess.Popen[
 def join_leader() -> Iterator[ProcessGroup]:
     """In a process that `_start_worker` has started."""
     threading.Thread(target=_exit_with_the_leader, daemon=True).start()
-    store, rank, size = dist.FileStore(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+    store, rank, size = FileStore(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
     store.add(_READY, 1)
     group = ProcessGroup(rank, size, rank, size)
     try:

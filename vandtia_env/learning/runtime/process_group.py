@@ -49,7 +49,7 @@ class ProcessGroup:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def connect(self, store: "dist.Store | None") -> None:
+    def connect(self, store: Any) -> None:
         """Without a `store`, at the address that `torchrun` gives."""
         self._call(
             dist.init_process_group,

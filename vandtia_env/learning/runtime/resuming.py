@@ -95,7 +95,7 @@ def _flat(config: Config) -> dict[str, Any]:
     data = {key: value for key, value in config.as_data().items() if key not in {*_FREE, "rules"}}
     if "module" in data["network"]:
         data["network"]["module"] = "an own network"
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in data.items():
         is_settings = isinstance(value, dict) and key != "opponents"
         flat |= {f"{key}.{k}": v for k, v in value.items()} if is_settings else {key: value}

@@ -4,7 +4,7 @@ import pickle
 import sys
 from enum import Enum, auto
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 
 from vandtia_env.errors import InputError, RunError, printable
 from vandtia_env.learning.algorithms import start_learner
