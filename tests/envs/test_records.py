@@ -144,7 +144,12 @@ def test_a_record_needs_a_game_and_a_name_for_each_seat(module, tmp_path):
 
 @pytest.mark.parametrize(
     ("game", "moves", "winners", "last_pile"),
-    [("vandtia", 61, [2], "4 4 4"), ("vandatta", 171, [3], "5C 7C 7H")],
+    [
+        ("vandtia", 61, [2], "4 4 4"),
+        ("vandatta", 171, [3], "5C 7C 7H"),
+        ("vandtia_v1", 90, [1], "9 9 Q"),
+        ("vandatta_v1", 102, [3], "8H 8S 4H"),
+    ],
 )
 def test_the_sample_records_keep_replaying(game, moves, winners, last_pile):
     replay = Replay(Record.load(FIXTURES / f"record_{game}.json"))

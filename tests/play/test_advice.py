@@ -93,7 +93,7 @@ def test_the_game_is_told_from_cards_however_they_are_written():
         ({"stock": "?x31"}, "39 question marks, but only 38 cards are not named"),
         ({"gone": "5 5"}, "5 copies of 5"),
         ({"pile": "5 1"}, "unknown card '1'"),
-        ({"stock": 20}, r'stock is the number 20; write "\?x20" for 20 unseen cards \('),
+        ({"stock": 20}, r'stock is the number 20; write "\?x20" for that many unseen cards \('),
         ({"Stock": " 20"}, "stock is the number 20"),
         ({"gone": 0}, 'write "" for no cards'),
         ({"seats": [{"hand": "3"}, {"hand": 5}]}, 'seats.1.hand is the number 5.*"5" for that'),

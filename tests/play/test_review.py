@@ -56,5 +56,7 @@ def test_where_only_the_loser_counts_and_the_champion_cannot_see_the_rules():
 def test_replay_prints_the_review(vandtia, tmp_path):
     BLUNDER.save(tmp_path / "game.json")
     text = vandtia("replay", "game.json", "--review").stdout
-    assert "Move 1: Play 9. Advice of champion: Play 9 9 (about 100 points in 100 more)." in text
+    assert (
+        "Move 1: Play 9. Advice of champion: Play 9 9, about 100 percentage points better" in text
+    )
     assert "This is an estimate, from what the player could see." in text

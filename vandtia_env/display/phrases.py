@@ -102,8 +102,9 @@ PHRASES = {
     "move column": ("Move", "Drag"),
     "costliest": ("The moves that cost most:", "Dragen som kostade mest:"),
     "mistake": (
-        "Move {number}: {made}. Advice of {adviser}: {advised} (about {cost} points in 100 more).",
-        "Drag {number}: {made}. Råd av {adviser}: {advised} (cirka {cost} procentenheter bättre).",
+        "Move {number}: {made}. Advice of {adviser}: {advised}, "
+        "about {cost} percentage points better.",
+        "Drag {number}: {made}. Råd av {adviser}: {advised}, cirka {cost} procentenheter bättre.",
     ),
     "no mistakes": (
         "No move was clearly worse than the advice of {adviser}.",

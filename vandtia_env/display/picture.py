@@ -91,9 +91,11 @@ class _Painter:
         self.pen.rounded_rectangle(corners, 12, _PANEL, GOLD if is_marked else None, 3)
         name, colour, half = self.says.who(number), GOLD if is_marked else PAPER, box.width / 2 - 16
         self.write(name, box.x + 14, box.y + 6, 17, colour, half)
-        held = [self.says.count(len(seat.hand))] if len(seat.hand) > 1 else []
+        rest = box.width - 40 - min(half, lettering(name, 17).width)
+        is_counted = seat.score is not None and scene.turn is None
+        held = [self.says.count(len(seat.hand))] if len(seat.hand) > 1 and not is_counted else []
         remarks = " · ".join(held + self.says.remarks(number))
-        self.write(remarks, box.x + box.width - 14, box.y + 8, 15, _FAINT, half, align=1)
+        self.write(remarks, box.x + box.width - 14, box.y + 8, 15, _FAINT, rest, align=1)
 
         room = Box(box.x + 12, box.y + _NAME_LINE + 2, box.width - 24, box.height - _NAME_LINE - 12)
         if (seat.up or seat.down) and box.width > _NARROW:

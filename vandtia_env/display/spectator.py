@@ -99,7 +99,8 @@ class Spectator:
 
     def _scene(self, whole: Position, entry: list[ShownEvent], viewer: int | None) -> Scene:
         position = whole if viewer is None else self.game.notation.hide(whole, viewer)
-        if whole["phase"] in ("over", "showdown") and not self._suits:
+        has_ended = whole["phase"] in ("over", "showdown")
+        if has_ended and not self._suits:
             position = position | {"seats": whole["seats"]}  # The hands are counted openly.
         pile, glass = position["pile"].split(), self._rules.get("glass_card")
         return Scene(
@@ -120,8 +121,8 @@ class Spectator:
             pile=pile,
             to_beat=next((card for card in reversed(pile) if rank_of(card) != glass), ""),
             suit=position.get("suit", ""),
-            reversed=position.get("reversed", False),
-            owed=position.get("owed", 0) if position["phase"] != "over" else 0,
+            reversed=position.get("reversed", False) and not has_ended,
+            owed=0 if has_ended else position.get("owed", 0),
             burned=len(position["gone"].split()) if self._suits else None,
             seats=[self._seat(position, number) for number in range(len(self.names))],
             events=self.told(entry, viewer),
@@ -152,7 +153,7 @@ def _as_counted(before: Position, last: str, events: Sequence[Event], after: Pos
     hands = {event.seat: " ".join(event.cards) for event in events if event.kind == "score"}
     seats = [{"hand": hands.get(n, ""), "score": s["score"]} for n, s in enumerate(after["seats"])]
     pile = f"{before['pile']} {last}"
-    return before | {"phase": "showdown", "pile": pile, "suit": "", "owed": 0, "seats": seats}
+    return before | {"phase": "showdown", "pile": pile, "suit": "", "seats": seats}
 
 
 def _in_order(cards: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A scene as text."""
 
 import sys
+from collections.abc import Sequence
 
 from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
@@ -46,7 +47,7 @@ def scores_as_text(scene: Scene, language: str = "en") -> str:
     """A row for each deal that has ended, and a column for each seat."""
     says = Narrator(scene, language)
     first = scene.deal - len(scene.scores) + (scene.phase in ("over", "showdown"))
-    rows: list[list[object]] = [
+    rows: list[Sequence[object]] = [
         [says.word("deal column"), *map(says.who, range(len(scene.seats)))],
         *([deal, *points] for deal, points in enumerate(scene.scores, first)),
         [says.word("total"), *(seat.score for seat in scene.seats)],

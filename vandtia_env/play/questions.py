@@ -104,7 +104,7 @@ def _refuse_numbers(position: Position) -> None:
             is_card = str(value).strip() in RANKS
             if re.fullmatch(r" *[0-9]{1,3} *", str(value)) and (type(value) is int or not is_card):
                 count = int(value)
-                unseen = f'"?x{count}" for {count} unseen cards' if count else '"" for no cards'
+                unseen = f'"?x{count}" for that many unseen cards' if count else '"" for no cards'
                 card = f', or "{count}" for that card' * is_card
                 raise PositionError(f"{place}{zone} is the number {count}; write {unseen}{card}")
 

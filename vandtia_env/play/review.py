@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.agents.loading import load_agent
+from vandtia_env.agents.loading import AgentSpec, load_agent
 from vandtia_env.arrays import Int8s
 from vandtia_env.display.names import printable
 from vandtia_env.display.words import Narrator, agent_name
@@ -104,7 +104,8 @@ def review(replay: Replay, seat: int, adviser: Agent | None = None) -> Review:
 
 
 def _advisers(replay: Replay, wanted: Agent | None) -> Iterator[Agent]:
-    for spec in filter(None, (wanted, "champion", PLAYER)):
+    specs: list[AgentSpec] = [wanted or "champion", "champion", PLAYER]
+    for spec in specs:
         try:
             agent = load_agent(spec, game=replay.game, seed=0)
             agent.check_table(replay.options)

@@ -14,6 +14,7 @@ from vandtia_env.games.shared.notation import capitals, rank_of, read_cards
 from vandtia_env.games.shared.typed_moves import read_move
 from vandtia_env.play.advice import advice_as_text
 from vandtia_env.play.sitting import Sitting
+from vandtia_env.user_code import is_from_user_code, own_traceback
 
 SECONDS_A_MOVE = 0.7
 
@@ -62,7 +63,7 @@ class _Prompt:
                 return False
             if command in ("HINT", "TIPS"):
                 show(self._hint(adviser))
-            elif command in ("SCORES", "POANG") and self.scene.scores:
+            elif command in ("SCORES", "POANG") and self.scene.seats[0].score is not None:
                 show(scores_as_text(self.scene, self.language))
             elif not answer and len(self.legal) > 1:
                 show(moves)
@@ -74,8 +75,12 @@ class _Prompt:
     def _hint(self, adviser: Callable[[], Agent]) -> str:
         try:
             return advice_as_text(self.sitting.hint(adviser()), self.language, self.says.typed)
-        except InputError as fault:
-            return str(fault)
+        except Exception as fault:  # An adviser that fails must not end the game.
+            if is_from_user_code(fault):
+                return own_traceback(fault)
+            if isinstance(fault, InputError):
+                return str(fault)
+            raise
 
     def _play(self, answer: str) -> str:
         """Make the move, or else say why not."""
