@@ -68,6 +68,8 @@ def test_short_forms_of_moves(module, text, name):
         (vandatta_v0, "7♥ 7♠", "play one card at a time, with its suit"),
         (vandatta_v0, "pasa", "did you mean 'pass'?"),
         (vandatta_v0, "chansa", "of Vändåtta"),
+        (vandatta_v0, "7♥ ♦", "of Vändåtta"),
+        (vandatta_v0, "♦2 C", "as in 'play 2C'"),
         (vandatta_v0, "DK", "of Vändåtta"),
         (vandtia_v0, "Kn D", "cards that go together are of one rank"),
         (vandtia_v0, "lägg på 7", "say all of it, as in 'stack 7 on +0'"),

@@ -63,7 +63,7 @@ def test_the_swedish_terminal_takes_the_words_that_it_shows(typing):
     ("language", "line"), [("sv", "lägg på {} hos GIRIG 2"), ("en", "Stack {} on greedy 2")]
 )
 def test_a_card_is_stacked_on_a_player_by_name(typing, language, line):
-    record, _ = typing("vandtia", [line.format(rank) for rank in "23456789TJQKA"], language)
+    record, _ = typing("vandtia", [line.format(rank) for rank in "23456789TJQKA"], language, 3)
     assert record.moves
     assert all(move.endswith("on +2") for move in record.moves)
 

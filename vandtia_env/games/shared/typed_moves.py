@@ -45,7 +45,8 @@ def read_move(game: Game, text: str) -> int:
     hint = ""
     if len(text) <= _MAX_LETTERS:
         readings = list(_readings(text))
-        for words in readings:
+        has_suits = not set(game.cards) <= set(RANKS)
+        for words in readings[:-1] if has_suits else readings:
             if (key := "".join(words)) in spellings:
                 return spellings[key]
         hint = _hint(game, text, readings)
@@ -53,7 +54,10 @@ def read_move(game: Game, text: str) -> int:
 
 
 def _readings(text: str) -> Iterator[list[str]]:
-    """What the text may mean, as words in standard notation. The first that is a move counts."""
+    """What the text may mean, as words in standard notation. The first that is a move counts.
+
+    The last leaves out the suits.
+    """
     text = " ".join(capitals(text).replace("×", "X").replace(",", " ").strip().rstrip("!").split())
     yield [read_suit(letter) for letter in text]  # So `K D` is the king of diamonds, if any is.
     for phrase, meaning in _PHRASES.items():
