@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from command_line import run
 from PIL import Image
 
 from vandtia_env.envs.records import Record
@@ -43,18 +44,19 @@ def test_replay_waits_for_each_step_in_a_terminal():
     assert re.findall(rb"\[(\d+)/", text) == [b"0", b"1", b"2"]
 
 
-def test_replay_writes_a_gif_of_a_part(vandtia, tmp_path):
+def test_replay_writes_a_gif_of_a_part(tmp_path):
     path = FIXTURES / "record_vandtia.json"
-    vandtia("replay", path, "--gif", "ut/spel å.gif", "--first", 20, "--last", 25, "--seconds", 0.5)
-    with Image.open(tmp_path / "ut" / "spel å.gif") as gif:
+    gif = tmp_path / "ut" / "spel å.gif"
+    run("replay", path, "--gif", gif, "--first", 20, "--last", 25, "--seconds", 0.5)
+    with Image.open(gif) as gif:
         assert (gif.n_frames, gif.size, gif.info["duration"]) == (6, (1024, 736), 500)
 
 
-def test_replay_shows_each_deal_s_end_and_a_name_only_as_text(vandtia, tmp_path):
+def test_replay_shows_each_deal_s_end_and_a_name_only_as_text(tmp_path):
     record = json.loads((FIXTURES / "record_vandatta_v1.json").read_text("utf-8"))
     record |= {"agents": ["you", "\x1b[2J\x9b\u202eA", "B\nC", "D"], "result": None}
     (tmp_path / "part.json").write_text(json.dumps(record | {"moves": record["moves"][:90]}))
-    text = vandtia("replay", "part.json", "--seat", 0).stdout
+    text = run("replay", tmp_path / "part.json", "--seat", 0).stdout
     assert all(line.isprintable() for line in text.split("\n"))
     assert re.search(r"\[80/90\] B C played .*\n.*The hands are counted", text)
     assert "The record ends here, unfinished" in text.split("\n\n")[-2]

@@ -1,6 +1,7 @@
 """The review of a game."""
 
 import pytest
+from command_line import run
 
 from vandtia_env import load_agent
 from vandtia_env.envs.records import Record
@@ -53,9 +54,9 @@ def test_where_only_the_loser_counts_and_the_champion_cannot_see_the_rules():
     assert review_as_text(replay, found).startswith("Chances of not coming last: You")
 
 
-def test_replay_prints_the_review(vandtia, tmp_path):
+def test_replay_prints_the_review(tmp_path):
     BLUNDER.save(tmp_path / "game.json")
-    text = vandtia("replay", "game.json", "--review").stdout
+    text = run("replay", tmp_path / "game.json", "--review").stdout
     assert (
         "Move 1: Play 9. Advice of champion: Play 9 9, about 100 percentage points better" in text
     )
