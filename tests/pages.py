@@ -9,11 +9,9 @@ from unittest import mock
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from vandtia_env import load_agent, vandtia_v0
 from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.play.lobby import Lobby, Order
+from vandtia_env.play.lobby import Order
 from vandtia_env.play.server import listen
-from vandtia_env.play.store import GameStore
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = [
@@ -42,12 +40,6 @@ def chromium():
         )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-def new_lobby(folder, opponent="greedy", **settings):
-    game = vandtia_v0.GAME
-    opponents = [load_agent(opponent, game=game)]
-    return Lobby(game, game.parse_options({}), opponents, store=GameStore(folder), **settings)
 
 
 def deal_position(lobby, game, position, opponent="greedy", **rules):

@@ -1,5 +1,6 @@
 import pytest
-from pages import Server, chromium, new_lobby, page_of
+from clients import new_lobby
+from pages import Server, chromium, page_of
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from pages import new_lobby
+from clients import deal, go_on, new_lobby
 
 from vandtia_env import load_agent
 from vandtia_env.envs.records import Record
@@ -24,18 +24,6 @@ def lobby(tmp_path):
 @pytest.fixture
 def client(lobby):
     return create_app(lobby).test_client()
-
-
-def deal(client, game="vandtia", opponents=("greedy",), **rules):
-    order = {"game": game, "opponents": opponents, "rules": rules, "seat": 0}
-    return f"/api/games/{client.post('/api/games', json=order).json['key']}"
-
-
-def go_on(client, path, state):
-    move = {"move": state["choices"][0]["move"]} if state["choices"] else {}
-    response = client.post(f"{path}/moves", json={"step": state["step"], **move})
-    assert response.status_code == 200, response.json
-    return response.json
 
 
 def cards_in(data):

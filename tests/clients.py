@@ -1,0 +1,42 @@
+"""The server of the browser table, asked without a browser."""
+
+from vandtia_env import load_agent, vandtia_v0
+from vandtia_env.play.lobby import Lobby
+from vandtia_env.play.server import create_app
+from vandtia_env.play.store import GameStore
+
+
+def new_lobby(folder, opponent="greedy", **settings):
+    game = vandtia_v0.GAME
+    opponents = [load_agent(opponent, game=game)]
+    return Lobby(game, game.parse_options({}), opponents, store=GameStore(folder), **settings)
+
+
+def new_client(folder, opponent="greedy", **settings):
+    return create_app(new_lobby(folder, opponent, **settings)).test_client()
+
+
+def deal(client, game="vandtia", opponents=("greedy",), **rules):
+    order = {"game": game, "opponents": opponents, "rules": rules, "seat": 0}
+    response = client.post("/api/games", json=order)
+    assert response.status_code == 200, response.json
+    return f"/api/games/{response.json['key']}"
+
+
+def go_on(client, path, state):
+    """The person makes the first move on offer, with the last card that will do."""
+    choice = state["choices"][0] if state["choices"] else None
+    move = {"move": choice["move"], "cards": choice["cards"][-1:]} if choice else {}
+    response = client.post(f"{path}/moves", json={"step": state["step"], **move})
+    assert response.status_code == 200, response.json
+    return response.json
+
+
+def play(client, path, steps=10_000):
+    """That many steps, or to the end."""
+    state = client.get(path).json
+    for _ in range(steps):
+        if state["scene"]["turn"] is None:
+            break
+        state = go_on(client, path, state)
+    return state
