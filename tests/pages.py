@@ -111,6 +111,11 @@ def deal(page, title, players, *house_rules):
     page.wait_for_selector("#ask-hint")
 
 
+def cards(page, place="#own .hand"):
+    found = page.locator(f"{place} .card")
+    return found.evaluate_all("(cards) => cards.map((card) => card.dataset.card)")
+
+
 def step(page):
     return page.get_attribute("#felt", "data-step")
 

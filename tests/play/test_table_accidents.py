@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from clients import new_lobby
-from pages import click_a_move, deal, step, visit, wait_for_turn_after
+from pages import cards, click_a_move, deal, step, visit, wait_for_turn_after
 from playwright.sync_api import expect
 
 from vandtia_env.play.lobby import Order
@@ -16,30 +16,25 @@ pytestmark = pytest.mark.slow
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def hand(page):
-    cards = page.locator("#own .hand .card")
-    return cards.evaluate_all("(cards) => cards.map((card) => card.dataset.card)")
-
-
 def test_a_restart_of_the_server_is_noticed_and_the_game_goes_on(page, server, tmp_path):
     deal(page, "Vändåtta", 3)
     click_a_move(page)
-    before, at = hand(page), step(page)
+    before, at = cards(page), step(page)
     server.stop()
     expect(page.locator("#problem")).to_contain_text("The table does not answer")
-    page.click("[data-move=draw]")
+    page.locator("#actions [data-move]").first.click()
 
     server.start(new_lobby(tmp_path / "state"))
     expect(page.locator("#problem")).to_be_hidden()
-    assert (hand(page), step(page)) == (before, at)
+    assert (cards(page), step(page)) == (before, at)
     click_a_move(page)
 
-    before = hand(page)
+    before = cards(page)
     page.goto(server.address)
     expect(page.locator("#unfinished li")).to_contain_text("Vändåtta for 3")
     page.keyboard.press("Enter")
     page.wait_for_selector("#ask-hint")
-    assert hand(page) == before
+    assert cards(page) == before
 
 
 def test_the_address_names_the_game_on_the_table(page, lobby):
@@ -47,29 +42,29 @@ def test_the_address_names_the_game_on_the_table(page, lobby):
         page.keyboard.press("Escape")
     expect(page.locator("#deal")).to_be_visible()
     deal(page, "Vändåtta", 2)
-    first, address = hand(page), page.url
+    first, address = cards(page), page.url
     page.locator("#new-game").press("Enter")
     expect(page.get_by_role("button", name="Continue")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#setup")).to_be_hidden()
-    assert (hand(page), page.url) == (first, address)
+    assert (cards(page), page.url) == (first, address)
 
     visit(page, lobby.open(Order(game="vandtia", opponents=["greedy"], seat=0)))
     expect(page.locator("#heading")).to_have_text("Vändtia")
     page.go_back()
     expect(page.locator("#heading")).to_have_text("Vändåtta")
-    assert hand(page) == first
+    assert cards(page) == first
 
     page.set_input_files("#record-file", FIXTURES / "record_vandtia.json")
     expect(page.locator("#count")).to_contain_text("0 / ")
     page.reload()
     page.click("#leave-replay")
     page.wait_for_selector("#ask-hint")
-    assert hand(page) == first
+    assert cards(page) == first
 
     page.evaluate("location.hash = 'unknown'")
     expect(page.locator("#setup-problem")).to_have_text("That game is no longer open.")
-    assert hand(page) == []
+    assert cards(page) == []
     page.once("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Discard").first.click()
     expect(page.locator("#unfinished li")).to_have_count(1)
@@ -128,7 +123,11 @@ def test_a_wrong_file_gets_a_plain_message_in_swedish(page, tmp_path):
         ("tom.json", "", "Det här är inget sparat parti"),
         ("läge.json", record["start"], "Det här är en ställning"),
         ("ny.json", record | {"format_version": 9}, "Partiet är sparat av en nyare version"),
-        ("fel.json", record | {"moves": ["done", "flip"]}, "Drag 2 i partiet är inte möjligt"),
+        (
+            "fel.json",
+            record | {"moves": [record["moves"][0], "flip"]},
+            "Drag 2 i partiet är inte möjligt",
+        ),
         ("stor.json", "x" * 2**22, "Sidan tar partier på högst 1 MiB"),
     ]:
         (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))

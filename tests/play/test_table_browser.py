@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from pages import click_a_move, deal, step, visit, wait_for_turn_after
+from pages import cards, click_a_move, deal, deal_position, step, visit, wait_for_turn_after
 from playwright.sync_api import expect
 
 from vandtia_env.envs.records import Record
@@ -120,3 +120,41 @@ def test_a_record_from_a_file_shows_names_as_text(page, tmp_path):
     page.select_option("#pace", "500")
     page.click("#run")
     expect(page.locator("#log li").nth(15)).to_be_attached()
+
+
+def test_a_match_pauses_for_the_count_and_keeps_a_score_table(page, lobby):
+    seats = [{"hand": "5S"}, {"hand": "8C AD 3C"}, {"hand": "KH 4D"}]
+    visit(page, deal_position(lobby, "vandatta", {"seats": seats, "pile": "5H"}, deals=3))
+    page.click("#own button")
+    expect(page.locator("#next-deal")).to_be_visible()
+    assert cards(page, ".pile") == ["5H", "5S"]
+    assert cards(page, "#others") == ["3C", "8C", "AD", "4D", "KH"]
+    expect(page.locator("#others .seat").first).to_contain_text("16 points")
+    expect(page.locator("#heading")).to_have_text("Vändåtta, deal 1 of 3")
+    assert step(page) == "1"
+
+    page.click("#next-deal")
+    page.wait_for_selector("#ask-hint")
+    expect(page.locator("#heading")).to_have_text("Vändåtta, deal 2 of 3")
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.get_by_role("button", name="Scores").click()
+    expect(page.locator("#scores tbody tr > *")).to_have_text(["1", "0", "16", "2"])
+    expect(page.locator("#scores tfoot")).to_be_in_viewport()
+
+
+def test_a_review_leads_to_the_moment_of_a_mistake_and_back(page, lobby):
+    """The ten burns the pile, and then the king wins. The king first loses."""
+    seats = [{"hand": "10 K"}, {"hand": "A"}]
+    visit(page, deal_position(lobby, "vandtia", {"seats": seats, "pile": "9"}))
+    page.click('#own button:has([data-card^="K"])')
+    page.click("#open-review")
+    expect(page.locator("#review")).to_contain_text("This is an estimate")
+    expect(page.locator("#review li")).to_contain_text(re.compile("Move 1.*Play K.*Play 10"))
+    expect(page.locator("#review svg circle")).to_have_count(1)
+
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("#told")).to_contain_text("champion prefers “Play 10”")
+    expect(page.locator("#count")).to_have_text("0 / 2")
+    assert cards(page, "#others") == ["?"]
+    page.click("#leave-replay")
+    expect(page.locator("#status")).to_have_text("greedy won")

@@ -117,13 +117,23 @@ class Lobby:
 
     def discard(self, key: str) -> None:
         self.store.remove(key)
-        self._open.pop(key, None)
+        self._drop(key)
+
+    def close(self) -> None:
+        for key in list(self._open):
+            self._drop(key)
 
     def _hold(self, key: str, opened: OpenGame) -> None:
+        if self._open.get(key) is not opened:
+            self._drop(key)
         self._open[key] = opened
         self._open.move_to_end(key)
         if len(self._open) > MAX_OPEN_GAMES:
-            self._open.popitem(last=False)
+            self._drop(next(iter(self._open)))
+
+    def _drop(self, key: str) -> None:
+        if opened := self._open.pop(key, None):
+            opened.sitting.abandon()
 
     def _store(self, key: str, opened: OpenGame) -> None:
         sitting = opened.sitting

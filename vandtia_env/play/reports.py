@@ -1,6 +1,7 @@
 """What the page is told. It gets cards only from scenes, which hide what a seat has not seen."""
 
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 from vandtia_env.display.reasons import why_not
@@ -13,6 +14,7 @@ from vandtia_env.envs.replaying import Replay
 from vandtia_env.play.advice import Advice
 from vandtia_env.play.house_rules import all_rules, house_rules
 from vandtia_env.play.lobby import OpenGame
+from vandtia_env.play.review import Review
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.play.watching import watch
 
@@ -51,7 +53,8 @@ def hint_report(sitting: Sitting, advice: Advice, wanted: str, language: str) ->
 
 
 def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
-    """A frame's `logged` is the length of the log then; its last line is the scene's `told`."""
+    """A frame's `logged` is the length of the log then; its last line is the scene's `told`,
+    and the one before that the `showdown`'s, if there is one."""
     frames = [
         {
             "scene": _scene_report(spectator.scene(viewer), language),
@@ -62,6 +65,34 @@ def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
     ]
     ending = replay.result.ending
     return _table_report(replay.game, replay.options) | {"ending": ending, "frames": frames}
+
+
+def review_report(replay: Replay, found: Review, language: str) -> Report:
+    before = {mistake.number - 1 for mistake in found.mistakes}
+    narrators = {
+        made: Narrator(spectator.scene(found.seat), language)
+        for made, spectator in enumerate(islice(watch(replay), max(before, default=0) + 1))
+        if made in before or not made
+    }
+    says = narrators[0]
+    title = "review last" if found.is_about_last else "review"
+    sampled = says.word("sampled", judged=found.judged, decisions=found.decisions)
+    return {
+        "seat": found.seat,
+        "title": says.word(title, who=says.who(found.seat)),
+        "adviser": agent_name(found.adviser, language),
+        "caveat": " ".join([says.word("estimate"), *[sampled] * (found.judged < found.decisions)]),
+        "chances": found.chances,
+        "mistakes": [
+            {
+                "number": number,
+                "made": narrators[number - 1].offer(made),
+                "advised": narrators[number - 1].offer(advised),
+                "cost": cost,
+            }
+            for number, made, advised, cost in found.mistakes
+        ],
+    }
 
 
 def _table_report(game: Game, options: Options) -> Report:
@@ -111,8 +142,7 @@ def _choice(name: str, scene: Scene, says: Narrator) -> Report:
 def _barred(scene: Scene, legal: list[str], language: str) -> Report:
     """For each of the person's cards, by zone, why it may not be played."""
     seat = scene.seats[scene.turn or 0]
-    plays = [name for name in legal if scene.parts_of(name).verb != "pickup"] or ["pickup"]
     return {
-        zone: [why_not(scene, card, plays, language) for card in getattr(seat, zone)]
+        zone: [why_not(scene, card, legal, language) for card in getattr(seat, zone)]
         for zone in ("hand", "up", "down")
     }

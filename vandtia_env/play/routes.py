@@ -17,7 +17,8 @@ from vandtia_env.files import parse_json
 from vandtia_env.play.lobby import Lobby, Order
 from vandtia_env.play.menu import menu_report, table_report, unfinished_report
 from vandtia_env.play.refusals import Refusal, blaming, refusing
-from vandtia_env.play.reports import Report, game_report, hint_report, replay_report
+from vandtia_env.play.reports import Report, game_report, hint_report, replay_report, review_report
+from vandtia_env.play.review import review
 from vandtia_env.play.roster import name_of
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.schema import Schema, Whole, refuse_newer, whole_number
@@ -128,6 +129,18 @@ def replay() -> Report:
     """The body is the record itself. Nothing of it is kept."""
     checked = _replay()
     return replay_report(checked, _seat(checked), _language())
+
+
+@api.post("/reviews")
+def judge() -> Report:
+    """The body is a record, as for a replay."""
+    checked, language = _replay(), _language()
+    seat = _seat(checked) or 0
+    with _lobby() as lobby:
+        adviser = lobby.roster(checked.game).adviser_at(checked.options)
+        with blaming(adviser.name):
+            found = review(checked, seat, adviser)
+    return review_report(checked, found, language)
 
 
 def _let_opponents_play(sitting: Sitting, seconds: float) -> None:

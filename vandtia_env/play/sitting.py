@@ -23,6 +23,7 @@ from vandtia_env.errors import IllegalMoveError, RecordError
 from vandtia_env.files import save_new_file
 from vandtia_env.games.shared.typed_moves import read_move
 from vandtia_env.play.advice import Advice, hint
+from vandtia_env.play.refusals import blaming
 from vandtia_env.schema import whole_number
 
 PERSON = "you"
@@ -96,14 +97,24 @@ class Sitting:
 
     def let_opponent_play(self) -> None:
         """One move by the agent on turn, with whatever it is then asked in private."""
-        agent, step, playing = self.opponent_on_turn, self.step, self._playing
+        agent, step = self.opponent_on_turn, self.step
         while self.step == step:
-            self._make(int(agent.choose(playing.observation[None], playing.mask[None])[0]))
+            self._make(self._playing.ask(agent))
 
     def catch_up(self, moves: Sequence[str], picked: Mapping[int, Sequence[str]]) -> None:
-        """Make the moves of an earlier sitting with the same seed."""
+        """Make the moves of an earlier sitting with the same seed.
+
+        An agent that remembers is shown its turns again, though its answers do not count.
+        """
         for index, move in enumerate(moves):
+            if not self.is_persons_turn and (agent := self.opponent_on_turn).remembers:
+                with blaming(agent.name):
+                    self._playing.ask(agent)
             self._make(read_move(self.game, move), picked.get(index, ()))
+
+    def abandon(self) -> None:
+        """Let the agents that remember this game forget it."""
+        self._playing.abandon()
 
     def hint(self, adviser: Agent) -> Advice:
         self.require_turn()
@@ -119,14 +130,21 @@ class Sitting:
         return save_new_file(paths, self.record().to_json().encode(), RecordError)
 
     def _make(self, action: int, picked: Sequence[str] = ()) -> None:
-        playing, is_persons = self._playing, self.is_persons_turn
-        playing.play(action)
+        is_persons = self.is_persons_turn
+        try:
+            self._playing.play(action)
+        finally:  # A game's last move is made before an agent can fail to forget it.
+            if len(self._playing.actions) > len(self.moves):
+                self._follow(action, picked)
+                self.step += is_persons or self.is_over or not self.spectator.is_private
+
+    def _follow(self, action: int, picked: Sequence[str]) -> None:
+        playing = self._playing
         if picked:
             self.picked[len(self.moves)] = list(picked)
         self.moves.append(self.game.moves[action])
         self.spectator.follow(playing.events()[-1], playing.position(), picked)
         self.spectator.end(ENDINGS[playing.status], playing.winners)
-        self.step += is_persons or self.is_over or not self.spectator.is_private
 
     def require_turn(self) -> None:
         if not self.is_persons_turn:

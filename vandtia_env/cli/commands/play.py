@@ -86,6 +86,7 @@ def command(
     finally:
         if records:
             print(f"Saved {sitting.save_in(records)}", file=sys.stderr)
+        sitting.abandon()
 
 
 def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
@@ -100,3 +101,4 @@ def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
     if opens_browser:  # A browser in the terminal would not return before it is closed.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     server.serve_forever()
+    lobby.close()

@@ -58,7 +58,7 @@ export class Game {
     const isAsked = choices.length > 0 && !this.#showdown;
     this.#choosing = isAsked ? new Choosing(this.state, actions) : null;
     drawHint(null);
-    drawLog(log);
+    drawLog(this.#showdown ? log.slice(0, -1) : log); // The last line is of the new deal.
     this.#draw();
     this.#warnOfUnsaved();
     this.#link.watch();

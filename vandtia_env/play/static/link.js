@@ -26,8 +26,8 @@ export class Link {
 
   watch() {
     clearTimeout(this.#timer);
-    if (this.#isClosed || this.state.scene.turn === null) return;
-    this.#timer = setTimeout(() => this.#compare().finally(() => this.watch()), HEARTBEAT);
+    if (!this.#isClosed && this.state.scene.turn !== null)
+      this.#timer = setTimeout(() => this.#compare(), HEARTBEAT);
   }
 
   close() {
@@ -48,13 +48,16 @@ export class Link {
   }
 
   async #compare() {
-    if (document.hidden || this.isWaiting) return;
     try {
-      const { step } = await ask(`${this.path}/step`);
-      if (this.#isLost || step > this.state.step) await this.#catchUp();
+      if (!document.hidden && !this.isWaiting) {
+        const { step } = await ask(`${this.path}/step`);
+        if (this.#isLost || step > this.state.step) await this.#catchUp();
+      }
     } catch (refusal) {
       this.#fail(refusal);
+      if (!this.#isLost) return;
     }
+    this.watch();
   }
 
   #catchUp(isOurs = this.#isLost) {

@@ -19,7 +19,7 @@ export function drawScores(scene) {
   const row = (title, cells) =>
     make("tr", {}, make("th", { scope: "row" }, title), cells.map(numberCell));
   const names = scene.seats.map(({ name }) => make("th", { scope: "col" }, make("span", {}, name)));
-  const first = scene.deal - scene.scores.length + (scene.turn === null ? 1 : 0);
+  const first = scene.deal - scene.scores.length + ["showdown", "over"].includes(scene.phase);
   const deals = scene.scores.map((points, index) => row(String(first + index), points));
   const totals = scene.seats.map(({ score }) => score);
   fill(

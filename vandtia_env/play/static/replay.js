@@ -31,11 +31,12 @@ export class Replay {
     this.record ??= await this.fetchRecord();
     const { frames, ...table } = await ask("replays", this.record, { seat: this.#seat });
     this.table = table;
-    this.stops = frames.flatMap(({ scene, showdown, logged }, move) =>
-      [showdown, scene].filter(Boolean).map((scene) => ({ scene, logged, move })),
-    );
+    this.stops = frames.flatMap(({ scene, showdown, logged }, move) => [
+      ...(showdown ? [{ scene: showdown, logged: logged - 1, move }] : []),
+      { scene, logged, move },
+    ]);
     this.log = [];
-    for (const { scene, logged } of frames) if (logged) this.log[logged - 1] = scene.told;
+    for (const { scene, logged } of this.stops) if (logged) this.log[logged - 1] = scene.told;
   }
 
   show() {
@@ -106,7 +107,7 @@ export class Replay {
     const { scene, logged, move } = this.stops[moment];
     const before = this.stops[this.#moment];
     const earlier = this.log.slice(Math.max(0, logged - MAX_LOG_LINES), logged - 1);
-    const isCutShort = this.table.ending === "unfinished";
+    const isCutShort = this.table.ending === "unfinished" && !scene.breaks_off;
     drawScene(scene);
     drawStatus(scene, isCutShort && word("cutShort"));
     drawLog(logged ? [...earlier, scene.told] : []);

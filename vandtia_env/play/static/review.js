@@ -22,24 +22,24 @@ export async function openReview(fetchRecord, seat, jump) {
   if (asked === latest) byId("review-text").replaceChildren(...content);
 }
 
-function reviewElements({ seat, name, adviser, caveat, chances, mistakes }, jump) {
+function reviewElements({ seat, title, adviser, caveat, chances, mistakes }, jump) {
   const show = (move, note) => {
     byId("review").close();
     jump({ seat, move, note }).catch(showRefusal);
   };
   const items = mistakes.map(({ number, made, advised, cost }) => {
     const note = say(word("mistake"), { made, advised, adviser });
-    const title = say(word("mistakeCost"), { number, points: Math.round(100 * cost) });
+    const heading = say(word("mistakeCost"), { number, points: Math.round(100 * cost) });
     return make(
       "li",
       {},
-      make("span", {}, make("b", {}, title), make("br"), coloured(note)),
+      make("span", {}, make("b", {}, heading), make("br"), coloured(note)),
       button(word("showMoment"), () => show(number - 1, note)),
     );
   });
-  const marks = mistakes.map(({ number }) => number - 1);
+  const marks = mistakes.map(({ number }) => number);
   return [
-    make("h3", {}, say(word("chances"), { name })),
+    make("h3", {}, title),
     chartElement(chances, marks, show),
     make("small", {}, caveat),
     make("h3", {}, word("costliest")),
