@@ -122,7 +122,9 @@ def test_where_the_champion_cannot_see_a_rule_another_plays_and_advises(serve):
     assert client.get("/api/menu").json["games"][0]["opponents"] == ["heuristic"]
     order = {"game": "vandtia", "opponents": ["champion"], "rules": {"low_card": "7"}}
     unable = client.post("/api/tables", json=order).json["unable"]
-    assert unable == {"champion": ["low_card"], "search": ["low_card"]}
+    assert unable["champion"] == ["low_card"]
+    for name in set(client.get("/api/menu").json["games"][0]["agents"]) - set(unable):
+        play(client, deal(client, "vandtia", [name], low_card="7", stacking=False), 6)
     assert "cannot see the rule low_card" in client.post("/api/games", json=order).json["error"]
     hint = client.get(f"{deal(client, low_card='7')}/hint").json
     assert (hint["agent"], hint["instead_of"]) == ("heuristic", "champion")

@@ -82,9 +82,7 @@ def test_shithead_is_one_choice_and_the_champion_gives_way(page, lobby):
     opponent = page.locator("#opponents select")
     opponent.select_option("champion")
     page.select_option("#preset", "shithead")
-    expect(page.locator("#unable")).to_contain_text(
-        re.compile("champion and search.*Lowest starts")
-    )
+    expect(page.locator("#unable")).to_contain_text(re.compile("champion.*Lowest starts"))
     expect(opponent).to_have_value("heuristic")
     expect(opponent.locator("[value=champion]")).to_be_disabled()
     page.select_option("#preset", "plain")

@@ -95,3 +95,16 @@ def test_every_card_and_button_can_be_touched_without_scrolling(phone, lobby):
             assert faults_by_size(phone) == {}, (players, number)
             phone.locator(f'#own button:has([data-card^="{rank}"])').last.tap()
             assert faults_by_size(phone) == {}, (players, number, "lifted")
+
+
+def test_so_can_those_of_a_count_a_hint_an_ended_game_and_a_replay(phone, lobby):
+    position = vandatta(8)
+    position["seats"][0]["hand"] = "5S"
+    for deals, controls in ((12, ["#next-deal"]), (10, ["#open-replay", "#leave-replay"])):
+        visit(phone, deal_position(lobby, "vandatta", position, decks=2, deals=deals))
+        phone.tap("#ask-hint")
+        phone.wait_for_selector("#hint .row")
+        for control in ["#own button", *controls]:
+            phone.wait_for_selector(control)
+            assert faults_by_size(phone) == {}, control
+            phone.tap(control)

@@ -1,6 +1,6 @@
 """What the page is told. It gets cards only from scenes, which hide what a seat has not seen."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any
 
@@ -118,7 +118,7 @@ def _scene_report(scene: Scene, language: str) -> Report:
     return vars(scene) | {
         "seats": seats,
         "events": [event._asdict() for event in scene.events],
-        "heading": says.heading(),
+        "heading": Narrator(replace(scene, reversed=False), language).heading(),  # A sign tells.
         "status": says.status(),
         "told": says.tell(scene.events),
     }

@@ -45,7 +45,8 @@ function putOnTable(view, key) {
   showProblem();
   clearTable();
   openPanel(false);
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  for (const dialog of document.querySelectorAll(view ? "dialog" : "dialog:not(#setup)"))
+    dialog.close();
   drawRulesInForce(view?.table);
   view?.show();
 }
@@ -81,7 +82,7 @@ async function switchLanguage() {
   showProblem();
   drawRulesInForce(current?.table);
   try {
-    await Promise.all([setup.translate(), current?.load()]);
+    await Promise.all([setup.refresh(), current?.load()]);
     current?.show();
   } catch (refusal) {
     showRefusal(refusal);
@@ -90,14 +91,11 @@ async function switchLanguage() {
 
 const spoken = navigator.language.startsWith("sv") ? "sv" : "en";
 setLanguage(sessionStorage.language ?? localStorage.language ?? spoken);
-let menu = await ask("menu").catch((refusal) => {
+const menu = await ask("menu").catch((refusal) => {
   showProblem(refusal.message, { retry: () => location.reload() });
   throw refusal;
 });
-if (menu.language && menu.language !== language && !sessionStorage.language) {
-  setLanguage(menu.language);
-  menu = await ask("menu");
-}
+if (menu.language && !sessionStorage.language) setLanguage(menu.language);
 const setup = new Setup(menu, {
   openGame: (key) => go(`#${key}`),
   openFile: async (file) => go("#/record", { record: await textOf(file), key: currentKey }),
@@ -105,7 +103,7 @@ const setup = new Setup(menu, {
 });
 
 byId("new-game").onclick = () => openSetup();
-byId("show-rules").onclick = () => openSheet(current.table);
+byId("show-rules").onclick = () => current && openSheet(current.table);
 for (const button of document.querySelectorAll("[data-closes]"))
   button.onclick = () => button.closest("dialog").close();
 for (const button of document.querySelectorAll(".language")) button.onclick = switchLanguage;
@@ -117,6 +115,7 @@ addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter") event.preventDefault(); // A held key makes one move.
   const isTaken =
     event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select");
+  if (event.key === "Escape") openPanel(false);
   if (!isTaken) current?.onKey(event);
 });
 byId("setup").onclose = () => current || byId("setup").open || openSetup();

@@ -2,12 +2,13 @@
 
 import { ask, remove } from "./api.js";
 import { cardElement } from "./cards.js";
-import { byId, fill, make, option } from "./dom.js";
-import { clashOf, isOffered, ruleFields, titleOf, wrongNumber } from "./house-rules.js";
+import { byId, make, option } from "./dom.js";
+import { clashOf, isOffered, ruleFields, wrongNumber } from "./house-rules.js";
+import { drawOpponents, seatedOpponents } from "./opponents.js";
 import { openSheet } from "./sheet.js";
 import { drawUnfinished } from "./unfinished.js";
 import { Wishes } from "./wishes.js";
-import { listed, say, word } from "./words.js";
+import { word } from "./words.js";
 
 const PLAYERS = [2, 3, 4, 5, 6, 7, 8];
 const EMBLEMS = { vandtia: "10H", vandatta: "8S" };
@@ -22,6 +23,7 @@ export class Setup {
   constructor(menu, actions) {
     Object.assign(this, { menu, actions, wishes: new Wishes(menu) });
     byId("order").onchange = ({ target }) => target.type === "file" || this.#changed();
+    byId("order").oninput = () => this.wishes.keep();
     byId("order").onsubmit = (event) => {
       event.preventDefault();
       byId("deal").disabled = true;
@@ -48,7 +50,7 @@ export class Setup {
   /** While there is a game to go on with, Enter does that, and deals no new one. */
   async open({ problem = "", key, mayClose }) {
     this.#key = key;
-    await Promise.allSettled([this.#drawUnfinished(), this.#check()]);
+    await this.#attempt(() => this.refresh());
     if (problem) byId("setup-problem").textContent = problem;
     byId("close-setup").hidden = !mayClose;
     byId("setup").oncancel = (event) => mayClose || event.preventDefault();
@@ -56,8 +58,10 @@ export class Setup {
     (byId("unfinished-games").querySelector("button") ?? byId("deal")).focus();
   }
 
-  async translate() {
+  /** The language may have changed, or the server have been started with other flags. */
+  async refresh() {
     this.menu = await ask("menu");
+    this.wishes = new Wishes(this.menu);
     this.#draw();
     await Promise.all([this.#drawUnfinished(), this.#check()]);
   }
@@ -72,7 +76,8 @@ export class Setup {
 
   async #deal() {
     if (!(await this.#check())) return;
-    const { key } = await ask("games", { ...this.wishes.order(), opponents: this.#opponents() });
+    const opponents = seatedOpponents(this.wishes.table, this.#verdict);
+    const { key } = await ask("games", { ...this.wishes.order(), opponents });
     await this.actions.openGame(key);
   }
 
@@ -95,12 +100,6 @@ export class Setup {
       byId("setup-problem").textContent = problem;
     }
     return !problem;
-  }
-
-  /** A wish for an agent that cannot play is kept, for when the rule is off again. */
-  #opponents() {
-    const { unable, strongest } = this.#verdict;
-    return this.wishes.table.opponents.map((name) => (unable[name] ? strongest : name));
   }
 
   #drawUnfinished() {
@@ -173,23 +172,6 @@ export class Setup {
   }
 
   #drawOpponents() {
-    const { name: game, agents, labels } = this.game;
-    const { unable } = this.#verdict;
-    const textOf = (name) => [labels[name], word("strengths")[name]].filter(Boolean).join(" – ");
-    const fields = this.#opponents().map((chosen, index) =>
-      make(
-        "select",
-        {
-          "aria-label": `${word("opponent")} ${index + 1}`,
-          onchange: ({ target }) => (this.wishes.table.opponents[index] = target.value),
-        },
-        agents.map((name) => option(name, textOf(name), chosen, { disabled: name in unable })),
-      ),
-    );
-    byId("opponents").replaceChildren(...fields);
-    const names = Object.keys(unable).map((name) => labels[name]);
-    const rules = [...new Set(Object.values(unable).flat())].map((rule) => titleOf(game, rule));
-    const parts = { agents: listed(names), rules: rules.join(", ") };
-    fill(byId("unable"), names.length > 0 && say(word("unable"), parts));
+    drawOpponents(this.game, this.wishes.table, this.#verdict);
   }
 }

@@ -67,8 +67,8 @@ export default {
     champion: "strong",
     search: "strongest",
   },
-  unable:
-    "Not offered: {agents}, which cannot see these rules: {rules}. Another opponent takes the seat.",
+  unable: "{strongest} plays for {agents}, which cannot see: {rules}.",
+  cannotSee: "cannot see these rules",
   wrongNumber: "{rule} must be a whole number from {min} to {max}.",
   unfinished: "Go on playing",
   gameFor: "{title} for {players}",

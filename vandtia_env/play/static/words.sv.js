@@ -76,8 +76,8 @@ export default {
     champion: "stark",
     search: "starkast",
   },
-  unable:
-    "Går inte att välja: {agents}, som inte kan se de här reglerna: {rules}. En annan motståndare tar platsen.",
+  unable: "{strongest} spelar i stället för {agents}, som inte kan se: {rules}.",
+  cannotSee: "kan inte se de här reglerna",
   wrongNumber: "{rule} måste vara ett heltal från {min} till {max}.",
   unfinished: "Spela vidare",
   gameFor: "{title} för {players}",
