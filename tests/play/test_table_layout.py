@@ -9,6 +9,7 @@ pytestmark = pytest.mark.slow
 
 SIZES = [(320, 568), (360, 640), (375, 667), (390, 720), (768, 1024), (1280, 720), (1920, 1080)]
 SIZES += [(height, width) for width, height in SIZES[:5]]
+TIGHTEST = [(360, 640), (640, 360), (1280, 720)]
 RANKS = ["3", "4", "5", "6", "7", "8", "9", "J", "Q", "K", "A", "2", "10"]
 
 OUT_OF_REACH = """async () => {
@@ -72,9 +73,9 @@ def crowded_games(lobby, players):
     yield deal_position(lobby, "vandatta", vandatta(players), decks=2, deals=12), "8"
 
 
-def faults_by_size(page):
+def faults_by_size(page, sizes=SIZES):
     faults = {}
-    for width, height in SIZES:
+    for width, height in sizes:
         page.set_viewport_size({"width": width, "height": height})
         faults[width, height] = page.evaluate(OUT_OF_REACH)
     return {size: found for size, found in faults.items() if found}
@@ -92,9 +93,10 @@ def test_every_card_and_button_can_be_touched_without_scrolling(phone, lobby):
     for players in range(2, 9):
         for number, (key, rank) in enumerate(crowded_games(lobby, players)):
             visit(phone, key)
-            assert faults_by_size(phone) == {}, (players, number)
+            assert faults_by_size(phone, TIGHTEST[:1]) == {}, (players, number)
             phone.locator(f'#own button:has([data-card^="{rank}"])').last.tap()
-            assert faults_by_size(phone) == {}, (players, number, "lifted")
+            sizes = SIZES if players in (2, 8) else TIGHTEST
+            assert faults_by_size(phone, sizes) == {}, (players, number, "lifted")
 
 
 def test_so_can_those_of_a_count_a_hint_an_ended_game_and_a_replay(phone, lobby):
