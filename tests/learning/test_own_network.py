@@ -102,6 +102,19 @@ def test_a_named_module_trains_on_workers_and_goes_on_at_a_table_of_the_next_ver
         train(tiny(game="vandatta", init="first"), model=Busy)
 
 
+def test_the_pool_plays_as_the_saved_graph_does():
+    learner = SelfPlay(tiny(game="vandatta", network={"module": Busy}), ProcessGroup())
+    learner.iterate(0.0)
+    saved = learner.saved_agent(0.5, 0.2, {})
+    learner.iterate(0.0)
+    seen = situations(vandatta_v0, 20, history=3)
+    names = "observation", "action_mask", "history"
+    many = {name: getattr(seen, name).repeat(2_000, axis=0) for name in names}
+    moves = learner.player(saved, "twin").act(many).reshape(20, 2_000)
+    shares = (moves[..., None] == np.arange(len(vandatta_v0.MOVES))).mean(axis=1)
+    assert shares == pytest.approx(saved.agent("graph").assess(seen)[0], abs=0.04)
+
+
 def answering(answer):
     class Wrong(nn.Linear):
         def forward(self, x):
@@ -120,7 +133,7 @@ def answering(answer):
         (answering(lambda out: out), r"should return \(logits, value\)"),
         (answering(lambda out: (out[:, 1:], out[:, 0])), "logits should be .* shape"),
         (answering(lambda out: (out, out[:, 0] * torch.nan)), "NaN"),
-        (answering(lambda out: (out * out.sum().detach().numpy(), out[:, 0])), "exported"),
+        (answering(lambda out: (out if out.sum() > 0 else -out, out[:, 0])), "exported"),
     ],
 )
 def test_a_fault_is_reported_before_anything_is_written(make, cause, tmp_path):

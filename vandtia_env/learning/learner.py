@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
+from vandtia_env.agents.base import Agent
 from vandtia_env.learning.saved_agents import SavedAgent
 
 Metrics = dict[str, float]
@@ -32,6 +33,9 @@ class Learner(Protocol):
         self, temperature: float, epsilon: float, config: Mapping[str, Any]
     ) -> SavedAgent:
         """A copy of the policy as it is now."""
+
+    def player(self, saved: SavedAgent, name: str) -> Agent:
+        """The fastest way to play one of its own saved agents."""
 
     def state(self) -> State:
         """Its list `games` is this worker's own. A run joins those of all its workers."""

@@ -1,6 +1,6 @@
 """Who the policy plays against: itself, its past selves, and fixed agents, in set shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -48,13 +48,17 @@ class OpponentMix:
         """Whether the policy should join the pool now."""
         return len(self._against_pool) > 0 and self.pool.is_due(steps)
 
-    def seat(self, seed: int) -> tuple[list[Agent], Seating]:
+    def seat(
+        self, seed: int, player: Callable[[SavedAgent, str], Agent]
+    ) -> tuple[list[Agent], Seating]:
         """The opponents, with rngs from `seed`, and where they sit."""
         opponent, members, known = self._opponent.copy(), self.pool.members, self._pool_agents
         if members:
             in_turn = np.arange(len(self._against_pool)) % len(members)
             opponent[self._against_pool] = len(self.fixed) + in_turn
-        self._pool_agents = {member: known.get(member) or member.agent(POOL) for member in members}
+        self._pool_agents = {
+            member: known.get(member) or player(member, POOL) for member in members
+        }
         agents = [*self.fixed, *self._pool_agents.values()]
         return reseeded(agents, seed), np.where(self._is_learners, CALLER, opponent[:, None])
 

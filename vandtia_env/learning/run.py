@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vandtia_env.agents.base import Agent
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import Match, deal_count, usable_cores
 from vandtia_env.engine.options import Options
@@ -205,7 +206,8 @@ class _Run:
         if self._signal():
             return None
         kept, games = self.run_log.to_keep(self._latest()), self.config.evaluation.final_games
-        evaluation = self._measure(kept, self.table, games, Purpose.EVALUATION)
+        agent = kept.agent(str(self.folder.agent))
+        evaluation = self._measure(agent, self.table, games, Purpose.EVALUATION)
         return None if self._signal() else evaluation
 
     def _signal(self) -> int:
@@ -232,13 +234,11 @@ class _Run:
         """With the learner's move limit, since a few endless games would take most of the time."""
         latest, games = self._latest(), self.config.evaluation.games
         table = limited(self.table, self.config.ppo.move_limit)
-        self.run_log.judge(latest, self._measure(latest, table, games, Purpose.SELECTION))
+        player = self.learner.player(latest, str(self.folder.agent))
+        self.run_log.judge(latest, self._measure(player, table, games, Purpose.SELECTION))
 
-    def _measure(
-        self, saved: SavedAgent, table: Options, games: int, purpose: Purpose
-    ) -> Evaluation:
+    def _measure(self, agent: Agent, table: Options, games: int, purpose: Purpose) -> Evaluation:
         """A signal cuts the final one short. The others choose the agent, and so must be whole."""
-        agent = saved.agent(str(self.folder.agent))
         match = Match(agent, self.yardstick, table, self.config.seed, purpose)
         outcomes = match.play(
             deal_count(games, table.players),

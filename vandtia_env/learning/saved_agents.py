@@ -19,11 +19,15 @@ class Graph:
     content: bytes
     steps: int
     config: Mapping[str, Any]
+    temperature: float
+    epsilon: float
 
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: Game | None) -> "Graph":
         agent = OnnxAgent.from_bytes(content, source, game)
-        return cls(agent.game, content, agent.steps, agent.config)
+        known = agent.graph.metadata
+        sampling = (known.temperature, known.epsilon) if known else (1.0, 0.0)
+        return cls(agent.game, content, agent.steps, agent.config, *sampling)
 
     def to_bytes(self) -> bytes:
         return self.content

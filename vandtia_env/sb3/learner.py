@@ -17,6 +17,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor, nn
 
+from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive
@@ -29,7 +30,7 @@ from vandtia_env.learning.models.mlp import admit_new_moves, copy_layers
 from vandtia_env.learning.opponents import OpponentMix
 from vandtia_env.learning.runtime import torch_state
 from vandtia_env.learning.runtime.devices import find_device
-from vandtia_env.learning.saved_agents import checkpoint
+from vandtia_env.learning.saved_agents import SavedAgent, checkpoint
 from vandtia_env.learning.schedule import schedule
 from vandtia_env.learning.tables import training_tables
 from vandtia_env.nn.network import Layer
@@ -112,7 +113,7 @@ class SB3Learner:
         policy, seed = self.saved_agent(1.0, 0.0, {}), self._seed()
         if self.opponent_mix.needs_member(self.steps):
             self.opponent_mix.pool.add(policy)
-        agents, seating = self.opponent_mix.seat(seed)
+        agents, seating = self.opponent_mix.seat(seed, self.player)
         choice = seating.max(axis=1, keepdims=True)
         choice[choice == CALLER] = len(agents)
         self.seats.seat_opponents([*agents, policy.agent(SELF, seed)], choice)
@@ -159,6 +160,9 @@ class SB3Learner:
             first = Layer(scaled, first.bias - (scaled * encoding.mean).sum(axis=1))
         network = encoding.network([first, *others], None, self.config.network.activation)
         return checkpoint(self.game, network, temperature, epsilon, self.steps, config)
+
+    def player(self, saved: SavedAgent, name: str) -> Agent:
+        return saved.agent(name)
 
     def state(self) -> State:
         tensors, data = self.opponent_mix.state()

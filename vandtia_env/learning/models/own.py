@@ -1,7 +1,8 @@
 """A user's own `torch.nn.Module` as the policy. It is saved as an ONNX graph."""
 
+import copy
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from operator import le
 from typing import Any
@@ -10,18 +11,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.agents.network import softmax
 from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.arrays import Int8s, Int16s
+from vandtia_env.arrays import Actions, Int8s, Int16s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.errors import ConfigError, brief
 from vandtia_env.graphs.modules import ModuleGraph, weights_of
 from vandtia_env.graphs.samples import sample_turns
-from vandtia_env.learning.inputs import whole_encoding
+from vandtia_env.learning.inputs import Encoding, whole_encoding
 from vandtia_env.learning.models.policy import Policy, Prediction, Predictor, legal_actions
 from vandtia_env.learning.runtime.devices import seeded
-from vandtia_env.learning.saved_agents import Graph
+from vandtia_env.learning.saved_agents import Graph, SavedAgent
 from vandtia_env.user_code import call_user_code, run_or_report
 
 
@@ -47,18 +49,7 @@ class OwnNetwork(Policy):
         self.history = history_length(getattr(module, "history", None))
 
     def predictor(self) -> Predictor:
-        return self._predict
-
-    def _predict(self, inputs: Int8s, masks: Int8s, histories: Int16s) -> Prediction:
-        device = next(self.parameters()).device
-        arguments = [torch.from_numpy(inputs).to(device, torch.float32)]
-        if self.history:
-            arguments.append(torch.from_numpy(histories).to(device, torch.int64))
-        logits, values = call_user_code("the model", self.module, *arguments)
-        rows, actions = legal_actions(masks)
-        places = torch.from_numpy(rows * masks.shape[1] + actions).to(device)
-        legal_logits = logits.flatten().index_select(0, places).float()
-        return Prediction(rows, actions, legal_logits, values.reshape(len(inputs), 1).float())
+        return partial(_predict, self.module)
 
     def hidden_matrices(self) -> list[Tensor]:
         tables = [id(part.weight) for part in self.modules() if isinstance(part, nn.Embedding)]
@@ -83,26 +74,81 @@ class OwnNetwork(Policy):
         content = graph.to_bytes(
             self.module, temperature=temperature, epsilon=epsilon, steps=steps, config=config
         )
-        return Graph(self.encoding.game, content, steps, config)
+        return Graph(self.encoding.game, content, steps, config, temperature, epsilon)
 
-    @torch.no_grad()
+    def player(self, saved: SavedAgent, name: str) -> Agent:
+        """Torch on compiled features is several times as fast as the graph."""
+        assert isinstance(saved, Graph)
+        twin = copy.deepcopy(self.module).eval()
+        _load_weights(twin, saved)
+        return _ModuleAgent(twin, self.encoding, self.history, saved, name)
+
     def start_from(self, graph: Graph) -> None:
-        """Take the weights of a graph of the same module. Where a later version of the game has
-        made a parameter longer, its new part is 0. It must then play as the graph does."""
-        stored = weights_of(graph.content)
-        for name, own in chain(self.module.named_parameters(), self.module.named_buffers()):
-            old = stored.get(name)
-            if old is not None and old.ndim == own.ndim and all(map(le, old.shape, own.shape)):
-                if isinstance(own, nn.Parameter):
-                    own.zero_()
-                own[tuple(map(slice, old.shape))] = torch.from_numpy(old)
-        settings = graph.config["network"]
-        twin = self.saved_agent(settings["temperature"], settings["epsilon"], 0, {})
+        """Take the weights of a graph of the same module, which it must then play like."""
+        _load_weights(self.module, graph)
+        twin = self.saved_agent(graph.temperature, graph.epsilon, 0, {})
         if not _plays_alike(graph.agent("init"), twin.agent("the model")):
             raise ConfigError(
                 "init: with its weights, this module does not play as that agent does; "
                 "give the module that it was trained with"
             )
+
+
+class _ModuleAgent(Agent):
+    """Plays as the graph `saved` does, with a module that has its weights."""
+
+    thread_safe = False
+
+    def __init__(
+        self, module: nn.Module, encoding: Encoding, history: int, saved: Graph, name: str
+    ) -> None:
+        super().__init__(encoding.game, name, seed=0)
+        self.module, self.encoding, self.history, self.saved = module, encoding, history, saved
+
+    def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        return self.decide_once(Turns(observations, masks))
+
+    @torch.no_grad()
+    def decide(self, turns: Turns) -> Actions:
+        count, rng = len(turns.masks), np.random.default_rng(self.rng["random"])
+        self.rng["random"] = rng.integers(2**63)
+        inputs = np.empty((count, len(self.encoding.inputs)), np.int8)
+        masks = np.empty_like(turns.masks)
+        moves = self.encoding.encode(turns.observations, turns.masks, inputs, masks)
+        rows, actions, logits, _ = _predict(self.module, inputs, masks, turns.history)
+
+        noise, is_random = rng.gumbel(size=len(rows)), rng.random(count) < self.saved.epsilon
+        sampled = logits.cpu().numpy() + self.saved.temperature * noise
+        scores = np.full(masks.shape, -np.inf, np.float32)
+        scores[rows, actions] = np.where(is_random[rows], noise, sampled)
+        return moves[np.arange(count), scores.argmax(axis=1)].astype(np.int64)
+
+
+def _predict(
+    module: nn.Module, inputs: Int8s, masks: Int8s, histories: Int16s | None
+) -> Prediction:
+    device = next(module.parameters()).device
+    arguments = [torch.from_numpy(inputs).to(device, torch.float32)]
+    if histories is not None and histories.shape[1]:
+        arguments.append(torch.from_numpy(histories).to(device, torch.int64))
+    logits, values = call_user_code("the model", module, *arguments)
+    rows, actions = legal_actions(masks)
+    places = torch.from_numpy(rows * masks.shape[1] + actions).to(device)
+    legal_logits = logits.flatten().index_select(0, places)
+    return Prediction(rows, actions, legal_logits, values.reshape(len(inputs), 1))
+
+
+@torch.no_grad()
+def _load_weights(module: nn.Module, graph: Graph) -> None:
+    """Where a later version of the game has made a parameter longer, its new part is 0."""
+    stored = weights_of(graph.content)
+    parameters = module.named_parameters(remove_duplicate=False)
+    for name, own in chain(parameters, module.named_buffers(remove_duplicate=False)):
+        old = stored.get(name)
+        if old is not None and old.ndim == own.ndim and all(map(le, old.shape, own.shape)):
+            if isinstance(own, nn.Parameter):
+                own.zero_()
+            own[tuple(map(slice, old.shape))] = torch.from_numpy(old)
 
 
 def _plays_alike(old: OnnxAgent, new: OnnxAgent) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor, nn
 
+from vandtia_env.agents.base import Agent
 from vandtia_env.arrays import Int8s, Int16s, Int64s
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import Tensors
@@ -51,6 +52,10 @@ class Policy(nn.Module, ABC):
     def saved_agent(
         self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
     ) -> SavedAgent: ...
+
+    def player(self, saved: SavedAgent, name: str) -> Agent:
+        """The fastest way to play one of its own saved agents."""
+        return saved.agent(name)
 
     def shaped_for(self, tensors: Tensors) -> "Policy":
         """A policy that the weights of a stored run fit."""

@@ -80,7 +80,7 @@ class SelfPlay:
     def _opponents(self) -> tuple[list[Agent], Seating]:
         if self.opponent_mix.needs_member(self.steps):
             self.opponent_mix.pool.add(self.saved_agent(1.0, 0.0, {}))
-        return self.opponent_mix.seat(self._seed())
+        return self.opponent_mix.seat(self._seed(), self.player)
 
     def _deal(self) -> None:
         games = self.games
@@ -91,6 +91,9 @@ class SelfPlay:
         self, temperature: float, epsilon: float, config: Mapping[str, Any]
     ) -> SavedAgent:
         return self.policy.saved_agent(temperature, epsilon, self.steps, config)
+
+    def player(self, saved: SavedAgent, name: str) -> Agent:
+        return self.policy.player(saved, name)
 
     def state(self) -> State:
         tensors, data = self.opponent_mix.state()

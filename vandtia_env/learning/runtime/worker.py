@@ -2,10 +2,13 @@
 
 import pickle
 import sys
+from dataclasses import fields
 from enum import Enum, auto
 
 import cloudpickle  # type: ignore[import-untyped]
 
+from vandtia_env.engine import registry
+from vandtia_env.engine.game import Game
 from vandtia_env.errors import InputError, RunError, printable
 from vandtia_env.learning.algorithms import start_learner
 from vandtia_env.learning.config import Config
@@ -55,9 +58,15 @@ class Leader:
 
 
 def _pickled(config: Config) -> bytes:
-    """The config that the user gave the leader, with any functions and agents of theirs in it."""
+    """The config that the user gave the leader, with any functions and agents of theirs in it, and
+    the parts of a game that they have registered."""
+    game = registry.find_game(config.game)
+    parts = {part.name: getattr(game, part.name) for part in fields(game) if part.init}
+    is_built_in = game.name in registry.NAMES
+    if not is_built_in and any(part is sys.modules["__main__"] for part in parts.values()):
+        raise RunError(f"workers must import {game.title}; put it in a module, not in the script")
     try:
-        return cloudpickle.dumps(config)
+        return cloudpickle.dumps((config, None if is_built_in else parts))
     except (pickle.PicklingError, TypeError, RuntimeError) as fault:
         raise RunError(
             f"your model, potential or agent cannot be copied to the workers ({fault}); "
@@ -68,7 +77,10 @@ def _pickled(config: Config) -> bytes:
 def serve(group: ProcessGroup) -> None:
     with Interrupts(is_quiet=True) as interrupts:
         pickled, state = group.broadcast((b"", State({}, {})))
-        learner = start_learner(pickle.loads(pickled), group)
+        config, game_parts = pickle.loads(pickled)
+        if game_parts:
+            registry.add(Game(**game_parts))
+        learner = start_learner(config, group)
         learner.restore(state)
         while True:
             order, progress = group.broadcast((Order.STOP, 0.0))
