@@ -1,8 +1,10 @@
 import pickle
+import runpy
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from training_scripts import FOLDER
 
 from vandtia_env import evaluate, load_agent, vandtia_v0
 from vandtia_env.agents.network import Layer, Network, NetworkAgent, whole_observation
@@ -118,3 +120,13 @@ def test_openspiel_s_search_has_a_name_too():
     seen, agent = midgames(vandtia_v0), load_agent("ISMCTS:4", game="vandtia", seed=0)
     assert agent.name == "ismcts:4"
     assert seen["action_mask"][np.arange(12), agent.act(seen)].all()
+
+
+@pytest.mark.slow
+def test_the_monte_carlo_script_finds_the_forced_win_and_plays_whole_games(capsys):
+    script = runpy.run_path(str(FOLDER / "monte_carlo.py"))
+    env = vandtia_v0.env()
+    env.reset(options={"position": {"pile": "4", "seats": [{"hand": "5 K"}, {"hand": "9"}]}})
+    assert vandtia_v0.MOVES[script["MonteCarlo"]().act(env.last()[0])] == "play Kx1"
+    script["main"]("vandatta", players=4, games=4)
+    assert "MonteCarlo wins" in capsys.readouterr().out

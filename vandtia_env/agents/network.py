@@ -117,7 +117,7 @@ def gumbel(rng: Struct) -> float:
 
 @cache
 def _choose_kernel(encoder: Encoder) -> Callable[..., None]:
-    @kernel(encoder.__name__, fastmath=FAST_MATH)
+    @kernel(encoder, fastmath=FAST_MATH)
     def choose(
         network_parts: tuple[Any, ...],
         scratch_parts: tuple[Any, ...],
@@ -153,7 +153,7 @@ def _choose_kernel(encoder: Encoder) -> Callable[..., None]:
 
 @cache
 def _outputs_kernel(encoder: Encoder) -> Callable[..., None]:
-    @kernel(encoder.__name__, fastmath=FAST_MATH)
+    @kernel(encoder, fastmath=FAST_MATH)
     def outputs(
         network_parts: tuple[Any, ...],
         scratch_parts: tuple[Any, ...],

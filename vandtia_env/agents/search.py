@@ -22,7 +22,6 @@ from vandtia_env.agents.lookahead import (
 from vandtia_env.agents.network import NetworkAgent, gumbel, softmax
 from vandtia_env.agents.versions import converted
 from vandtia_env.arrays import Actions, Floats, Int8s
-from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
@@ -148,17 +147,18 @@ class SearchAgent(Agent):
         candidates["move"], candidates["prior"] = moves, _REWARD_A_LOGIT * logits[moves]
         memory = new_rollout_memory(game, guide.network.packed_for(game))
         states = determinizer.blank.repeat(2)
-        search = _search_kernel(game, guide.network.encoder(game))
+        search = _search_kernel(game, bool(guide.network.features))
         search(memory, effort, determinizer.observation, states, self.rng, candidates)
         return candidates, logits
 
 
 @cache
-def _search_kernel(description: Game, encoder: Encoder) -> Callable[..., None]:
+def _search_kernel(description: Game, features: bool) -> Callable[..., None]:
     rules, observation = description.rules, description.observation
-    determinization = description.determinization
+    determinization, encoder = description.determinization, description.encoder(features)
+    assert determinization
 
-    @kernel(f"{description.id}_{encoder.__name__}", fastmath=FAST_MATH)
+    @kernel(f"{description.id}_{'features' if features else 'plain'}", fastmath=FAST_MATH)
     def search(
         memory: RolloutMemory,
         effort: _Effort,

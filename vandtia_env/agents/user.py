@@ -24,9 +24,10 @@ class UserAgent(Agent):
     def __init__(self, game: Game, actor: Actor, name: str | None = None) -> None:
         super().__init__(game, str(getattr(actor, "name", name or type(actor).__name__)), seed=0)
         self.actor = actor
-        self.remembers = getattr(actor, "remembers", False) is True
-        history = getattr(actor, "history", None)
-        if isinstance(history, numbers.Integral):  # Anything else, such as a list, is its own.
+        # Anything else by these names, such as a list or a method, is the actor's own affair.
+        remembers, history = (getattr(actor, name, None) for name in ("remembers", "history"))
+        self.remembers = isinstance(remembers, numbers.Integral | np.bool_) and bool(remembers)
+        if isinstance(history, numbers.Integral) and not isinstance(history, bool):
             self.history = whole_number(f"the history of {self.name}", history, 0, MAX_LENGTH)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:

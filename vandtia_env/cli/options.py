@@ -54,7 +54,7 @@ def parse_rules(rules: list[str] | None) -> dict[str, Any]:
     for rule in rules or []:
         name, has_value, text = rule.partition("=")
         value = text.strip() if has_value else True
-        if parsed.setdefault(plain_name(name), value) != value:
+        if plain_name(parsed.setdefault(plain_name(name), value)) != plain_name(value):
             raise OptionError(f"--rule {name} is given twice, with different values")
     return parsed
 
@@ -65,7 +65,7 @@ def game_and_options(
     """The version of the game that has these rules, and the options that the flags set, checked."""
     from vandtia_env.engine.registry import find_game
 
-    options = parse_rules(rules) | ({} if players is None else {"players": players})
+    options = parse_rules([*(rules or []), *([] if players is None else [f"players={players}"])])
     found = find_game(game or DEFAULT_GAME, options)
     return found, found.parse_options(options).model_dump(exclude_unset=True)
 

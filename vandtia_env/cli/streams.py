@@ -28,5 +28,5 @@ class _Inert:
 @contextmanager
 def inert_streams() -> Iterator[None]:
     out, error = (stream and _Inert(stream) for stream in (sys.stdout, sys.stderr))
-    with redirect_stdout(out), redirect_stderr(error):  # type: ignore[type-var]
+    with redirect_stdout(out), redirect_stderr(error):
         yield
