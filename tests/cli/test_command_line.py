@@ -1,6 +1,7 @@
 """What all commands share: mistakes, consoles, and the first compile."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -60,6 +61,18 @@ def test_what_the_system_refuses_is_named(monkeypatch, fault, cause):
 def test_no_control_character_is_printed(monkeypatch):
     monkeypatch.setattr("vandtia_env.arena.evaluation.evaluate", Mock(return_value="\x1b]0;å\a"))
     assert run("eval", "greedy").stdout == "?]0;å?\n"
+
+
+def test_a_terminal_gets_the_progress_bar_whole(monkeypatch):
+    def evaluate(*_, **__):
+        print("\x1b[31mred", file=sys.stderr)
+
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("vandtia_env.arena.evaluation.evaluate", evaluate)
+    shown = run("eval", "greedy").stderr
+    assert "\x1b[2KPlaying" in shown
+    assert re.findall(r"(?<!\[)\?\[\w+", shown) == ["?[31mred"]
 
 
 @pytest.mark.slow

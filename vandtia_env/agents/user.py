@@ -42,7 +42,7 @@ class UserAgent(Agent):
             for row in range(count):
                 answer = self._ask(turns, row) if answers is None else answers[row]
                 actions[row] = self._checked(answer, turns, row)
-        except Exception as fault:
+        except (Exception, SystemExit) as fault:
             if turns.position:
                 which = f"first of its {count} positions" if row is None else "position"
                 fault.add_note(f"The {which}: {json.dumps(turns.position(row or 0))}")

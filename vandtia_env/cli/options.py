@@ -55,7 +55,7 @@ def parse_rules(rules: list[str] | None) -> dict[str, Any]:
         name, has_value, text = rule.partition("=")
         value = text.strip() if has_value else True
         if plain_name(parsed.setdefault(plain_name(name), value)) != plain_name(value):
-            raise OptionError(f"--rule {name} is given twice, with different values")
+            raise OptionError(f"the option {name} is given twice, with different values")
     return parsed
 
 
@@ -68,7 +68,3 @@ def game_and_options(
     options = parse_rules([*(rules or []), *([] if players is None else [f"players={players}"])])
     found = find_game(game or DEFAULT_GAME, options)
     return found, found.parse_options(options).model_dump(exclude_unset=True)
-
-
-def table_options(game: str, players: int | None, rules: list[str] | None) -> dict[str, Any]:
-    return game_and_options(game, players, rules)[1]

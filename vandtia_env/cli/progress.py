@@ -9,6 +9,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from vandtia_env.cli.streams import inert_streams
 from vandtia_env.errors import printable
 
 SECONDS_BETWEEN_LINES = 10
@@ -36,13 +37,14 @@ def announce_compiling() -> None:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Report]:
     """Gives `report(share_done, remark)`. Where there is no terminal, it prints a line at times."""
-    console = Console(stderr=True)
+    console = Console(file=Console(stderr=True).file)  # Fixed, as the bar replaces `sys.stderr`.
     if not console.is_terminal:
         yield _lines(label)
         return
     remarks = TextColumn("{task.fields[remark]}", markup=False)
     columns = (TextColumn(label), BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), remarks)
-    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    with bar, inert_streams():
         task = bar.add_task(label, total=1, remark="")
         yield lambda share, remark: bar.update(task, completed=share, remark=printable(remark))
 
