@@ -233,7 +233,10 @@ def _claim(paths: Iterable[Path], create: Callable[[Path], None], error: type[In
 
 def make_folder(folder: Path, error: type[InputError] = InputError) -> None:
     with _writing(folder, error):
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except FileExistsError:
+            raise error(f"{folder}: cannot write here: it is a file, not a folder") from None
 
 
 def check_writable(path: Path, error: type[InputError] = InputError) -> None:

@@ -85,9 +85,9 @@ def test_output_survives_a_console_that_is_not_utf8(vandtia, encoding):
 
 
 @pytest.mark.slow
-def test_a_folder_in_the_way_of_a_run_is_named(vandtia, tmp_path):
+def test_a_folder_in_the_way_of_a_run_is_named(tmp_path):
     (tmp_path / "taken").write_text("notes")
-    result = vandtia("train", write_config(tmp_path), "--out", "taken", status=2)
+    result = run("train", write_config(tmp_path), "--out", tmp_path / "taken", status=2)
     assert "taken: cannot write here" in result.stderr
     assert (tmp_path / "taken").read_text() == "notes"
 
