@@ -183,4 +183,5 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         return self._renderer.render(self.render_mode, self._names(), self.seat, pace)
 
     def close(self) -> None:
+        self._playing.abandon()
         self._renderer.close()

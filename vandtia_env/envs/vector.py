@@ -168,6 +168,9 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
             f"the games share one engine, so {brief(name)} cannot be set on each; {_ASK_FOR_SYNC}"
         )
 
+    def close_extras(self, **_: Any) -> None:
+        self._seats.close()
+
     def render(self) -> NoReturn:
         raise OptionError(f"this vector environment does not render; {_ASK_FOR_SYNC}")
 

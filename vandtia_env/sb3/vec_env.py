@@ -67,7 +67,7 @@ class SeatsVecEnv(VecEnv):
         return [False] * len(self._rows(indices))
 
     def close(self) -> None:
-        pass
+        self.seats.close()
 
 
 class CardVecEnv(SeatsVecEnv):

@@ -16,7 +16,8 @@ from vandtia_env.engine.rng import Purpose, derive, seeds
 from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
 from vandtia_env.envs.core.arguments import action_array, flag, game_and_table
 from vandtia_env.envs.core.illegal import IllegalPolicy
-from vandtia_env.envs.core.many import CALLER, MAX_GAMES, ManyGames
+from vandtia_env.envs.core.many import CALLER, MAX_GAMES
+from vandtia_env.envs.core.scripted_turns import GamesWithScriptedTurns
 from vandtia_env.envs.core.opponents import Opponents, load_opponents, reseeded
 from vandtia_env.envs.core.truncation import were_settled
 from vandtia_env.envs.core.view import LearnerView, Shown
@@ -61,7 +62,7 @@ class ManySeats:
         self.view = LearnerView(game, features, history)
         self.size = whole_number("num_envs", size, 1, MAX_GAMES)
         words = seeds(None, self.size, Purpose.DEALS)
-        self.games = ManyGames(game, tables, words, self.view.history)
+        self.games = GamesWithScriptedTurns(game, tables, words, self.view.history)
         self.rows = self.games.rows
         self._players = self.games.arrays.states["players"].astype(np.int64)
         self._draws_seats = seat is None
@@ -105,6 +106,9 @@ class ManySeats:
         self.opponents = list(agents)
         self._order[:, 1:] = choice[:, np.arange(MAX_PLAYERS - 1) % choice.shape[1]]
         self._arrange(self.rows)
+        if self._is_started and not self._is_under_way:
+            # Nobody moves, but the games learn whose history to keep and whose turns not to skip.
+            self.games.let_agents_play(self.opponents, self._seating, self.rows, self._mode)
 
     def seed(self, seed: int) -> None:
         """Fix the coming deals, the draws of seats and the opponents' rng."""
@@ -226,6 +230,9 @@ class ManySeats:
             raise ValueError("a stored game is not waiting for the learner")
         self._arrange(self.rows)
         self._arrive()
+
+    def close(self) -> None:
+        self.games.abandon()
 
     def require_turn(self) -> None:
         """Every running game must be waiting for the learner."""
