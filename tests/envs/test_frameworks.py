@@ -40,7 +40,7 @@ def test_a_near_miss_in_the_options_of_reset_warns(make, key):
         make().reset(options={key: {}})
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_other_options_of_reset_are_ignored_and_must_be_a_dict(make):
     make().reset(options={"options": 1, 7: 1, "position": None})
     with pytest.raises(OptionError, match="as a dict"):

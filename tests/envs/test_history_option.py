@@ -135,3 +135,45 @@ def test_mistakes_are_named(v1, name):
         gymnasium.make(name.replace("v1", "v0"), reverse_card="9")
     with pytest.raises(AgentError, match="cannot see the rule"):
         CardVecEnv(v1.GAME.name, 2, **RULES[v1]).play_against(["champion:1"])
+
+
+class Diarist(FirstLegal):
+    """Notes what it was shown, and which episodes it was told to forget."""
+
+    history, remembers = 3, True
+
+    def __init__(self):
+        self.open, self.forgotten, self.forced, self.full = set(), [], 0, 0
+
+    def act(self, observation):
+        assert observation["history"].shape == (3, 5)
+        assert observation["episode"] not in self.forgotten
+        self.open.add(observation["episode"])
+        self.forced += observation["action_mask"].sum() == 1
+        self.full += observation["history"][:, 0].all()
+        return super().act(observation)
+
+    def forget(self, episode):
+        self.open.remove(episode)
+        self.forgotten.append(episode)
+
+
+@pytest.mark.parametrize("kind", ["single", "vector", "sb3", "swapped in"])
+def test_an_opponent_gets_its_history_and_its_episodes(v1, name, kind):
+    opponent, table = Diarist(), {"players": 3, "max_moves": 60}
+    if kind == "single":
+        env = gymnasium.wrappers.Autoreset(gymnasium.make(name, opponents=opponent, **table))
+    elif kind == "vector":
+        env = gymnasium.make_vec(name, 2, opponents=opponent, skip_forced=True, **table)
+    else:
+        first = opponent if kind == "sb3" else "greedy"
+        env = CardVecEnv(v1.GAME, 2, opponents=first, skip_forced=True, seed=0, **table)
+    env.reset(**{"seed": 0} if kind in ("single", "vector") else {})
+    if kind == "swapped in":
+        env.play_against([opponent])
+    for _ in range(60):
+        env.step(env.unwrapped.action_masks().argmax(axis=-1))
+        assert len(opponent.open) <= 2 * getattr(env, "num_envs", 1)
+    assert min(len(opponent.forgotten), opponent.forced, opponent.full) > 1
+    env.close()
+    assert not opponent.open

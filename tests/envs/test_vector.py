@@ -7,6 +7,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, NormalizeObservation, RecordEpisodeStatistics
 
 from vandtia_env import load_agent
+from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.envs.masked import MaskInObservation
 from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError
 
@@ -191,3 +192,16 @@ def test_the_mask_can_travel_in_the_observation(game):
         observation, _, ended, _, info = env.step(agent.act(observation))
         assert observation in env.observation_space
         np.testing.assert_equal(observation["action_mask"], info["action_mask"])
+
+
+@pytest.mark.parametrize("options", [{}, {"skip_forced": True, "history": 4}])
+def test_a_scripted_opponent_plays_in_compiled_code_as_it_does_from_python(make, game, options):
+    class AskedFromPython(ScriptedAgent):
+        pass
+
+    results = []
+    for kind in (ScriptedAgent, AskedFromPython):
+        envs = make(opponents=kind(game, "greedy", 0), players=4, max_moves=80, **options)
+        envs.reset(seed=0)
+        results.append([envs.step(envs.action_masks().argmax(axis=1)) for _ in range(50)])
+    np.testing.assert_equal(*results)

@@ -78,7 +78,9 @@ class Agent(ABC):
     def __init__(self, game: Game, name: str, seed: int | None) -> None:
         self.game = find_game(game)
         """The version that it was made or loaded for. It takes observations of the others too."""
-        self._versions = compatible_versions(self.game)
+        versions = compatible_versions(self.game)
+        self._versions = {((v.layout.size,), (len(v.moves),)): v for v in versions}
+        """By the shapes of an observation and a mask."""
         self.name = name
         self.identity = object()
         """Shared with the copies that `reseeded` makes, as its memory is."""
@@ -141,11 +143,10 @@ class Agent(ABC):
 
     def version_of(self, observations: Any, masks: Any) -> Game:
         """The version of its game that these rows are of. Any other shapes are refused."""
-        for game in self._versions:
-            size, moves = game.layout.size, len(game.moves)
-            if observations.shape[1:] == (size,) and masks.shape == (len(observations), moves):
-                return game
-        sizes = " or ".join(f"{v.layout.size} and {len(v.moves)}" for v in self._versions)
+        game = self._versions.get((observations.shape[1:], masks.shape[1:]))
+        if game and len(observations) == len(masks):
+            return game
+        sizes = " or ".join(f"{size} and {moves}" for (size,), (moves,) in self._versions)
         raise AgentError(
             f"{self.name} plays {self.game.title}, whose observations and masks have {sizes} "
             f"numbers, but was given the shapes {observations.shape} and {masks.shape}"

@@ -77,3 +77,8 @@ def kernel(variant: object = "", **options: Any) -> Callable[[Function], Functio
         return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def specialized(dispatcher: Any, *examples: object) -> Callable[..., Any]:
+    """A kernel for arguments of exactly the types of `examples`, which it no longer checks."""
+    return dispatcher.compile(tuple(map(numba.typeof, examples)))

@@ -5,7 +5,7 @@ the cheapest call from Python. `Arrays` hold many games, and a call works on cho
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from vandtia_env.arrays import Flags, Floats, Int8s, Int32s, Int64s, Rows, Struc
 from vandtia_env.engine import history, referee
 from vandtia_env.engine.bits import write_bits
 from vandtia_env.engine.contract import Bot, Observer, Rules
-from vandtia_env.engine.jit import Struct, index, inlined, kernel
+from vandtia_env.engine.jit import Struct, index, inlined, kernel, specialized
 from vandtia_env.engine.rng import STRIDE, next_shuffles, scramble
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING, TRUNCATED, MoveSet, struct
 
@@ -225,6 +225,11 @@ class Kernels:
         self.drive_rows = drive_rows
         self.observe = observe_kernel(observation)
         self.sample = sample
+
+    @cached_property
+    def drive_slot_unheard(self) -> Callable[..., tuple[int, int, bool]]:
+        """`drive_slot` for a `slot` and no log. Typing its arguments takes longer than a move."""
+        return specialized(self.drive_slot, np.zeros(1, self.slot), 0, 0, None)
 
 
 @cache

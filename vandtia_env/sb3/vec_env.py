@@ -14,6 +14,7 @@ from vandtia_env.envs.core.one_seat import OneSeat
 from vandtia_env.envs.core.opponents import Opponents, seated
 from vandtia_env.envs.core.seats import ManySeats, Results
 from vandtia_env.errors import OptionError, brief
+from vandtia_env.sb3.rows import rows_of
 
 Infos = list[dict[str, Any]]
 
@@ -41,7 +42,7 @@ class SeatsVecEnv(VecEnv):
     ) -> list[Any]:
         if method_name == "action_masks":  # MaskablePPO asks at every step.
             masks = self.action_masks()
-            return list(masks if indices is None else masks[self._rows(indices)])
+            return rows_of(masks) if indices is None else list(masks[self._rows(indices)])
         return [method(*arguments, **keywords) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:

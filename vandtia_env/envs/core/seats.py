@@ -17,8 +17,8 @@ from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
 from vandtia_env.envs.core.arguments import action_array, flag, game_and_table
 from vandtia_env.envs.core.illegal import IllegalPolicy
 from vandtia_env.envs.core.many import CALLER, MAX_GAMES
-from vandtia_env.envs.core.scripted_turns import GamesWithScriptedTurns
 from vandtia_env.envs.core.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.envs.core.scripted_turns import GamesWithScriptedTurns
 from vandtia_env.envs.core.truncation import were_settled
 from vandtia_env.envs.core.view import LearnerView, Shown
 from vandtia_env.errors import NotResetError

@@ -24,7 +24,10 @@ from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError
 from vandtia_env.schema import whole_number
 
 _FIRST_ROW = np.zeros(1, np.int64)
-_ATTACHED = ("_slot", "_drive", "_blank", "_logs", "_rewards", "states", "observation", "mask")
+_ATTACHED = (
+    *("_bytes", "_slot", "_drive", "_drive_unheard", "_blank", "_logs", "_rewards", "_turns"),
+    *("states", "observation", "mask"),
+)
 
 
 class SingleGame:
@@ -48,12 +51,15 @@ class SingleGame:
         self._events: list[list[Event]] | None = None
         self._rings: Rings | None = None
         self._episodes = Episodes()
-        self._attach(np.zeros(1, game.kernels.slot))
+        self._attach(bytes(game.kernels.slot.itemsize))
 
-    def _attach(self, slot: Structs) -> None:
-        self._slot = slot
-        self._drive = self.game.kernels.drive_slot
-        self._blank = self.game.blank_states(self.options)
+    def _attach(self, content: bytes) -> None:
+        kernels = self.game.kernels
+        self._bytes = bytearray(content)
+        """The slot's memory. NumPy would copy a state field by field."""
+        self._slot = slot = np.frombuffer(self._bytes, kernels.slot)
+        self._drive, self._drive_unheard = kernels.drive_slot, kernels.drive_slot_unheard
+        self._blank = self.game.blank_states(self.options).tobytes()
         self._logs = np.zeros(1, LOG) if self._events is not None or self._rings else None
         self._rewards = slot["rewards"][0, : self.options.players]
         self.states: Structs = slot["game"]
@@ -61,15 +67,16 @@ class SingleGame:
         self.observation: Int8s = slot["observation"][0]
         """What the seat on turn sees. Each move overwrites it, and `mask`."""
         self.mask: Int8s = slot["mask"][0]
+        self._turns = Turns(self.observation[None], self.mask[None], position=self._position_of)
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
-        return kept | {"slot": self._slot.tobytes()}
+        return kept | {"slot": bytes(self._bytes)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        slot = bytearray(state.pop("slot"))
+        slot = state.pop("slot")
         self.__dict__.update(state)
-        self._attach(np.frombuffer(slot, self.game.kernels.slot))
+        self._attach(slot)
 
     def start(self, seed: int | None = None, position: object = None) -> None:
         """Deal, or take up `position`. With no seed, go on with the deals of the last one."""
@@ -79,17 +86,17 @@ class SingleGame:
 
     def start_from(self, word: int, position: object = None) -> None:
         """`start`, as `ManyGames` does from this one of its seeds."""
-        states = self._blank.copy()
+        states = np.frombuffer(content := bytearray(self._blank), self.game.state)
         states["seed"] = word
         if position is not None:
             self.game.read_position(position, self.options, states)
         self.abandon()
-        self.states[:] = states
-        self._rewards[:] = 0
+        self._bytes[: len(content)] = content
+        self._rewards.fill(0)
         self.is_started = True
         self._events = self._rings = self._logs = None
         self._order(DEAL if position is None else RESUME)
-        self.opening, self.actions = self._slot.tobytes(), array("H")
+        self.opening, self.actions = bytes(self._bytes), array("H")
 
     def _order(self, order: int) -> None:
         self.turn, self.status, _ = self._drive(self._slot, order, 0, self._logs)
@@ -102,7 +109,7 @@ class SingleGame:
         twin = copy.copy(self)
         twin._events = twin._rings = None
         twin._episodes = Episodes()
-        twin._attach(np.frombuffer(bytearray(self.opening), self.game.kernels.slot))
+        twin._attach(self.opening)
         twin.turn, twin.status = int(twin.states["turn"][0]), int(twin.states["status"][0])
         twin.actions = array("H")
         return twin
@@ -110,7 +117,7 @@ class SingleGame:
     def rearrange(self, position: Position) -> None:
         """Go on from `position`, with the move count, the rewards and the events as they are."""
         self.events()
-        states = self._blank.copy()
+        states = self.game.blank_states(self.options)
         self.game.read_position(position, self.options, states)
         for name in (*NOT_IN_POSITION, "status"):
             states[name] = self.states[name]
@@ -124,7 +131,8 @@ class SingleGame:
         except TypeError:
             raise UnknownMoveError(f"an action is an integer, not {brief(action)}") from None
         logs = self._logs
-        turn, status, paid = self._drive(self._slot, PLAY, move if 0 <= move < 2**31 else -1, logs)
+        drive = self._drive_unheard if logs is None else self._drive
+        turn, status, paid = drive(self._slot, PLAY, move if 0 <= move < 2**31 else -1, logs)
         if turn < 0:
             self._object_to(move)
             self.forfeit()
@@ -143,10 +151,14 @@ class SingleGame:
     def ask(self, agent: Agent) -> int:
         """The agent's move for the seat on turn, with the history and the episode that it wants."""
         self._require_running()
+        if not (agent.history or agent.remembers):
+            return agent.decide(self._turns).item()
         history = self.history_array(self.turn, agent.history)[None] if agent.history else None
         episodes = self._episodes.numbers(agent, [0], [self.turn]) if agent.remembers else None
-        rows = self.observation[None], self.mask[None]
-        return int(agent.decide(Turns(*rows, history, episodes, lambda _: self.position()))[0])
+        return agent.decide(self._turns._replace(history=history, episodes=episodes)).item()
+
+    def _position_of(self, _row: int) -> Position:
+        return self.position()
 
     def abandon(self) -> None:
         """Let the agents that remember this game forget it."""
@@ -197,7 +209,7 @@ class SingleGame:
     def collect_rewards(self) -> list[float]:
         """What each seat has earned since the last call."""
         rewards: list[float] = self._rewards.tolist()
-        self._rewards[:] = 0
+        self._rewards.fill(0)
         return rewards
 
     @property
