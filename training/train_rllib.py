@@ -25,8 +25,7 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import nn
 
-from vandtia_env import evaluate
-from vandtia_env.envs.masked import MaskInObservation
+from vandtia_env import MaskInObservation, evaluate
 
 GAMES, ROLLOUT = 64, 64
 

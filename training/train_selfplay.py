@@ -5,10 +5,7 @@ python training/train_selfplay.py --game vandatta
 
 import typer
 
-from vandtia_env import evaluate
-from vandtia_env.learning.config import load_config
-from vandtia_env.learning.run import train
-from vandtia_env.learning.run_folder import RunFolder
+from vandtia_env import RunFolder, evaluate, load_config, train
 
 
 def main(game: str = "vandtia", steps: int = 5_000_000, seed: int = 0, games: int = 4_000) -> None:

@@ -17,8 +17,7 @@ from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OnPolicyTrainerParams
 from tianshou.utils.net.common import MLP
 
-from vandtia_env import evaluate
-from vandtia_env.envs.masked import MaskInObservation
+from vandtia_env import MaskInObservation, evaluate
 
 GAMES, ROLLOUT = 64, 64
 

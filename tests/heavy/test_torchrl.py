@@ -4,8 +4,18 @@ from functools import partial
 
 import pytest
 import torch
-from torchrl.envs import PettingZooWrapper
+from tensordict.nn import TensorDictModule
+from torchrl.envs import GymEnv, PettingZooWrapper, default_info_dict_reader
 from training_scripts import intervals, learns
+
+
+@pytest.mark.parametrize("options", [{}, {"history": 4, "features": True}])
+def test_gym_env_makes_it_from_its_id(game, options):
+    name = f"vandtia_env/{game.capitalize()}-v0"
+    env = GymEnv(name, categorical_action_encoding=True, illegal="raise", **options)
+    env.set_info_dict_reader(default_info_dict_reader(["action_mask"]))
+    first_legal = TensorDictModule(torch.argmax, in_keys=["action_mask"], out_keys=["action"])
+    assert env.rollout(5, first_legal).shape == (5,)
 
 
 def test_the_script_learns():

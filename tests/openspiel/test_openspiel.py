@@ -4,10 +4,13 @@ import copy
 import pickle
 from collections import Counter
 
+import kuhn_poker
 import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts
+from open_spiel.python.algorithms.exploitability import exploitability
+from open_spiel.python.policy import TabularPolicy
 
 from vandtia_env import evaluate, load_agent, vandtia_v0, vandtia_v1
 from vandtia_env.errors import IllegalMoveError, OptionError, PositionError
@@ -250,6 +253,14 @@ def test_our_load_game_takes_the_environments_options():
     game = load_game("vandtia", preset="shithead", swap=False, low_card="7")
     assert (game.table.swap, game.table.reward, game.table.low_card) == (False, "loser", "7")
     assert pyspiel.load_game(str(load_game("vandatta", skip_card="Q"))).table.skip_card == "Q"
+
+
+def test_a_game_from_outside_is_the_game_that_openspiel_has_itself():
+    ours, theirs = load_game(kuhn_poker.GAME), pyspiel.load_game("kuhn_poker")
+    assert (ours.max_utility(), ours.get_type().max_num_players) == (theirs.max_utility(), 2)
+    uniform = [TabularPolicy(game) for game in (ours, theirs)]
+    assert len(uniform[0].states) == len(uniform[1].states) == 12
+    assert exploitability(ours, uniform[0]) == pytest.approx(exploitability(theirs, uniform[1]))
 
 
 def test_the_agent_plays_by_the_rules_of_either_version():

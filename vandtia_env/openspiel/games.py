@@ -10,7 +10,7 @@ import pyspiel
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
-from vandtia_env.engine.registry import NAMES, all_games
+from vandtia_env.engine.registry import all_games
 from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.engine.shuffle_script import MAX_PICKS
 from vandtia_env.engine.state import MAX_PLAYERS
@@ -146,5 +146,5 @@ def _reload(game: Game, name: str, params: dict[str, Any]) -> SpielGame:
 
 for _game in all_games():
     _register(_game, _game.id)
-    if _game.name in NAMES:  # Another plain name could be that of one of OpenSpiel's own games.
+    if _game.short_id not in pyspiel.registered_names():  # Never in place of OpenSpiel's own.
         _register(_game, _game.short_id)
