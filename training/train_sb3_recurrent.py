@@ -20,7 +20,7 @@ EVENTS, WIDTH = 8, 32
 
 
 class Recall(BaseFeaturesExtractor):
-    """The game's features, beside what a GRU makes of the history."""
+    """The game's features, some of them large counts, beside what a GRU makes of the history."""
 
     def __init__(self, space: Any) -> None:
         super().__init__(space, spaces.flatdim(space["observation"]) + WIDTH)
@@ -32,7 +32,7 @@ class Recall(BaseFeaturesExtractor):
     def forward(self, seen: dict[str, Tensor]) -> Tensor:
         columns = seen["history"].long().unbind(-1)
         events = sum(embed(it) for embed, it in zip(self.embeddings, columns, strict=True))
-        return torch.cat([seen["observation"], self.gru(events)[1][0]], dim=1)
+        return torch.cat([seen["observation"].log1p(), self.gru(events)[1][0]], dim=1)
 
 
 class Player:
@@ -55,7 +55,7 @@ class Player:
         return encoded.to_moves(actions)
 
 
-def main(game: str = "vandatta", steps: int = 600_000, seed: int = 0, games: int = 4_000) -> None:
+def main(game: str = "vandatta", steps: int = 400_000, seed: int = 0, games: int = 4_000) -> None:
     torch.set_num_threads(1)
     # MaskablePPO asks the environment for the masks. An illegal move would raise.
     env = CardVecEnv(game, 256, history=EVENTS, features=True, skip_forced=True, max_moves=1_000)
@@ -66,12 +66,14 @@ def main(game: str = "vandatta", steps: int = 600_000, seed: int = 0, games: int
         batch_size=512,
         n_epochs=1,
         learning_rate=lambda remaining: 2e-3 * remaining,
+        gamma=1.0,  # With a discount, a policy that expects to lose learns to draw the game out.
         gae_lambda=0.8,
         ent_coef=0.01,
         policy_kwargs={
             "features_extractor_class": Recall,
             "net_arch": [128, 64],
             "activation_fn": nn.ReLU,
+            "ortho_init": False,  # Its first values would be noise, far larger than the rewards.
         },
         seed=seed,
     )

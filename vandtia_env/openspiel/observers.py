@@ -44,7 +44,7 @@ class RecallingObserver(Observer):
         super().__init__(game)
         kinds, last_seat, moves, cards, _ = game.history.high.tolist()
         widths = {"event": kinds, "seat": last_seat + 1, "move": moves, "card": cards, "number": 1}
-        shapes = {"observation": (game.layout.size,)}
+        shapes: dict[str, tuple[int, ...]] = {"observation": (game.layout.size,)}
         shapes |= {name: (history, width) for name, width in widths.items() if history}
         ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
         self.tensor = np.zeros(ends[-1], np.float32)

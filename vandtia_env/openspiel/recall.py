@@ -44,8 +44,8 @@ class Recall:
     def of_one_seat(self, seat: int) -> Self:
         """With the others' forgotten."""
         kept = self.empty(len(self.digests), self.rings.length)
-        for part, own in zip(kept.rings, self.rings, strict=True):
-            part[0, seat] = own[0, seat]
+        kept.rings.rows[0, seat] = self.rings.rows[0, seat]
+        kept.rings.oldest[0, seat] = self.rings.oldest[0, seat]
         digests = tuple(digest * (at == seat) for at, digest in enumerate(self.digests))
         return type(self)(digests, kept.rings)
 

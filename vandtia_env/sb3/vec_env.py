@@ -62,7 +62,7 @@ class SeatsVecEnv(VecEnv):
 
     def _rows(self, indices: VecEnvIndices) -> list[int]:
         rows = range(self.num_envs)
-        return list(rows) if indices is None else [rows[row] for row in np.ravel(indices)]
+        return [rows[row] for row in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False] * len(self._rows(indices))
