@@ -15,7 +15,7 @@ from vandtia_env import CardEnv, Config, load_agent, train
 CONFIG = {
     "game": "kuhn",
     "threads": 1,
-    "network": {"hidden": [32], "temperature": 1, "whim": 0},
+    "network": {"hidden": [32], "temperature": 1, "epsilon": 0},
     "ppo": {"games": 256, "rollout": 32, "minibatch": 2048, "entropy": 0.2, "move_cost": 0}
     | {"entropy_fade": 0.9, "muon_rate": 0.003, "learning_rate": 0.003, "gae_lambda": 1},
     "evaluation": {"against": "random", "times": 1, "games": 2, "final_games": 2},

@@ -17,11 +17,36 @@ RULES = {
 }
 
 
+@pytest.mark.slow
 def test_it_beats_greedy_and_ends_its_own_games_at_every_table(game):
     for table in [{"players": players} for players in range(2, 9)] + RULES[game]:
         result = evaluate("heuristic", game=game, until_clear=True, games=50_000, **table)
         assert result.verdict == "stronger", table
         assert evaluate("heuristic", "heuristic", game=game, games=400, **table).truncated <= 1
+
+
+NEW_RULES = {
+    "vandtia": [
+        *({rule: False} for rule in ("two_again", "chance_card")),
+        *({rule: True} for rule in ("lowest_starts", "pickup_with_up")),
+        *({rule: 8} for rule in ("low_card", "glass_card", "skip_card", "reverse_card")),
+        {"reward": "loser", "play_to_last": True, "players": 3},
+        *({"preset": "shithead", "players": players} for players in (2, 3, 4)),
+    ],
+    "vandatta": [
+        *({rule: "J"} for rule in ("skip_card", "reverse_card", "draw_two_card")),
+        *({"hand_size": 5}, {"draws": 1}, {"free_draw": False}, {"eight_on_eight": True}),
+        {"points": "face", "reward": "points"},
+    ],
+}
+
+
+@pytest.mark.slow
+def test_it_earns_more_than_greedy_under_every_rule_of_v1(game):
+    for table in NEW_RULES[game]:
+        result = evaluate("heuristic", game=game, games=3_000, **table)
+        assert 0 < result.reward_ci95[0] < result.mean_reward < result.reward_ci95[1], table
+        assert ("mean reward" in str(result)) == bool({"reward", "preset"} & table.keys())
 
 
 def test_it_answers_any_numbers_with_a_move_of_the_mask(version):

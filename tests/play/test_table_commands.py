@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slow
-
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
@@ -21,7 +19,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
         (["replay", FIXTURES / "record_vandtia.json", "--gif", "broken.json"], "ends in .gif"),
         (["advise", FIXTURES / "record_vandtia.json"], "vandtia.json: this is a record"),
         (["play", "--against", "gredy"], "did you mean 'greedy'"),
-        (["play", "--terminal", "--records", "broken.json"], "it is a file, not a folder"),
+        (["play", "--terminal", "--records", "broken.json"], "broken.json: cannot be written"),
     ],
 )
 def test_a_mistake_is_one_short_message(vandtia, tmp_path, arguments, message):

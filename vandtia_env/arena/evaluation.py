@@ -8,7 +8,7 @@ from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.arena.archive import Archive
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.sequential import Evidence
-from vandtia_env.arena.statistics import ratio_interval, share_interval
+from vandtia_env.arena.statistics import ratio_interval, reward_interval, share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
@@ -44,11 +44,14 @@ class Evaluation:
     finished_win_rate: float | None = None
     """Among the games that were not truncated, if there are any."""
     finished_ci95: tuple[float, float] | None = None
+    reward_ci95: tuple[float, float] | None = None
+    """Of `mean_reward`, which is the figure to judge by where places or points count."""
 
     @classmethod
     def of(cls, match: Match, outcomes: Outcomes) -> "Evaluation":
         finished = ~outcomes.truncated
         wins, counted = (outcomes.wins * finished).mean(axis=1), finished.mean(axis=1)
+        bound = max(1.0, float(abs(outcomes.rewards).max()))
         return cls(
             agent=match.agent.name,
             against=", ".join(side.name for side in match.sides[1:]),
@@ -66,6 +69,7 @@ class Evaluation:
             mean_length=float(outcomes.lengths.mean()),
             finished_win_rate=float(outcomes.wins[finished].mean()) if finished.any() else None,
             finished_ci95=ratio_interval(wins, counted) if finished.any() else None,
+            reward_ci95=reward_interval(outcomes.rewards.mean(axis=1), bound),
         )
 
     @property
@@ -89,6 +93,14 @@ class Evaluation:
             f"games it wins {self.finished_win_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
         )
 
+    def _reward(self) -> str:
+        interval = (
+            "; 95% interval {:+.3f} to {:+.3f}".format(*self.reward_ci95)
+            if self.reward_ci95
+            else ""
+        )
+        return f"Its mean reward is {self.mean_reward:+.3f} (even is 0{interval})"
+
     def __str__(self) -> str:
         low, high = self.ci95
         agent, against = printable(self.agent), printable(self.against)
@@ -96,6 +108,7 @@ class Evaluation:
             f"{agent} wins {self.win_rate:.1%} against {against} "
             f"(95% interval {low:.1%} to {high:.1%}; an even share is {self.even_share:.1%})",
             *([self._truncation()] if self.is_moved_by_truncation else []),
+            *([self._reward()] if self.rules.keys() & {"play_to_last", "reward"} else []),
             f"{self.table}: {self.games:,} games on {self.deals:,} deals, "
             f"{self.truncated:,} truncated",
         ]

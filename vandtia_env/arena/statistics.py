@@ -26,6 +26,12 @@ def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> t
     return max(0.0, float(mean - margin)), min(1.0, float(mean + margin))
 
 
+def reward_interval(rewards: NDArray[np.float64], bound: float) -> tuple[float, float]:
+    """The same for values from `-bound` to `bound`."""
+    low, high = share_interval((rewards / bound + 1) / 2)
+    return bound * (2 * low - 1), bound * (2 * high - 1)
+
+
 def share_moments(shares: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The mean of each row of a table with a column for each deal, and those means' covariance.
 

@@ -23,7 +23,7 @@ def draw_chart(report: Report) -> bytes:
             axes.text(max(ratio, 1) * 1.05, place, times(ratio), va="center", fontsize="small")
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_xscale("log")
-    axes.set_xlim(0.5, 2 * max(ratios.values(), default=1))
+    axes.set_xlim(0.8 * min([0.6, *ratios.values()]), 2 * max(ratios.values(), default=1))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}×"))
     axes.set_yticks(range(len(labels)), labels)
     axes.invert_yaxis()

@@ -7,25 +7,59 @@ but is not counted.
 import random
 from typing import Any
 
+import numpy as np
+
 from vandtia_env.bench.timing import Work
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
 
 PLAYERS = 4
+ROLLOUT_MOVES = 30
 
 
-def batch(game: Game, size: int, threads: int = 1) -> Work:
-    games = Batch(game, size, seed=0, threads=threads, players=PLAYERS)
-    games.reset()
-    for _ in range(100):  # Past the set-up, which all the games go through together.
-        games.step(games.sample())
+def batch(game: Game, size: int, threads: int = 1, history: int | None = None) -> Work:
+    games = _under_way(Batch(game, size, seed=0, threads=threads, history=history, players=PLAYERS))
 
     def work() -> int:
         games.step(games.sample())
         return size
 
     return work
+
+
+def rollouts(game: Game, size: int) -> Work:
+    """Every game is imagined from an observation of its own, and then played on."""
+    games = _under_way(Batch(game, size, seed=0, players=PLAYERS))
+    observations = games.step(games.sample()).observation.copy()
+
+    def work() -> int:
+        games.imagine(observations)
+        for _ in range(ROLLOUT_MOVES):
+            games.step(games.sample())
+        return size * ROLLOUT_MOVES
+
+    return work
+
+
+def writing(game: Game, size: int) -> Work:
+    """The limit: filling a batch's observations and masks with a constant."""
+    arrays = [np.zeros((size, width), np.int8) for width in (game.layout.size, len(game.moves))]
+
+    def work() -> int:
+        for array in arrays:
+            array.fill(1)
+        return size
+
+    return work
+
+
+def _under_way(games: Batch) -> Batch:
+    """Past the set-up, which all the games go through together."""
+    games.reset()
+    for _ in range(100):
+        games.step(games.sample())
+    return games
 
 
 def aec(game: Game) -> Work:

@@ -28,11 +28,17 @@ def measure(game: Game, rounds: int) -> dict[str, float]:
 
         def run(*arguments: str) -> bytes:
             settings = os.environ | {"NUMBA_CACHE_DIR": cache}
-            return subprocess.check_output([sys.executable, *arguments], env=settings)
+            return subprocess.check_output(
+                [sys.executable, *arguments], env=settings, stderr=subprocess.DEVNULL
+            )
 
         starts = [float(run("-c", _FIRST_STEP.format(module=game.id))) for _ in range(1 + rounds)]
         helps = timeit.repeat(lambda: run("-m", "vandtia_env", "--help"), number=1, repeat=rounds)
+    with tempfile.TemporaryDirectory() as cache:
+        arguments = "-m", "vandtia_env", "eval", "champion", "--game", game.id, "--games", "100"
+        cold_eval = timeit.timeit(lambda: run(*arguments), number=1)
     return {
+        "cold_eval_champion_seconds": cold_eval,
         "cold_start_seconds": starts[0],
         "warm_start_seconds": median(starts[1:]),
         "help_seconds": median(helps),

@@ -15,6 +15,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.bench.environments import PLAYERS
+from vandtia_env.bench.plain_module import PlainMLP
 from vandtia_env.bench.timing import Work
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
@@ -31,13 +32,20 @@ def _default_run(game: Game, threads: int) -> Config:
     return load_config(game.name).replace(players=2, threads=threads, device="cpu")
 
 
-def self_play(game: Game, threads: int, group: ProcessGroup | None = None) -> Work:
-    config, members = _default_run(game, threads), group or ProcessGroup()
+def self_play(game: Game, threads: int) -> Work:
+    return _iterations(_default_run(game, threads), ProcessGroup())
+
+
+def own_module(game: Game) -> Work:
+    return _iterations(_default_run(game, 1).replace(network={"module": PlainMLP}), ProcessGroup())
+
+
+def _iterations(config: Config, members: ProcessGroup) -> Work:
     learner = SelfPlay(config, members)
     leader = Leader(config, members, learner)
 
     def work() -> int:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(config.threads or 1)
         before = learner.steps
         leader.iterate(0.0)
         return learner.steps - before
@@ -46,7 +54,7 @@ def self_play(game: Game, threads: int, group: ProcessGroup | None = None) -> Wo
 
 
 def two_workers(game: Game, stack: ExitStack) -> Work:
-    return self_play(game, 1, stack.enter_context(assemble(workers=2)))
+    return _iterations(_default_run(game, 1), stack.enter_context(assemble(workers=2)))
 
 
 def maskable_ppo(game: Game, threads: int) -> Work:

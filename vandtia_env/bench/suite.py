@@ -17,10 +17,14 @@ from vandtia_env.arena.matches import usable_cores
 from vandtia_env.bench import environments, footprint
 from vandtia_env.bench.timing import Contender, race
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import versions_of
 from vandtia_env.errors import OptionError, unknown
 from vandtia_env.schema import plain_name, whole_number
 
-PARTS = ("batch", "threads", "aec", "vecenv", "act", "ppo", "workers", "footprint")
+PARTS = (
+    *("batch", "threads", "extras", "limit", "aec", "vecenv", "act"),
+    *("ppo", "module", "workers", "learning", "footprint"),
+)
 _PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "rlcard")
 
 
@@ -46,6 +50,8 @@ class Report:
     rounds: int
     comparisons: list[Comparison] = field(default_factory=list)
     footprints: dict[str, dict[str, float]] = field(default_factory=dict)
+    learning_seconds: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By game and learner, until the target. None is not within the limit."""
 
 
 def times(ratio: float) -> str:
@@ -72,10 +78,22 @@ def benchmark(
         if part == "footprint":
             report.footprints[game.name] = footprint.measure(game, rounds)
             continue
+        if part == "learning":
+            report.learning_seconds[game.name] = _learning_seconds(game)
+            continue
         with ExitStack() as stack:
             for ours, peer in _pairs(game, part, stack):
                 report.comparisons.append(_compare(game, part, ours, peer, rounds, seconds))
     return report
+
+
+def _learning_seconds(game: Game) -> dict[str, float | None]:
+    if not (find_spec("torch") and find_spec("sb3_contrib")):
+        return {}
+    from vandtia_env.bench.learning_time import PEERS, median_seconds, self_play
+
+    learners = {"self-play PPO": self_play} | PEERS
+    return {name: median_seconds(game, start) for name, start in learners.items()}
 
 
 def _pairs(game: Game, part: str, stack: ExitStack) -> Iterator[tuple[Contender, Contender]]:
@@ -99,6 +117,21 @@ def _pairs(game: Game, part: str, stack: ExitStack) -> Iterator[tuple[Contender,
     elif part == "threads":
         for size in (16_384, 65_536):
             yield batch(size, threads=2), batch(size)
+    elif part == "extras":
+        newest = versions_of(game.name)[-1]
+        for name, work in {
+            f"_v{newest.version} batch of 1,024": partial(environments.batch, newest, 1_024),
+            "batch of 1,024, history=16": partial(environments.batch, game, 1_024, history=16),
+            "roll-outs of 30 from imagine": partial(environments.rollouts, game, 1_024),
+        }.items():
+            yield Contender(name, work), batch(1_024)
+    elif part == "limit":
+        for size in (1_024, 65_536):
+            writing = partial(environments.writing, game, size)
+            yield batch(size), Contender("only writing its arrays", writing)
+    elif part == "module":
+        ours = with_torch("self-play PPO, own module", "own_module")
+        yield ours, with_torch("MaskablePPO", "maskable_ppo", 1)
     elif part == "aec":
         peer = Contender("PettingZoo tic-tac-toe", environments.tic_tac_toe, ("pygame",))
         yield Contender("AEC loop", partial(environments.aec, game)), peer

@@ -70,32 +70,30 @@ def _advance(rules: Rules, arrays: Arrays, row: int, move: int, listener: Listen
 
 
 @inlined
-def _play_block(rules: Rules, arrays: Arrays, block: Rows, moves: Rows, listener: Listener) -> bool:
+def _play_block(
+    rules: Rules,
+    arrays: Arrays,
+    block: Rows,
+    moves: Rows,
+    mode: int,
+    words: int,
+    listener: Listener,
+) -> bool:
     """True if any game has ended. One that had ended before ignores its move."""
     has_ended = False
     for k in range(len(block)):
         row, move = index(block[index(k)]), moves[index(k)]
-        game = arrays.states[row]
-        if referee.is_legal(arrays.legal[row], move):
-            _advance(rules, arrays, row, move, listener)
-        elif game.status == RUNNING:
-            referee.forfeit(game, arrays.rewards[row])
-        has_ended |= game.status != RUNNING
-    return has_ended
-
-
-@inlined
-def _force_block(rules: Rules, arrays: Arrays, block: Rows, words: int, listener: Listener) -> bool:
-    """Go on in each game for as long as there is a single legal move."""
-    has_ended = False
-    for number in block:
-        row = index(number)
         game, legal = arrays.states[row], arrays.legal[row]
-        while not arrays.always_asked[row] >> game.turn & 1:
-            referee.list_moves(rules, game, legal, words)
-            if referee.legal_count(legal, words) != 1:
-                break
-            _advance(rules, arrays, row, referee.first_legal(legal), listener)
+        goes_on = referee.is_legal(legal, move)
+        if not goes_on and game.status == RUNNING:
+            referee.forfeit(game, arrays.rewards[row])
+        while goes_on:
+            _advance(rules, arrays, row, move, listener)
+            goes_on = mode & SKIP_FORCED != 0 and not arrays.always_asked[row] >> game.turn & 1
+            if goes_on:
+                referee.list_moves(rules, game, legal, words)
+                goes_on = referee.legal_count(legal, words) == 1
+                move = referee.first_legal(legal) if goes_on else move
         has_ended |= game.status != RUNNING
     return has_ended
 
@@ -198,9 +196,7 @@ class Kernels:
                 block, moves = rows[first : first + _BLOCK], actions[first : first + _BLOCK]
                 has_ended = mode & SHOW_ONLY != 0
                 if not mode & (DEAL_ONLY | SHOW_ONLY):
-                    has_ended = _play_block(rules, arrays, block, moves, listener)
-                    if mode & SKIP_FORCED:
-                        has_ended = _force_block(rules, arrays, block, words, listener)
+                    has_ended = _play_block(rules, arrays, block, moves, mode, words, listener)
                 if has_ended:
                     _end_block(observation, arrays, block)
                 if mode & DEAL_ONLY or (has_ended and mode & REDEAL):

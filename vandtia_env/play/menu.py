@@ -1,6 +1,7 @@
 """What the page is told before a game: the choices, and the games that wait to be finished."""
 
 from contextlib import suppress
+from typing import Any
 
 from vandtia_env.display.names import labels
 from vandtia_env.display.words import agent_name
@@ -10,7 +11,8 @@ from vandtia_env.errors import InputError
 from vandtia_env.play.house_rules import form_of
 from vandtia_env.play.lobby import Lobby, Order
 from vandtia_env.play.refusals import Refusal
-from vandtia_env.play.reports import Report
+
+Report = dict[str, Any]
 
 
 def menu_report(lobby: Lobby, language: str) -> Report:

@@ -50,8 +50,11 @@ def finish_panel(axes: Axes, metric: str, even_share: float | None) -> None:
     if metric != "win_rate" and metric in TITLES:
         axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.01 * (metric == "truncated_share")))
     if metric == "win_rate" and even_share:
-        line = axes.axhline(even_share, color="grey", linestyle="--", linewidth=1)
-        axes.legend([line], ["even share"], loc="best")
+        axes.axhline(even_share, color="grey", linestyle="--", linewidth=1)
+        place = axes.get_yaxis_transform()
+        axes.text(
+            0.99, even_share, "even share", color="grey", ha="right", va="bottom", transform=place
+        )
 
 
 def rendered(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:

@@ -6,8 +6,8 @@ A hand is judged by its ranks more than by its cards, since all of one rank go i
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Int8s, Structs
 from vandtia_env.engine.bits import popcount
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.state import MAX_PLAYERS
@@ -91,7 +91,7 @@ class _Heap(NamedTuple):
 class _View(NamedTuple):
     """What matters in an observation."""
 
-    observation: NDArray[np.int8]
+    observation: Int8s
     hand: _Heap
     unseen: _Heap
     next_seat: int
@@ -104,17 +104,22 @@ class _View(NamedTuple):
 
 
 @inlined
-def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], rng: Struct) -> int:
+def choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return choose_by(WEIGHTS, observation, mask, rng)
+
+
+@inlined
+def choose_by(weights: Structs, observation: Int8s, mask: Int8s, rng: Struct) -> int:
     if mask[moves.LAPPEN]:
         return moves.LAPPEN
     view = _look(observation)
     is_pressed = observation[view.leader + OF_SEAT.hand_size] <= _PRESSING_HAND
-    weight = WEIGHTS[2 * (observation[AT.players] > 2) + is_pressed]
+    weight = weights[2 * (observation[AT.players] > 2) + is_pressed]
     return best_move(_score, view, weight, mask, rng)
 
 
 @inlined
-def _look(observation: NDArray[np.int8]) -> _View:
+def _look(observation: Int8s) -> _View:
     held_once = held_twice = unseen_once = unseen_twice = 0
     for card in range(CARDS):
         held = observation[AT.hand + card]

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Int8s, Structs
 from vandtia_env.engine.bits import lowest_bit
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.games.shared.move_scores import best_move, chance_of_none, weight_table
@@ -22,55 +22,56 @@ from vandtia_env.games.vandtia.cards import (
     size,
 )
 from vandtia_env.games.vandtia.features import seats_still_in
-from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
-from vandtia_env.games.vandtia.observation_v1 import House, house_of
+from vandtia_env.games.vandtia.observation import FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
+from vandtia_env.games.vandtia.observation_v1 import AT, House, has_tail, house_of
 from vandtia_env.games.vandtia.rules import BARRED, fits_on, wild_ranks
 
-# The columns: two players with and without a stock, then more players with and without.
+# The columns: with and without a stock, for two players, for more, and for more of whom only the
+# last loses.
 # They were tuned together, and some overlap, so a single weight says little on its own.
 # fmt: off
 WEIGHTS = weight_table(
     # What a play gives up. Height runs from 0 for a 3 to 1 for an ace.
-    height=(-3.8, -5.8, -1.8, -3.6),
-    ace=(-0.8, -1.6, -1.8, -1.6),
-    two=(-5, -5.7, -4.8, -3.8),
-    ten=(-2.2, -3.2, -3, -3.3),
-    reset=(-1.3, -3.4, -0.3, -2.4),         # A 7 with `sevens_reset`, or glass.
-    extra_card=(1.8, 1.6, 2, 0.5),          # For each card after the first,
-    extra_height=(-4.2, -2.8, -2.5, -0.7),  # and by its height,
-    extra_wild=(-2.8, -4.8, -1.7, -2.4),    # or if it is wild: it fits on anything.
-    splits_set=(-0.4, -0.7, -0.2, -3.6),
-    last_wild=(-0.9, -2, -0.5, -4.3),       # No wild card is left to play from.
-    empties=(-0.1, 4, 0.6, -0.2),           # The hand, or the face-up cards.
-    stranded=(0, -5, 0, -4.2),              # With `no_special_finish`: no card to go out on.
+    height=(-3.8, -5.8, -1.8, -3.6, -2.1, -6.2),
+    ace=(-0.8, -1.6, -1.8, -1.6, -2.6, -2.6),
+    two=(-5, -5.7, -4.8, -3.8, -5.1, -2.6),
+    ten=(-2.2, -3.2, -3, -3.3, -3.8, -4.8),
+    reset=(-1.3, -3.4, -0.3, -2.4, -0.3, -2.4),          # A 7 with `sevens_reset`, or glass.
+    extra_card=(1.8, 1.6, 2, 0.5, 2.7, 1),               # For each card after the first,
+    extra_height=(-4.2, -2.8, -2.5, -0.7, -3, -2.4),     # and by its height,
+    extra_wild=(-2.8, -4.8, -1.7, -2.4, -2.3, -1.8),     # or if it is wild: it fits on anything.
+    splits_set=(-0.4, -0.7, -0.2, -3.6, -0.6, -4.5),
+    last_wild=(-0.9, -2, -0.5, -4.3, -1, -3.7),          # No wild card is left to play from.
+    empties=(-0.1, 4, 0.6, -0.2, 0.6, 0.3),              # The hand, or the face-up cards.
+    stranded=(0, -5, 0, -4.2, 0, -4.2),                  # Only barred cards are left.
     # Going again
-    four=(3.6, 5.3, 3.1, 1.7),
-    burnt_burden=(0.8, -0.8, -3.4, -1),
-    low_follow_up=(-0.4, 2.9, 1.7, 1.3),    # By how low a card can be shed next.
-    clear_run=(-0.6, 0.4, 1.3, -0.4),       # The rest of these cards can go in this turn,
-    winning_run=(0, 3.4, 0, 4),             # and they are the player's last.
+    four=(3.6, 5.3, 3.1, 1.7, 3.1, 2.2),
+    burnt_burden=(0.8, -0.8, -3.4, -1, -3.7, -0.7),
+    low_follow_up=(-0.4, 2.9, 1.7, 1.3, 2.1, 1.4),       # By how low a card can be shed next.
+    clear_run=(-0.6, 0.4, 1.3, -0.4, 1.1, 0),            # The rest of them can go in this turn,
+    winning_run=(0, 3.4, 0, 4, 0, 4.6),                  # and they are the player's last.
     # The next player's answer
-    blocks=(1.7, 0.6, 0.1, -2.5),           # By the chance that nothing of theirs fits,
-    blocks_burden=(0.1, 1.5, -2.3, 0.8),    # times the burden of the pile,
-    blocks_leader=(-0.3, 1.4, -1.8, 2.7),   # times how near they are to going out,
-    blocks_low=(-3.2, 1.7, 1.6, -0.2),      # times how low a card can start the new pile.
-    draws_wild=(-0.2, 2.4, -1, -1.5),       # Only a wild card will do.
-    answer_height=(1.4, 1.1, 0.2, -1.7),    # Of their lowest card that fits.
-    offers_four=(-1.6, -1.6, 1.1, -0.4),
-    lets_out=(0, -4, 0, -3),
-    stuck=(-2.6, -1.2, -0.2, -1),           # By the chance that nothing fits on the answer,
-    stuck_burden=(-1.9, -1.2, -4, -1),      # times the burden of the pile.
-    best_left=(1.8, 3, 2.9, 0.9),           # The strength of the best card left to play from.
+    blocks=(1.7, 0.6, 0.1, -2.5, 0, -2.9),               # By the chance that they are stuck,
+    blocks_burden=(0.1, 1.5, -2.3, 0.8, -1.9, 0.3),      # times the burden of the pile,
+    blocks_leader=(-0.3, 1.4, -1.8, 2.7, -2.3, 1.7),     # times how near they are to going out,
+    blocks_low=(-3.2, 1.7, 1.6, -0.2, 0.3, -1.2),        # times how low a card can lead next.
+    draws_wild=(-0.2, 2.4, -1, -1.5, -2.8, -2.1),        # Only a wild card will do.
+    answer_height=(1.4, 1.1, 0.2, -1.7, -1.5, -0.8),     # Of their lowest card that fits.
+    offers_four=(-1.6, -1.6, 1.1, -0.4, 0.9, -1.6),
+    lets_out=(0, -4, 0, -3, 0, -2),
+    stuck=(-2.6, -1.2, -0.2, -1, -0.3, -1.4),            # By the chance of no reply to the answer,
+    stuck_burden=(-1.9, -1.2, -4, -1, -3.4, -1.6),       # times the burden of the pile.
+    best_left=(1.8, 3, 2.9, 0.9, 3.3, 2.2),              # The strength of the best card left.
     # With nothing that fits: `chance`, against 0 for `pickup`
-    chance=(-2.3, 0, -1.1, 0),
-    chance_fits=(2.5, 0, 2.1, 0),
-    chance_burden=(1.2, 0, 0.1, 0),
+    chance=(-2.3, 0, -1.1, 0, -1.1, 0),
+    chance_fits=(2.5, 0, 2.1, 0, 2.1, 0),
+    chance_burden=(1.2, 0, 0.1, 0, 0.1, 0),
     # Setting up, against 0 for `done`
-    stack_own=(-0.1, 0, 4.2, 0),
-    stack_own_strength=(1.6, 0, -4.4, 0),
-    stack_other=(2.1, 0, 3.5, 0),
-    stack_other_strength=(-2.9, 0, -4.2, 0),
-    table_pair=(0.1, 0, 1.8, 0),            # With `swap`, beside the card's strength.
+    stack_own=(-0.1, 0, 4.2, 0, 4.2, 0),
+    stack_own_strength=(1.6, 0, -4.4, 0, -4.4, 0),
+    stack_other=(2.1, 0, 3.5, 0, 3.5, 0),
+    stack_other_strength=(-2.9, 0, -4.2, 0, -4.2, 0),
+    table_pair=(0.1, 0, 1.8, 0, 2.5, 0),                 # With `swap`, beside the card's strength.
 )
 # fmt: on
 
@@ -105,14 +106,20 @@ class _View(NamedTuple):
 
 
 @inlined
-def choose(observation: NDArray[np.int8], mask: NDArray[np.int8], rng: Struct) -> int:
-    view = _look(observation)
-    weight = WEIGHTS[2 * (observation[AT.players] > 2) + (view.stock == 0)]
-    return best_move(_score, view, weight, mask, rng)
+def choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return choose_by(WEIGHTS, observation, mask, rng)
 
 
 @inlined
-def _look(observation: NDArray[np.int8]) -> _View:
+def choose_by(weights: Structs, observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    view, kind = _look(observation), np.int64(observation[AT.players] > 2)
+    if has_tail(observation) and observation[AT.reward]:
+        kind = np.int64(2 if view.still_in > 2 else 0)
+    return best_move(_score, view, weights[2 * kind + (view.stock == 0)], mask, rng)
+
+
+@inlined
+def _look(observation: Int8s) -> _View:
     house = house_of(observation)
     seats, still_in = seats_still_in(observation, house.reversed)
     at = FIRST_SEAT + SEAT_WIDTH * count(seats, 1)
