@@ -115,7 +115,7 @@ def _look_up(table: Int16s, chosen: Any, kind: str) -> Any:
 
 @cache
 def _encode_kernel(encoder: Encoder) -> Callable[..., int]:
-    @kernel(encoder.__name__)
+    @kernel(encoder)
     def encode_features(
         columns: Int8s,
         observations: Int8s,

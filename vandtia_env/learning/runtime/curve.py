@@ -48,7 +48,8 @@ def finish_panel(axes: Axes, metric: str, even_share: float | None) -> None:
     if metric in _SHARES:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     if metric != "win_rate" and metric in TITLES:
-        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.01 * (metric == "truncated_share")))
+        least = 0.01 if metric in _SHARES else 1e-6
+        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, least))
     if metric == "win_rate" and even_share:
         axes.axhline(even_share, color="grey", linestyle="--", linewidth=1)
         place = axes.get_yaxis_transform()
