@@ -26,7 +26,8 @@ def require(extra: str, *modules: str) -> None:
 
 def require_training() -> None:
     """All that a training run imports."""
-    require("train", "torch", "tensorboard", "matplotlib", "filelock", "tomli_w", "psutil")
+    require("train", "torch", "tensorboard", "matplotlib")
+    require("train", "cloudpickle", "filelock", "psutil", "tomli_w")
 
 
 def _installer() -> list[str]:

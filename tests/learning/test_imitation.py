@@ -1,7 +1,6 @@
 """`imitate`."""
 
 import json
-import os
 import signal
 
 import numpy as np
@@ -57,7 +56,11 @@ def test_a_users_own_file_with_other_types_gives_the_same_agent(data, tmp_path):
 
 @pytest.mark.slow
 def test_ctrl_c_keeps_what_has_been_learned(data, tmp_path):
-    result = imitate(data, tmp_path, on_progress=lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    def interrupt(share, _):
+        if share < 1:
+            signal.raise_signal(signal.SIGINT)
+
+    result = imitate(data, tmp_path, on_progress=interrupt)
     assert (result.signal, result.epochs) == (signal.SIGINT, 2)
     load_agent(tmp_path, game="vandatta")
 
@@ -103,7 +106,7 @@ def test_a_damaged_file_another_game_and_a_used_folder_are_refused(data, tmp_pat
 
 
 @pytest.mark.slow
-def test_the_commands_make_an_init_and_a_picture(data, vandtia, tmp_path):
+def test_the_commands_make_an_agent_and_a_picture(data, vandtia, tmp_path):
     np.savez(tmp_path / "a.npz", **data)
     assert (
         "Held-out accuracy" in vandtia("imitate", "a.npz", "--out", "a", "--minutes", 0.01).stdout

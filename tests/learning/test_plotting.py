@@ -54,6 +54,17 @@ def test_runs_are_labelled_by_what_differs(run):
     ]
 
 
+def test_a_run_of_an_unknown_game_is_drawn_and_its_code_is_not_imported(run, tmp_path):
+    (tmp_path / "mine.py").write_text("raise SystemExit")
+    runs = run("a"), run("b")
+    for folder in runs:
+        module = f"[network]\nmodule = '{tmp_path / 'mine.py'}:{folder.name}'"
+        (folder / "config.toml").write_text(f"game = 'whist'\n{module}")
+    figure = plot(runs)
+    assert figure.get_suptitle() == "whist"
+    assert [label[-9:] for label in labels(figure)] == ["mine.py:a", "mine.py:b"]
+
+
 def test_a_log_that_a_spreadsheet_saved_reads_the_same(run):
     folder = run("a")
     (folder / "log.csv").write_text(

@@ -7,6 +7,7 @@ import math
 import os
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.registry import all_games
 from vandtia_env.errors import ConfigError, InputError, RunError, brief, printable, unknown
 from vandtia_env.files import read_text, read_toml, save_file
 from vandtia_env.learning.config import FORMAT_VERSION, Config
@@ -74,7 +75,9 @@ def _read_run(path: Path) -> _Run:
     if os.path.exists(config):
         data = read_toml(config, ConfigError)
         refuse_newer(data, FORMAT_VERSION, ConfigError, config)
-        settings = dict(_flattened(Config.parse(data, ConfigError, config).as_data()))
+        with suppress(InputError):  # A game from outside the package is not known here.
+            data = Config.parse(data, ConfigError).as_data()
+        settings = dict(_flattened(data))
         settings.pop("format_version", None)
     return _Run(log.parent, _read_log(log), settings)
 
@@ -132,7 +135,7 @@ def _draw(runs: list[_Run], metrics: list[str], x: str) -> Figure:
             style, colour = divmod(index, colours.N)
             draw_line(axes, run.log, metric, x, color=colours(colour), ls=_LINE_STYLES[style])
         lines = axes.get_lines()
-        finish_panel(axes, metric, 1 / players if isinstance(players, int) else None)
+        finish_panel(axes, metric, 1 / players if isinstance(players, int) and players else None)
     for text in figure.legend(lines, labels, loc="outside right center", frameon=False).get_texts():
         text.set_parse_math(False)
     figure.suptitle(_title(runs), parse_math=False)
@@ -147,8 +150,9 @@ def _shared(runs: list[_Run], key: str) -> Any:
 
 def _title(runs: list[_Run]) -> str:
     game, players, against = (_shared(runs, k) for k in ("game", "players", "evaluation.against"))
+    titles = {name: known.title for known in all_games() for name in (known.name, known.id)}
     parts = (
-        game and find_game(game).title,
+        game and titles.get(str(game), _shown(game)),
         players and f"{_shown(players)} players",
         against and f"measured against {_shown(against)}",
     )
@@ -179,5 +183,7 @@ def _labels(runs: list[_Run]) -> list[str]:
 
 def _shown(value: Any) -> str:
     """As in a config. Of a long path, the end."""
-    text = printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = printable(
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    )
     return text if len(text) <= _MAX_VALUE else f"…{text[1 - _MAX_VALUE :]}"

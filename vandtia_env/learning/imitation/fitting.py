@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,15 +17,16 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.arrays import Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, InputError, RunError, printable
-from vandtia_env.learning.config import NetworkSettings
 from vandtia_env.learning.imitation.decisions import Data, Decisions, read_decisions
 from vandtia_env.learning.inputs import fit_encoding
 from vandtia_env.learning.learner import Metrics
 from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.muon import Muon
-from vandtia_env.learning.models.passes import OUTCOME, VALUES
+from vandtia_env.learning.models.passes import VALUES
+from vandtia_env.learning.models.policy import OUTCOME
 from vandtia_env.learning.runtime.interrupts import Interrupts
 from vandtia_env.learning.runtime.run_folder import RunFolder
+from vandtia_env.learning.settings import NetworkSettings
 from vandtia_env.schema import Real, Schema, Whole
 from vandtia_env.user_code import call_user_code
 
@@ -105,7 +105,9 @@ def imitate(
     network = {"hidden": list(hidden), "features": features}
     given = {"minutes": minutes, "epochs": epochs, "seed": seed, "network": network}
     settings = _Settings.parse(given, ConfigError)
-    folder = RunFolder(Path(os.path.expanduser(out)))
+    if not settings.network.hidden:
+        raise ConfigError("hidden: give the width of at least one layer")
+    folder = RunFolder(out)
     if folder.holds_run():
         raise RunError(f"{folder.path}: this folder holds an agent or a run; choose another --out")
     decisions = read_decisions(data, game, settings.network.features)
@@ -119,9 +121,9 @@ def imitate(
             fitted = replace(fitted, value=None)
         style = settings.network
         agent = Checkpoint(
-            decisions.game, fitted, style.temperature, int(log[-1]["steps"]), epsilon=style.whim
+            decisions.game, fitted, style.temperature, int(log[-1]["steps"]), epsilon=style.epsilon
         )
-        agent.save(folder.agent)
+        folder.write_agent(agent)
         folder.write_log(log)
     return Imitation(
         agent=str(folder.agent),

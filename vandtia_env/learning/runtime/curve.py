@@ -51,11 +51,8 @@ def finish_panel(axes: Axes, metric: str, even_share: float | None) -> None:
         least = 0.01 if metric in _SHARES else 1e-6
         axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, least))
     if metric == "win_rate" and even_share:
-        axes.axhline(even_share, color="grey", linestyle="--", linewidth=1)
-        place = axes.get_yaxis_transform()
-        axes.text(
-            0.99, even_share, "even share", color="grey", ha="right", va="bottom", transform=place
-        )
+        line = axes.axhline(even_share, color="grey", linestyle="--", linewidth=1)
+        axes.legend([line], ["even share"], loc="best")
 
 
 def rendered(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
