@@ -1,7 +1,6 @@
 """What the page is told before a game: the choices, and the games that wait to be finished."""
 
 from contextlib import suppress
-from typing import Any
 
 from vandtia_env.display.names import labels
 from vandtia_env.display.words import agent_name
@@ -11,8 +10,7 @@ from vandtia_env.errors import InputError
 from vandtia_env.play.house_rules import form_of
 from vandtia_env.play.lobby import Lobby, Order
 from vandtia_env.play.refusals import Refusal
-
-Report = dict[str, Any]
+from vandtia_env.play.reports import Report
 
 
 def menu_report(lobby: Lobby, language: str) -> Report:

@@ -1,7 +1,6 @@
 """What the page is told. It gets cards only from scenes, which hide what a seat has not seen."""
 
 from dataclasses import asdict, replace
-from itertools import islice
 from typing import Any
 
 from vandtia_env.display.reasons import why_not
@@ -14,7 +13,7 @@ from vandtia_env.envs.replaying import Replay
 from vandtia_env.play.advice import Advice
 from vandtia_env.play.house_rules import all_rules, house_rules
 from vandtia_env.play.lobby import OpenGame
-from vandtia_env.play.review import Review
+from vandtia_env.play.review import Review, narrators_for
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.play.watching import watch
 
@@ -68,12 +67,7 @@ def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
 
 
 def review_report(replay: Replay, found: Review, language: str) -> Report:
-    before = {mistake.number - 1 for mistake in found.mistakes}
-    narrators = {
-        made: Narrator(spectator.scene(found.seat), language)
-        for made, spectator in enumerate(islice(watch(replay), max(before, default=0) + 1))
-        if made in before or not made
-    }
+    narrators = narrators_for(replay, found, language)
     says = narrators[0]
     title = "review last" if found.is_about_last else "review"
     sampled = says.word("sampled", judged=found.judged, decisions=found.decisions)

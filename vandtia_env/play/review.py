@@ -130,14 +130,19 @@ def _is_clear(costs: Chances) -> bool:
     return bool(costs.mean() >= max(_MIN_COST, _CLEARLY * costs.std() / np.sqrt(len(costs))))
 
 
-def review_as_text(replay: Replay, found: Review, language: str = "en") -> str:
-    """A bar for each chance, the costliest moves, and what kind of estimate it is."""
+def narrators_for(replay: Replay, found: Review, language: str) -> dict[int, Narrator]:
+    """By the number of moves made: for the start, and for the moment of each mistake."""
     moments = {0, *(mistake.number - 1 for mistake in found.mistakes)}
-    narrators = {
+    return {
         number: Narrator(spectator.scene(found.seat), language)
         for number, spectator in enumerate(watch(replay))
         if number in moments
     }
+
+
+def review_as_text(replay: Replay, found: Review, language: str = "en") -> str:
+    """A bar for each chance, the costliest moves, and what kind of estimate it is."""
+    narrators = narrators_for(replay, found, language)
     says, adviser = narrators[0], agent_name(printable(found.adviser), language)
     marked = {mistake.number for mistake in found.mistakes}
     lines = [
