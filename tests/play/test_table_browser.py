@@ -142,6 +142,31 @@ def test_a_match_pauses_for_the_count_and_keeps_a_score_table(page, lobby):
     expect(page.locator("#scores tfoot")).to_be_in_viewport()
 
 
+def test_the_card_that_an_ace_made_the_person_draw_is_told(page, lobby):
+    position = {"seats": [{"hand": "3C 4C"}, {"hand": "AH 9S 9D"}], "pile": "5H", "turn": 1}
+    visit(page, deal_position(lobby, "vandatta", position | {"stock": "QD 2C 6C 7C"}))
+    expect(page.locator("#log li").last).to_contain_text(re.compile("played A♥.*You drew Q♦"))
+
+
+def test_a_replay_stops_at_the_count_of_each_deal(page, lobby, tmp_path):
+    rules = {"deals": 2, "hand_size": 4}
+    sitting = lobby.find(
+        lobby.open(Order(game="vandatta", opponents=["greedy"], rules=rules))
+    ).sitting
+    while not sitting.spectator.showdown():
+        if sitting.is_persons_turn:
+            sitting.play(sitting.legal_moves()[0])
+        else:
+            sitting.let_opponent_play()
+    page.set_input_files("#record-file", sitting.save_in(tmp_path))
+    page.locator("#moment").fill(str(len(sitting.moves)))
+    expect(page.locator("#status")).to_contain_text("The hands are counted")
+    assert cards(page, ".pile")[-1] == sitting.moves[-1].split()[1]
+    page.click("#forward")
+    expect(page.locator("#log li").first).to_contain_text("Deal 2 begins")
+    expect(page.locator("#log li").nth(1)).to_contain_text("went out")
+
+
 def test_a_review_leads_to_the_moment_of_a_mistake_and_back(page, lobby):
     """The ten burns the pile, and then the king wins. The king first loses."""
     seats = [{"hand": "10 K"}, {"hand": "A"}]

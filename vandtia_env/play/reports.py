@@ -100,7 +100,7 @@ def _table_report(game: Game, options: Options) -> Report:
 
 def _showdown_report(spectator: Spectator, viewer: int | None, language: str) -> Report | None:
     scene = spectator.showdown(viewer)
-    return scene and _scene_report(scene, language)
+    return _scene_report(scene, language) if scene else None
 
 
 def _scene_report(scene: Scene, language: str) -> Report:
