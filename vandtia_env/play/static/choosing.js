@@ -3,7 +3,7 @@
 import { isRed, symbolOf } from "./cards.js";
 import { once, repeatedly } from "./clicks.js";
 import { button, classes } from "./dom.js";
-import { tell } from "./view.js";
+import { explain } from "./view.js";
 import { word } from "./words.js";
 
 const MOVES_OF_PLACES = { stock: ["chance", "draw"], pile: ["pickup"], down: ["flip"] };
@@ -41,7 +41,7 @@ export class Choosing {
         onclick: once(() => this.#click(index)),
       };
     const reason = this.barred[zone]?.[index];
-    return reason ? { isBarred: true, title: reason, onclick: () => tell(reason, "note") } : null;
+    return reason ? { isBarred: true, title: reason, onclick: () => explain(reason) } : null;
   }
 
   buttons() {

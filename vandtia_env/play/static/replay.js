@@ -7,7 +7,7 @@ import { animate, pace } from "./motion.js";
 import { drawLog } from "./panel.js";
 import { showRefusal } from "./problem.js";
 import { openReview } from "./review.js";
-import { drawScene, drawStatus, tell } from "./view.js";
+import { drawScene, drawStatus, explain } from "./view.js";
 import { word } from "./words.js";
 
 const MAX_LOG_LINES = 200;
@@ -63,8 +63,7 @@ export class Replay {
     await this.#viewFrom(String(seat));
     if (this.#isClosed) return;
     this.#stopAt(this.stops.findLastIndex((stop) => stop.move === move));
-    if (note) tell(note, "note");
-    fit();
+    if (note) explain(note);
   }
 
   close() {

@@ -1,6 +1,7 @@
 // Drawing a scene on the table. Live games and replays share this.
 
 import { byId, classes, fill, make } from "./dom.js";
+import { fit } from "./fit.js";
 import { heapElements, signElements } from "./middle.js";
 import { drawHint, drawLog, drawScores } from "./panel.js";
 import { seatElement } from "./seats.js";
@@ -24,10 +25,16 @@ export function drawScene(scene, control = () => null) {
   drawScores(scene);
 }
 
-/** The line under the pile: what the last move did, or a `note` of the page's. */
-export function tell(text, kind = "") {
+/** The line under the pile. */
+function tell(text, kind = "") {
   byId("told").className = kind;
   fill(byId("told"), text);
+}
+
+/** A note of the page's, in place of what the last move did. */
+export function explain(note) {
+  tell(note, "note");
+  fit();
 }
 
 export function drawStatus(scene, advice) {
