@@ -32,6 +32,7 @@ def test_a_restart_of_the_server_is_noticed_and_the_game_goes_on(page, server, t
     before = cards(page)
     page.goto(server.address)
     expect(page.locator("#unfinished li")).to_contain_text("Vändåtta for 3")
+    expect(page.get_by_role("button", name="Continue")).to_be_focused()
     page.keyboard.press("Enter")
     page.wait_for_selector("#ask-hint")
     assert cards(page) == before

@@ -145,7 +145,7 @@ def test_a_match_pauses_for_the_count_and_keeps_a_score_table(page, lobby):
 def test_the_card_that_an_ace_made_the_person_draw_is_told(page, lobby):
     position = {"seats": [{"hand": "3C 4C"}, {"hand": "AH 9S 9D"}], "pile": "5H", "turn": 1}
     visit(page, deal_position(lobby, "vandatta", position | {"stock": "QD 2C 6C 7C"}))
-    expect(page.locator("#log li").last).to_contain_text(re.compile("played A♥.*You drew Q♦"))
+    expect(page.locator("#log li").last).to_contain_text(re.compile("played A♥.*You got Q♦"))
 
 
 def test_a_replay_stops_at_the_count_of_each_deal(page, lobby, tmp_path):

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
@@ -19,7 +21,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
         (["replay", FIXTURES / "record_vandtia.json", "--gif", "broken.json"], "ends in .gif"),
         (["advise", FIXTURES / "record_vandtia.json"], "vandtia.json: this is a record"),
         (["play", "--against", "gredy"], "did you mean 'greedy'"),
-        (["play", "--terminal", "--records", "broken.json"], "broken.json: cannot be written"),
+        (["play", "--terminal", "--records", "broken.json"], "it is a file, not a folder"),
     ],
 )
 def test_a_mistake_is_one_short_message(vandtia, tmp_path, arguments, message):
