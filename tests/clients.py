@@ -23,10 +23,10 @@ def deal(client, game="vandtia", opponents=("greedy",), **rules):
     return f"/api/games/{response.json['key']}"
 
 
-def go_on(client, path, state):
-    """The person makes the first move on offer, with the last card that will do."""
+def go_on(client, path, state, picks=False):
+    """The person makes the first move on offer. One who `picks` takes the last card for it."""
     choice = state["choices"][0] if state["choices"] else None
-    move = {"move": choice["move"], "cards": choice["cards"][-1:]} if choice else {}
+    move = {"move": choice["move"], "cards": choice["cards"][-1:] * picks} if choice else {}
     response = client.post(f"{path}/moves", json={"step": state["step"], **move})
     assert response.status_code == 200, response.json
     return response.json
@@ -38,5 +38,5 @@ def play(client, path, steps=10_000):
     for _ in range(steps):
         if state["scene"]["turn"] is None:
             break
-        state = go_on(client, path, state)
+        state = go_on(client, path, state, picks=True)
     return state

@@ -117,6 +117,7 @@ def test_the_game_is_that_of_the_file(serve):
     assert str(file) not in menu["games"][0]["agents"]
 
 
+@pytest.mark.slow
 def test_where_the_champion_cannot_see_a_rule_another_plays_and_advises(serve):
     client = serve("--rule", "low_card=7")
     assert client.get("/api/menu").json["games"][0]["opponents"] == ["heuristic"]

@@ -31,6 +31,7 @@ def cards_in(data):
     return {rank + suit.translate(str.maketrans("♣♦♥♠", "CDHS")) for rank, suit in found}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "rules"),
     [("vandtia", {"swap": True, "max_moves": 200}), ("vandatta", {"lappen": "manual"})],
@@ -65,6 +66,7 @@ def test_no_response_holds_a_card_that_the_person_has_not_seen(client, tmp_path,
     assert len(cards_in(states[0])) < 13
 
 
+@pytest.mark.slow
 def test_an_opponent_that_stops_short_takes_one_step_like_any_other(client):
     path = deal(client, "vandatta", ["random"] * 3, max_moves=250)
     state = client.get(path).json
