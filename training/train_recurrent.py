@@ -9,8 +9,9 @@ import torch
 import typer
 from torch import Tensor, nn
 
-from vandtia_env import evaluate, load_config, train
-from vandtia_env.engine.registry import find_game
+from vandtia_env import evaluate, load_config, train, vandatta_v0, vandtia_v0
+
+GAMES = {"vandtia": vandtia_v0, "vandatta": vandatta_v0}
 
 
 class Recurrent(nn.Module):
@@ -41,7 +42,7 @@ def main(
 ) -> None:
     budget = {"steps": steps} if steps else {"minutes": minutes}
     config = load_config(game).replace(seed=seed, evaluation={"final_games": games}, **budget)
-    kind_seat_and_move = find_game(game).history.high[:3].tolist()
+    kind_seat_and_move = GAMES[config.game].HISTORY.high[:3].tolist()
 
     # The trainer applies the masks itself. Before it learns, its moves are all but uniform.
     print("Before:", evaluate("random", game=game, games=games))

@@ -22,6 +22,7 @@ def changed(*assignments):
         ('device="cpu"', {"device": "cpu"}),
         ("players=[2, 4]", {"players": [2, 4]}),
         ("network.hidden=64,32", {"network": {"hidden": [64, 32]}}),
+        ("network.hidden=64", {"network": {"hidden": [64]}}),
         ("network.features=False", {"network": {"features": False}}),
         ("network.whim=0", {"network": {"epsilon": 0}}),
         ("rules.jokers=[false,true]", {"rules": {"jokers": [False, True]}}),

@@ -8,6 +8,7 @@ import torch
 from command_line import run as command
 from runs import at_step, saved_steps, situations, tiny, weights, write_config
 from torch import nn
+from training_scripts import intervals
 
 from vandtia_env import load_agent, vandatta_v0
 from vandtia_env.errors import ConfigError, InputError, RunError
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.slow
 
 PLAIN = """
 from torch import nn
+from training_scripts import intervals
 
 class Plain(nn.Linear):
     def __init__(self, inputs, actions):
@@ -140,3 +142,7 @@ def test_a_fault_is_reported_before_anything_is_written(make, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         train(tiny(), tmp_path / "run", model=make)
     assert not (tmp_path / "run").exists()
+
+
+def test_the_script_trains_a_gru():
+    intervals("recurrent", game="vandatta", steps=1, games=8)

@@ -3,6 +3,7 @@
 import json
 
 import gymnasium
+import kuhn_poker
 import numpy as np
 import pytest
 import torch
@@ -194,3 +195,10 @@ def test_a_run_that_cannot_start_leaves_its_folder_free(tmp_path, changes, error
     with pytest.raises(error):
         train(tiny(**changes), tmp_path)
     assert train(tiny(), tmp_path).steps
+
+
+def test_a_game_from_outside_trains_with_no_features_greedy_or_config(tmp_path):
+    config = load_config(kuhn_poker.GAME.name).replace(steps=60_000, threads=1, ppo={"games": 64})
+    evaluation = train(config, tmp_path).evaluation
+    assert (evaluation.against, config.network.features) == ("random", False)
+    assert evaluation.mean_reward > 0.1

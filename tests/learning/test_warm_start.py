@@ -10,7 +10,7 @@ from command_line import run as command
 from runs import at_step, situations, tiny, weights, write_config
 from sb3_contrib import MaskablePPO
 
-from vandtia_env import load_agent, vandatta_v0, vandtia_v0, vandtia_v1
+from vandtia_env import collect, imitate, load_agent, vandatta_v0, vandtia_v0, vandtia_v1
 from vandtia_env.errors import InputError
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.run import train
@@ -115,3 +115,11 @@ def test_the_champion_goes_on_at_a_table_of_the_next_version(tmp_path):
 def test_an_opponent_that_cannot_see_a_rule_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot see the rule low_card"):
         train(tiny(rules={"low_card": ["none", 7]}, opponents={"champion:1": 1}), tmp_path)
+
+
+def test_an_imitation_can_be_trained_on(tmp_path):
+    collect("greedy", game="vandatta", games=20, out=tmp_path / "games.npz")
+    imitate(tmp_path / "games.npz", tmp_path / "copy", epochs=1, hidden=[8])
+    result = train(tiny(game="vandatta", init=tmp_path / "copy", **FROZEN), tmp_path / "run")
+    agents = [load_agent(path, game="vandatta") for path in (result.agent, tmp_path / "copy")]
+    assert_plays_alike(*agents, situations(vandatta_v0))

@@ -29,6 +29,7 @@ from vandtia_env.learning.settings import (
     NetworkSettings,
     PoolSettings,
     PPOSettings,
+    listed,
     with_standard_keys,
 )
 from vandtia_env.learning.tables import table_mix
@@ -41,23 +42,18 @@ SELF, POOL = "self", "pool"
 """The opponents that are no agent's name: the policy being trained, and its past selves."""
 
 
-def _listed(value: object) -> object:
-    values = value if isinstance(value, list | tuple) else [value]
-    return ["none" if item is None else item for item in values]  # TOML has no null.
-
-
 def _by_plain_name(rules: object) -> object:
     return with_standard_keys(rules) if isinstance(rules, Mapping) else rules
 
 
-Choices = Annotated[list[bool | int | str], BeforeValidator(_listed), Field(min_length=1)]
+Choices = Annotated[list[bool | int | str], BeforeValidator(listed), Field(min_length=1)]
 """One value, or a list from which each game draws one."""
 
 
 class Config(Schema):
     format_version: Whole = Field(default=FORMAT_VERSION, ge=1)
     game: str = "vandtia"
-    players: Annotated[list[Whole], BeforeValidator(_listed)] = []
+    players: Annotated[list[Whole], BeforeValidator(listed)] = []
     seed: Whole = Field(default=0, ge=0, lt=2**63)
     algorithm: AnyCase[Literal["selfplay", "sb3"]] = "selfplay"
     init: AgentReference | None = None

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from vandtia_env.agents.checkpoint import Widths
+from vandtia_env.errors import ConfigError
 from vandtia_env.learning.references import AgentReference, FunctionReference
 from vandtia_env.schema import AnyCase, Real, Schema, Whole, plain_name
 
@@ -27,6 +28,12 @@ def _fits_float32(number: float) -> float:
 Float32 = Annotated[Real, AfterValidator(_fits_float32)]
 
 
+def listed(value: object) -> object:
+    """One value stands for a list of one. None becomes text, as TOML has no null."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return ["none" if item is None else item for item in values]
+
+
 def standard_key(key: object) -> str:
     name = plain_name(key)
     return _FORMER_KEYS.get(name, name)
@@ -36,13 +43,13 @@ def with_standard_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for key, value in table.items():
         if (name := standard_key(key)) in named:
-            raise ValueError(f"{name} is given twice")
+            raise ConfigError(f"{name} is given twice")
         named[name] = value
     return named
 
 
 class NetworkSettings(Schema):
-    hidden: Widths = [128, 64]
+    hidden: Annotated[Widths, BeforeValidator(listed)] = [128, 64]
     activation: AnyCase[Literal["relu", "tanh"]] = "relu"
     module: FunctionReference = None
     features: bool = True

@@ -36,6 +36,9 @@ from vandtia_env.learning.tables import training_tables
 from vandtia_env.nn.network import Layer
 from vandtia_env.sb3.training_games import TrainingGames
 
+_MAX_RATE = 1e37
+"""Adam's first step is ten times its rate, and must be a float32."""
+
 
 class _Trunk(BaseFeaturesExtractor):
     """Hidden layers that the policy and the critic share, which SB3's `net_arch` cannot state."""
@@ -121,7 +124,7 @@ class SB3Learner:
     def iterate(self, progress: float) -> Metrics:
         self.iteration += 1
         factors = schedule(self.config, self.iteration, progress)
-        self.learning_rate = self.config.ppo.learning_rate * factors.rate
+        self.learning_rate = min(self.config.ppo.learning_rate * factors.rate, _MAX_RATE)
         self.model.ent_coef = self.config.ppo.entropy * factors.entropy
         self._seat_opponents()
         self.seats.seed_seats(self._seed())

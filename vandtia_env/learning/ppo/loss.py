@@ -20,6 +20,7 @@ def ppo_loss(
         for part in (rows, taken, batch.log_probs, batch.advantages, batch.returns)
     )
     log_probs = _log_softmax(logits, row_of, len(values))
+    entropy = -(log_probs.exp() * log_probs).sum() / len(values)
 
     log_ratio = log_probs.index_select(0, is_taken) - old_log_probs
     ratio = log_ratio.exp()
@@ -29,8 +30,6 @@ def ppo_loss(
 
     errors = values - returns
     value_loss = errors.square().sum() / len(values)
-
-    entropy = -(log_probs.exp() * log_probs).sum() / len(values)
 
     loss = -surrogate - entropy_weight * entropy + settings.value_weight * value_loss
 

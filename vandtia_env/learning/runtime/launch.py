@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from torch.distributed import FileStore  # type: ignore[attr-defined]
+from torch.distributed import FileStore
 
 from vandtia_env.errors import RunError
 from vandtia_env.learning.runtime.process_group import SECONDS_BETWEEN_LOOKS, ProcessGroup
