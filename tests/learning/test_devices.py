@@ -10,11 +10,13 @@ import torch
 from runs import tiny
 
 from vandtia_env.errors import ConfigError, RunError
+from vandtia_env.learning import algorithms
+from vandtia_env.learning.config import Config
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.run import train
 from vandtia_env.learning.runtime import launch
 from vandtia_env.learning.runtime.devices import fast_dtype, find_device
-from vandtia_env.learning.runtime.process_group import backend_for
+from vandtia_env.learning.runtime.process_group import ProcessGroup, backend_for
 
 
 @pytest.fixture
@@ -108,3 +110,13 @@ def test_running_out_of_memory_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(SelfPlay, "__init__", lambda *_: torch.empty(2**60, dtype=torch.int8))
     with pytest.raises(RunError, match="not enough memory for this run"):
         train(tiny(), tmp_path)
+
+
+@pytest.mark.parametrize(("network", "threads"), [({}, 1), ({"hidden": [512]}, 3)])
+def test_torch_gets_a_workers_cores_only_where_it_has_use_for_them(network, threads, monkeypatch):
+    chosen = []
+    monkeypatch.setattr(torch, "set_num_threads", chosen.append)
+    monkeypatch.setattr(algorithms, "usable_cores", lambda: 6)
+    monkeypatch.setattr(algorithms, "SelfPlay", lambda *_: None)
+    algorithms.start_learner(Config(network=network), ProcessGroup(local_size=2))
+    assert chosen == [threads]
