@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from vandtia_env.engine.jit import inlined
@@ -39,16 +41,25 @@ def highest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+_NTH_IN_BYTE = np.array(
+    [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.uint8
+)
+_ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+
+
 @inlined
 def nth_bit(word: int, n: int) -> int:
-    """The index of the set bit that has `n` set bits below it. Branch-free."""
-    index = 0
-    for width in (32, 16, 8, 4, 2, 1):
-        below = popcount((word >> index) & ((1 << width) - 1))
-        beyond = n >= below
-        index += width * beyond
-        n -= below * beyond
-    return index
+    """The index of the set bit that has `n` set bits below it, or anything if there is none.
+
+    It counts the bits of all eight bytes at once, finds the byte, and looks the rest up.
+    """
+    pairs = np.int64(np.uint64(word) - np.uint64(word >> 1 & 0x5555555555555555))
+    nibbles = (pairs & 0x3333333333333333) + (pairs >> 2 & 0x3333333333333333)
+    running = np.uint64((nibbles + (nibbles >> 4)) & 0x0F0F0F0F0F0F0F0F) * _ONES
+    is_passed = ((np.uint64(n) * _ONES | _HIGH_BITS) - running) & _HIGH_BITS
+    shift = 8 * popcount(np.int64(is_passed)) & 63
+    before = np.int64(running << np.uint64(8)) >> shift & 255
+    return shift + _NTH_IN_BYTE[word >> shift & 255, (n - before) & 7]
 
 
 @_primitive
@@ -119,6 +130,23 @@ def read_bits(_: Any, source: Any, at: Any, width: Any, floor: Any) -> Any:
         return builder.zext(builder.bitcast(is_above, ir.IntType(count)), ir.IntType(64))
 
     return types.int64(source, types.int64, width, floor), generate
+
+
+@_primitive
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Ask for a row of a contiguous array to be brought to the cache. Any row number is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        parts = context.make_array(array)(context, builder, args[0])
+        stride, pointer = builder.extract_value(parts.strides, 0), _BYTE.as_pointer()
+        start = builder.gep(builder.bitcast(parts.data, pointer), [builder.mul(args[1], stride)])
+        flags = [ir.IntType(32)(flag) for flag in (1, 3, 1)]  # To write; keep it near; data.
+        kind = ir.FunctionType(ir.VoidType(), [pointer, *(flag.type for flag in flags)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        with cgutils.for_range_slice(builder, stride.type(0), stride, stride.type(64)) as (at, _):
+            builder.call(function, [builder.gep(start, [at]), *flags])
+
+    return types.void(array, types.int64), generate
 
 
 def _load(context: Any, builder: Any, kind: Any, source: Any, at: Any, count: int) -> Any:

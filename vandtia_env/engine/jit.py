@@ -96,6 +96,12 @@ def index(number: int) -> int:
     return np.uint32(number)  # type: ignore[return-value]
 
 
+@inlined
+def offset(number: int) -> int:
+    """`index` for a sum in a hot loop: the processor can add it to an address as it is."""
+    return np.uint64(number)  # type: ignore[return-value]
+
+
 def kernel(variant: object = "", **options: Any) -> Callable[[Function], Function]:
     """Compile an entry point on its first call, and cache it on disk. It releases the GIL.
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.arrays import Flags, Floats, Int8s, Int32s, Int64s, Rows, Structs
 from vandtia_env.engine import history, referee
-from vandtia_env.engine.bits import write_bits
+from vandtia_env.engine.bits import prefetch, write_bits
 from vandtia_env.engine.contract import Bot, Observer, Rules
 from vandtia_env.engine.jit import Struct, index, inlined, kernel, specialized
 from vandtia_env.engine.rng import STRIDE, next_shuffles, scramble
@@ -56,6 +56,8 @@ Listener = Any
 # A step goes over a block of games several times. Short loops of one job each keep their
 # addresses in registers, and the block stays in the processor's nearest cache.
 _BLOCK = 16
+_FITS_IN_CACHE = 4_096
+"""Games. In a larger batch, memory is asked for ahead, while the rules keep the processor busy."""
 
 
 @inlined
@@ -84,6 +86,10 @@ def _play_block(
     for k in range(len(block)):
         row, move = index(block[index(k)]), moves[index(k)]
         game, legal = arrays.states[row], arrays.legal[row]
+        if len(arrays.states) > _FITS_IN_CACHE:
+            prefetch(arrays.states, row + _BLOCK)
+            prefetch(arrays.observation, row)
+            prefetch(arrays.action_mask, row)
         goes_on = referee.is_legal(legal, move)
         if not goes_on and game.status == RUNNING:
             referee.forfeit(game, arrays.rewards[row])

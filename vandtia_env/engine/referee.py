@@ -8,7 +8,7 @@ import numpy as np
 from vandtia_env.engine.bits import lowest_bit, nth_bit, popcount
 from vandtia_env.engine.contract import Rules
 from vandtia_env.engine.events import Log, begin_move
-from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.rng import scaled
 from vandtia_env.engine.state import FORFEITED, RUNNING, TRUNCATED, MoveSet, Rewards
 
@@ -40,13 +40,11 @@ def random_legal(legal: MoveSet, words: int, randomness: np.uint64) -> int:
     """Or 0 if there is none."""
     count = legal_count(legal, words)
     skip = scaled(randomness, count)
-    word = 0
-    for _ in range(words - 1):
-        here = popcount(legal[word])
-        beyond = skip >= here
-        skip -= here * beyond
-        word += beyond
-    return (64 * word + nth_bit(legal[word], skip)) * (count > 0)
+    first = passed = before = 0
+    for word in range(words - 1):
+        passed += popcount(legal[word])
+        first, before = (word + 1, passed) if skip >= passed else (first, before)
+    return (64 * first + nth_bit(legal[index(first)], skip - before)) * (count > 0)
 
 
 @inlined

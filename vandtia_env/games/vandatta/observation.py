@@ -1,12 +1,11 @@
 """What a seat knows in Vändåtta. Cards, ranks and suits come in the order of `cards.py`."""
 
-import numpy as np
-from numpy.typing import NDArray
 
+from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import write_bits, write_bytes
-from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.jit import Struct, inlined, offset
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
+from vandtia_env.engine.state import FINISHED, MAX_PLAYERS
 from vandtia_env.games.vandatta.cards import CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
 from vandtia_env.games.vandatta.options import DRAWS, MAX_DEALS
 from vandtia_env.games.vandatta.state import PHASES
@@ -51,7 +50,7 @@ _TOP_WIDTH = RANKS + 2 * SUITS
 
 
 @inlined
-def observe(game: Struct, observer: int, out: NDArray[np.int8]) -> None:
+def observe(game: Struct, observer: int, out: Int8s) -> None:
     """Fill all of `out`."""
     players, turn, goes_on = game.players, game.turn, game.status != FINISHED
     hand = game.seats[observer].hand
@@ -74,20 +73,21 @@ def observe(game: Struct, observer: int, out: NDArray[np.int8]) -> None:
 
     for at in range(FIRST_SEAT + 2 * SEAT_WIDTH, _SIZE, SEAT_WIDTH):
         write_bits(out, at, SEAT_WIDTH, 0, 0)
-    seat = observer
+    seat = offset(observer)
     for steps in range(players):
-        block = out[FIRST_SEAT + SEAT_WIDTH * steps :]
-        _write_seat(game.seats[seat], goes_on & (seat == turn), block)
-        seat = seat_after(game, seat, 1)
+        _write_seat(
+            game.seats[seat], goes_on & (seat == turn), out, FIRST_SEAT + SEAT_WIDTH * steps
+        )
+        seat = offset(0 if seat + 1 == players else seat + 1)
 
 
 @inlined
-def _write_seat(player: Struct, on_turn: bool, out: NDArray[np.int8]) -> None:
-    write_bytes(out, OF_SEAT.drew_on, SUITS, player.drew_on)
-    write_bytes(out, OF_SEAT.since, SUITS, player.since)
-    out[OF_SEAT.hand_size] = player.hand_size
-    out[OF_SEAT.lappen] = player.lappen
-    out[OF_SEAT.on_turn] = on_turn
+def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
+    write_bytes(out, at + OF_SEAT.drew_on, SUITS, player.drew_on)
+    write_bytes(out, at + OF_SEAT.since, SUITS, player.since)
+    out[offset(at + OF_SEAT.hand_size)] = player.hand_size
+    out[offset(at + OF_SEAT.lappen)] = player.lappen
+    out[offset(at + OF_SEAT.on_turn)] = on_turn
     score = player.score
     for digit in range(SCORE_DIGITS):
-        out[OF_SEAT.score + digit] = score >> 7 * digit & 127
+        out[offset(at + OF_SEAT.score + digit)] = score >> 7 * digit & 127

@@ -46,7 +46,7 @@ COST_OF_SILENCE = 3
 def deal(game: Struct) -> None:
     game.deal = 0
     for seat in range(game.players):
-        game.seats[seat].score = game.seats[seat].penalty = 0
+        game.seats[seat].score = game.penalties[seat] = 0
     _deal_cards(game, None)
 
 
@@ -234,15 +234,13 @@ def _start_turn(game: Struct, seat: int) -> None:
 def _end_deal(game: Struct, log: Log) -> None:
     emit(log, events.OUT, game.turn)
     for seat in range(game.players):
-        player = game.seats[seat]
-        player.penalty = 0
+        player, penalty = game.seats[seat], 0
         for rank in range(RANKS):
-            player.penalty += POINTS[int(game.face_points), rank] * count(
-                player.hand, of_rank(rank)
-            )
-        player.score += player.penalty
+            penalty += POINTS[int(game.face_points), rank] * count(player.hand, of_rank(rank))
+        game.penalties[seat] = penalty
+        player.score += penalty
         if player.hand_size:
-            emit(log, events.SCORE, seat, player.penalty, audience=CARDS_PRIVATE)
+            emit(log, events.SCORE, seat, penalty, audience=CARDS_PRIVATE)
             log_hand(log, player)
     game.due = True
     if game.deal + 1 < game.deals:
@@ -264,9 +262,9 @@ def pay(game: Struct, rewards: Rewards) -> None:
     if game.points_reward:
         total = 0
         for seat in range(game.players):
-            total += game.seats[seat].penalty
+            total += game.penalties[seat]
         for seat in range(game.players):
-            rewards[seat] += (total / game.players - game.seats[seat].penalty) / POINTS_A_REWARD
-            game.seats[seat].penalty = 0
+            rewards[seat] += (total / game.players - game.penalties[seat]) / POINTS_A_REWARD
+            game.penalties[seat] = 0
     elif game.status == FINISHED:
         pay_winners(game, rewards)

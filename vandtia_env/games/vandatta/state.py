@@ -26,7 +26,6 @@ MAX_SCORE = 1_000_000
 _SEAT = struct(
     ("hand", HEAP),
     ("score", np.int32),
-    ("penalty", np.int16),  # From the deal that has just ended, until it is paid.
     # For each suit: whether the seat has drawn with that suit to follow in this deal, and if so
     # how many of its cards have come since. Everybody can count these; no rule reads them.
     ("drew_on", np.uint8, SUITS),
@@ -57,8 +56,9 @@ STATE = state_struct(
     ("suit", np.uint8),  # The suit to follow: the top card's, or the one named with an eight.
     ("pile", HEAP),
     ("gone", HEAP),  # Cards that a position left out. They are back for the next deal.
-    ("recycled", HEAP),  # The cards of the last reshuffle. No rule reads it.
     ("seats", _SEAT, MAX_PLAYERS),
+    ("recycled", HEAP),  # The cards of the last reshuffle. No rule reads it.
+    ("penalties", np.int16, MAX_PLAYERS),  # From the deal that has just ended, until they are paid.
     ("stock", np.uint8, MAX_CARDS + 2),  # The last is drawn first.
     ("pile_order", np.uint8, MAX_CARDS + 2),  # From the bottom.
 )

@@ -1,12 +1,11 @@
 """What a seat knows in Vändtia. A field of width 14 has a column for each rank: 2 to A, joker."""
 
-import numpy as np
-from numpy.typing import NDArray
 
-from vandtia_env.engine.bits import read_nibbles, write_bits, write_nibbles
-from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.arrays import Int8s
+from vandtia_env.engine.bits import read_nibbles, write_bits, write_bytes, write_nibbles
+from vandtia_env.engine.jit import Struct, inlined, offset
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
+from vandtia_env.engine.state import FINISHED, MAX_PLAYERS
 from vandtia_env.games.vandtia.cards import (
     EVERY_RANK,
     MAX_CARDS,
@@ -17,7 +16,7 @@ from vandtia_env.games.vandtia.cards import (
     size,
 )
 from vandtia_env.games.vandtia.options import HOUSE_RULES
-from vandtia_env.games.vandtia.state import PHASES, THREE
+from vandtia_env.games.vandtia.state import PHASES, PLAYING, STACKING, SWAPPING, THREE
 
 LAYOUT = Layout(
     table=[
@@ -46,23 +45,23 @@ LAYOUT = Layout(
 )
 AT, OF_SEAT = LAYOUT.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
-_SIZE, _PHASE_COUNT = LAYOUT.size, len(PHASES)
+_SIZE, _RULE_COLUMNS = LAYOUT.size, FIRST_SEAT - AT.players
 
 
 @inlined
-def observe(game: Struct, observer: int, out: NDArray[np.int8]) -> None:
+def observe(game: Struct, observer: int, out: Int8s) -> None:
     """Fill all of `out`. A zone is written 16 bytes wide, so what follows it is written later."""
     me = game.seats[observer]
     seen = game.pile + me.hand - me.known
     players, turn, goes_on = game.players, game.turn, game.status != FINISHED
     for at in range(FIRST_SEAT + 2 * SEAT_WIDTH, _SIZE, SEAT_WIDTH):
         write_bits(out, at, SEAT_WIDTH, 0, 0)
-    seat = observer
+    seat = offset(observer)
     for steps in range(players):
         player = game.seats[seat]
         seen += player.up + player.known
-        _write_seat(player, goes_on & (seat == turn), out[FIRST_SEAT + SEAT_WIDTH * steps :])
-        seat = seat_after(game, seat, 1)
+        _write_seat(player, goes_on & (seat == turn), out, FIRST_SEAT + SEAT_WIDTH * steps)
+        seat = offset(0 if seat + 1 == players else seat + 1)
 
     write_nibbles(out, AT.hand, me.hand)
     write_nibbles(out, AT.top, copies(game.top, game.pile_size > 0))
@@ -72,30 +71,24 @@ def observe(game: Struct, observer: int, out: NDArray[np.int8]) -> None:
     out[AT.run] = game.run
     out[AT.pile_size] = game.pile_size
     out[AT.stock_size] = game.stock_size
-    write_bits(out, AT.phase, _PHASE_COUNT, goes_on << game.phase, 0)
+    out[AT.phase] = goes_on & (game.phase == SWAPPING)
+    out[AT.phase + 1] = goes_on & (game.phase == STACKING)
+    out[AT.phase + 2] = goes_on & (game.phase == PLAYING)
     out[AT.seat] = observer
-    out[AT.players] = game.players
-    out[AT.decks] = game.decks
-    out[AT.stacking] = game.stacking
-    out[AT.swap] = game.swap
-    out[AT.jokers] = game.jokers
-    out[AT.sevens_reset] = game.sevens_reset
-    out[AT.no_special_finish] = game.no_special_finish
-    out[AT.free_pickup] = game.free_pickup
-    out[AT.play_to_last] = game.play_to_last
+    write_bytes(out, AT.players, _RULE_COLUMNS, game.shown_rules)
 
 
 @inlined
-def _write_seat(player: Struct, on_turn: bool, out: NDArray[np.int8]) -> None:
-    write_nibbles(out, OF_SEAT.up, player.up)
-    out[OF_SEAT.hand_size] = size(player.hand)
-    out[OF_SEAT.down_size] = player.down_size
-    write_nibbles(out, OF_SEAT.known, player.known)
-    out[OF_SEAT.place] = player.place
-    out[OF_SEAT.on_turn] = on_turn
+def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
+    write_nibbles(out, at + OF_SEAT.up, player.up)
+    out[offset(at + OF_SEAT.hand_size)] = size(player.hand)
+    out[offset(at + OF_SEAT.down_size)] = player.down_size
+    write_nibbles(out, at + OF_SEAT.known, player.known)
+    out[offset(at + OF_SEAT.place)] = player.place
+    out[offset(at + OF_SEAT.on_turn)] = on_turn
 
 
 @inlined
-def zone_at(observation: NDArray[np.int8], at: int) -> int:
+def zone_at(observation: Int8s, at: int) -> int:
     """The zone that a field of an observation shows."""
     return read_nibbles(observation, at) & EVERY_RANK

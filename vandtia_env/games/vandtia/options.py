@@ -35,6 +35,7 @@ class VandtiaOptions(Options):
             super().settings()
             | {rule: rules[rule] for rule in (*HOUSE_RULES, *FLAGS_V1)}
             | {rule: rank_number(rules[rule], NAMES) for rule in RANK_OPTIONS}
+            | {"shown_rules": (self.players, self.deck_count, *map(rules.get, HOUSE_RULES))}
             | {"loser_reward": rules["reward"] == "loser"}
         )
 

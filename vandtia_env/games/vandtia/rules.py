@@ -46,6 +46,7 @@ from vandtia_env.games.vandtia.state import (
     onto_pile,
     take_openly,
     take_pile,
+    write_copies,
 )
 
 ALWAYS_FIT = ranks(TWO, TEN, JOKER)
@@ -59,9 +60,8 @@ def deal(game: Struct) -> None:
     game.live = full_decks(game.decks, game.jokers)
     cards = 0
     for rank in range(RANKS):
-        for _ in range(count(game.live, rank)):
-            game.stock[cards] = rank
-            cards += 1
+        write_copies(game.stock, cards, rank)
+        cards += count(game.live, rank)
     game.stock_size = cards
     next_shuffles(game)
     shuffle(game, game.stock, cards)

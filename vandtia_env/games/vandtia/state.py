@@ -1,9 +1,10 @@
 """The state of a game of Vändtia, and the ways in which cards move about in it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vandtia_env.engine.events import Log, add_card, emit
-from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
 from vandtia_env.games.vandtia import events
 from vandtia_env.games.vandtia.cards import MAX_CARDS, MAX_COPIES, TWO, copies, count
@@ -27,6 +28,7 @@ _SEAT = struct(
 STATE = state_struct(
     *((rule, np.bool_) for rule in (*HOUSE_RULES, *FLAGS_V1, "loser_reward")),
     *((rule, np.int8) for rule in RANK_OPTIONS),
+    ("shown_rules", np.int8, 2 + len(HOUSE_RULES)),  # As the observation has them, to copy at once.
     ("reversed", np.bool_),
     ("idle", np.uint8),  # Moves since the game last came nearer its end. No rule reads it.
     ("out_count", np.uint8),
@@ -38,7 +40,7 @@ STATE = state_struct(
     ("pile", np.int64),  # A zone.
     ("live", np.int64),  # The zone of all cards that have not left the game.
     ("seats", _SEAT, MAX_PLAYERS),
-    ("stock", np.uint8, MAX_CARDS),  # The last is drawn first.
+    ("stock", np.uint8, MAX_CARDS + MAX_COPIES),  # The last is drawn first.
     ("pile_order", np.uint8, MAX_CARDS + MAX_COPIES),  # From the bottom. No rule reads it.
 )
 
@@ -76,10 +78,15 @@ def onto_pile(game: Struct, rank: int, number: int) -> None:
     game.top = rank
     game.to_beat = game.to_beat if rank == game.glass_card else rank
     game.pile += copies(rank, number)
-    bottom = game.pile_size
-    for above in range(MAX_COPIES):  # Writing too many is one store; counting them is a branch.
-        game.pile_order[bottom + above] = rank
-    game.pile_size = bottom + number
+    write_copies(game.pile_order, game.pile_size, rank)
+    game.pile_size += number
+
+
+@inlined
+def write_copies(cards: NDArray[np.uint8], at: int, rank: int) -> None:
+    """As many as there can be. Writing too many is one store, where counting them is a branch."""
+    for above in range(MAX_COPIES):
+        cards[index(at) + np.uint64(above)] = rank
 
 
 @inlined
