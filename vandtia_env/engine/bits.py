@@ -133,6 +133,20 @@ def read_bits(_: Any, source: Any, at: Any, width: Any, floor: Any) -> Any:
 
 
 @_primitive
+def copy_items(_: Any, out: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    """Copy between contiguous arrays of one type, as if they were flat, with no overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target, origin = (
+            builder.gep(context.make_array(kind)(context, builder, array).data, [first])
+            for kind, array, first in ((out, *args[:2]), (source, *args[2:4]))
+        )
+        cgutils.raw_memcpy(builder, target, origin, args[4], out.dtype.bitwidth // 8)
+
+    return types.void(out, types.int64, source, types.int64, types.int64), generate
+
+
+@_primitive
 def prefetch(_: Any, array: Any, row: Any) -> Any:
     """Ask for a row of a contiguous array to be brought to the cache. Any row number is safe."""
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vandtia_env.arrays import Int16s, Int32s, Rows, Structs
+from vandtia_env.engine.bits import copy_items
 from vandtia_env.engine.events import MOVE, MOVE_KIND, PRIVATE, PUBLIC, Event, EventKind, Log
-from vandtia_env.engine.jit import index, inlined, kernel
+from vandtia_env.engine.jit import inlined, kernel, offset
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import OptionError, brief
 from vandtia_env.schema import whole_number
@@ -79,74 +80,93 @@ class HistoryFormat:
         return told
 
 
-class Rings(NamedTuple):
-    """The last events of many games, kept for each seat as that seat saw them."""
+class RecentEvents(NamedTuple):
+    """The last events of many games, kept for each seat as that seat saw them.
+
+    A seat's rows are a window that slides along room for twice as many, and then moves back.
+    """
 
     rows: Int16s
-    """Games by seats by the rows' numbers. Each new row replaces the oldest."""
-    oldest: Int32s
-    """Games by seats: where the oldest row starts."""
+    """Games by seats by the numbers of that room."""
+    start: Int32s
+    """Games by seats: where the window starts."""
+    final: Int16s
+    """For a game that has just ended: the window of the seat on turn."""
 
     @classmethod
-    def empty(cls, games: int, seats: int, length: int) -> "Rings":
-        shape = games, seats
-        return cls(np.zeros((*shape, length * WIDTH), np.int16), np.zeros(shape, np.int32))
+    def empty(cls, games: int, seats: int, length: int) -> "RecentEvents":
+        rows, final = (games, seats, 2 * length * WIDTH), (games, length, WIDTH)
+        return cls(
+            np.zeros(rows, np.int16), np.zeros(rows[:2], np.int32), np.zeros(final, np.int16)
+        )
 
     @property
     def length(self) -> int:
-        return self.rows.shape[-1] // WIDTH
+        return self.final.shape[1]
 
     def read(self, games: Rows, seats: Rows, out: Int16s) -> Int16s:
         """Fill `out[k]` with the last rows of `seats[k]` in `games[k]`. Both are trusted."""
         if out.shape[1] > self.length:
             raise OptionError(f"these games keep a history of {self.length}, not {out.shape[1]}")
-        _read(self.rows, self.oldest, games, seats, out.reshape(len(out), out.shape[1] * WIDTH))
+        _read(self.rows, self.start, games, seats, out)
         return out
 
+    def replace(self, histories: Int16s | None) -> None:
+        """Forget all, and take up any `histories`: games by seats by rows by columns."""
+        self.rows.fill(0)
+        self.start.fill(0)
+        if histories is not None and histories.size:
+            end, numbers = self.length * WIDTH, histories.reshape(*histories.shape[:2], -1)
+            self.rows[..., end - numbers.shape[-1] : end] = numbers
+
 
 @inlined
-def remember(rings: Rings, game: int, players: int, log: Log) -> None:
+def remember(recent: RecentEvents, game: int, players: int, log: Log) -> None:
     """Add a move's events to the history of each seat that saw them."""
-    size = rings.rows.shape[2]
-    for observer in range(players):
-        ring, at = rings.rows[index(game), index(observer)], rings.oldest[game, observer]
-        for k in range(log.size):
-            entry = log.entries[index(k)]
-            is_own, is_move = entry.seat == observer, entry.kind == MOVE
-            if is_own or entry.audience != PRIVATE:
-                has_card = (entry.stop - entry.first == 1) & (is_own | (entry.audience == PUBLIC))
-                steps = np.int64(entry.seat) - np.int64(observer)
-                ring[index(at)] = entry.kind
-                ring[index(at + 1)] = steps + players * (steps < 0)
-                ring[index(at + 2)] = (entry.number + 1) * is_move
-                ring[index(at + 3)] = (log.cards[index(entry.first * has_card)] + 1) * has_card
-                ring[index(at + 4)] = entry.number * (not is_move)
-                at = at + WIDTH if at + WIDTH < size else 0
-        rings.oldest[game, observer] = at
+    size, seats = recent.rows.shape[2] // 2, np.int64(players)
+    for k in range(log.size):
+        entry = log.entries[offset(k)]
+        kind, seat, audience = entry.kind, np.int64(entry.seat), entry.audience
+        move, number = (entry.number + 1) * (kind == MOVE), entry.number * (kind != MOVE)
+        has_card = entry.stop - entry.first == 1
+        card = (log.cards[offset(entry.first * has_card)] + 1) * has_card
+        for observer in range(seat, seat + 1) if audience == PRIVATE else range(seats):
+            room = recent.rows[offset(game), offset(observer)]
+            at = recent.start[offset(game), offset(observer)] + size
+            if at == 2 * size:
+                copy_items(room, 0, room, size, size)
+                at = size
+            room[offset(at)] = kind
+            room[offset(at + 1)] = seat - observer + seats * (seat < observer)
+            room[offset(at + 2)] = move
+            room[offset(at + 3)] = card * ((seat == observer) | (audience == PUBLIC))
+            room[offset(at + 4)] = number
+            recent.start[offset(game), offset(observer)] = at + WIDTH - size
 
 
 @inlined
-def clear(rings: Rings, game: int) -> None:
-    for seat in range(rings.rows.shape[1]):
-        ring = rings.rows[index(game), index(seat)]
-        for at in range(len(ring)):
-            ring[index(at)] = 0
+def keep_final(recent: RecentEvents, game: int, seat: int) -> None:
+    size = recent.rows.shape[2] // 2
+    copy_items(recent.final[game], 0, recent.rows[game, seat], recent.start[game, seat], size)
+
+
+@inlined
+def clear(recent: RecentEvents, game: int) -> None:
+    for seat in range(recent.rows.shape[1]):
+        room, recent.start[game, seat] = recent.rows[game, seat], 0
+        for at in range(len(room) // 2):
+            room[offset(at)] = 0
 
 
 @kernel()
-def remember_move(rings: Rings, logs: Structs) -> None:
+def remember_move(recent: RecentEvents, logs: Structs) -> None:
     """`remember`, for a single game."""
-    remember(rings, 0, rings.rows.shape[1], logs[0])
+    remember(recent, 0, recent.rows.shape[1], logs[0])
 
 
 @kernel()
-def _read(rows: Int16s, oldest: Int32s, games: Rows, seats: Rows, out: Int16s) -> None:
-    size, wanted = rows.shape[2], out.shape[1]
+def _read(rows: Int16s, start: Int32s, games: Rows, seats: Rows, out: Int16s) -> None:
+    size, wanted = rows.shape[2] // 2, out.shape[1] * WIDTH
     for k in range(len(games)):
-        game, seat = index(games[k]), index(seats[k])
-        ring, end, target = rows[game, seat], oldest[game, seat], out[k]
-        wrapped = max(wanted - end, 0)
-        for at in range(wrapped):
-            target[np.uint64(at)] = ring[np.uint64(size - wrapped + at)]
-        for at in range(wrapped, wanted):
-            target[np.uint64(at)] = ring[np.uint64(end - wanted + at)]
+        game, seat = offset(games[k]), offset(seats[k])
+        copy_items(out[k], 0, rows[game, seat], start[game, seat] + size - wanted, wanted)

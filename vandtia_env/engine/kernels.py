@@ -51,7 +51,7 @@ class Arrays(NamedTuple):
 
 
 Listener = Any
-"""The games' `Rings` and an array of one `LOG` to work in, or None to keep no history."""
+"""The games' `RecentEvents` and an array of one `LOG` to work in, or None to keep no history."""
 
 # A step goes over a block of games several times. Short loops of one job each keep their
 # addresses in registers, and the block stays in the processor's nearest cache.
@@ -66,9 +66,9 @@ def _advance(rules: Rules, arrays: Arrays, row: int, move: int, listener: Listen
     if listener is None:
         referee.advance(rules, game, move, rewards, None)
     else:
-        rings, logs = listener
+        recent, logs = listener
         referee.advance(rules, game, move, rewards, logs[0])
-        history.remember(rings, row, game.players, logs[0])
+        history.remember(recent, row, game.players, logs[0])
 
 
 @inlined
@@ -105,7 +105,7 @@ def _play_block(
 
 
 @inlined
-def _end_block(observation: Observer, arrays: Arrays, block: Rows) -> None:
+def _end_block(observation: Observer, arrays: Arrays, block: Rows, listener: Listener) -> None:
     for row in block:
         game = arrays.states[index(row)]
         if game.status != RUNNING:
@@ -115,6 +115,8 @@ def _end_block(observation: Observer, arrays: Arrays, block: Rows) -> None:
             arrays.length[row] = game.moves
             arrays.final_player[row] = game.turn
             observation.observe(game, game.turn, arrays.final_observation[row])
+            if listener is not None:
+                history.keep_final(listener[0], row, game.turn)
 
 
 @inlined
@@ -204,7 +206,7 @@ class Kernels:
                 if not mode & (DEAL_ONLY | SHOW_ONLY):
                     has_ended = _play_block(rules, arrays, block, moves, mode, words, listener)
                 if has_ended:
-                    _end_block(observation, arrays, block)
+                    _end_block(observation, arrays, block, listener)
                 if mode & DEAL_ONLY or (has_ended and mode & REDEAL):
                     _deal_block(rules, arrays, block, mode, listener)
                 for row in block:

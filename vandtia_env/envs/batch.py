@@ -13,7 +13,7 @@ import numpy as np
 from vandtia_env.arrays import Actions, Flags, Floats, Int8s, Int16s, Int64s, Rows, Structs
 from vandtia_env.engine.determinization import determinize_all
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import WIDTH, history_length
+from vandtia_env.engine.history import history_length
 from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED, observe_kernel
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
@@ -92,8 +92,8 @@ class Batch:
         shared = self._games.arrays._asdict()
         arrays = {name: shared[name] for name in BatchResult.__annotations__ if name in shared}
         self._result = BatchResult(illegal=np.zeros(size, np.bool_), **arrays)
-        for name in ("history", "final_history") if self.history else ():
-            vars(self._result)[name] = np.zeros((size, self.history, WIDTH), np.int16)
+        if recent := self._games.recent:
+            vars(self._result).update(history=recent.final.copy(), final_history=recent.final)
         if flag("hidden", hidden):
             vars(self._result)["hidden"] = np.zeros((size, game.hidden_layout.size), np.int8)
 
@@ -130,17 +130,10 @@ class Batch:
         moves, all_legal = games.check(games.rows, actions, self._policy)
         result.illegal[:] = False if all_legal else games.illegal(games.rows, moves)
         games.clear_results()
-        deals_at_once = self.autoreset and not self.history
-        mode = SKIP_FORCED * self.skip_forced | REDEAL * deals_at_once
+        mode = SKIP_FORCED * self.skip_forced | REDEAL * self.autoreset
         self._in_parts(lambda part: games.step(games.rows[part], moves[part], mode))
-        if (self.history or self.skip_forced) and len(ended := np.flatnonzero(games.ended())):
-            if result.final_history is not None:
-                last_seats = result.final_player[ended]
-                result.final_history[ended] = games.history(ended, last_seats, self.history)
-            if self.autoreset:
-                if not deals_at_once:
-                    games.deal(ended)
-                self._skip_openings(ended)
+        if self.skip_forced and self.autoreset:
+            self._skip_openings(np.flatnonzero(games.ended()))
         return self._publish()
 
     def sample(self) -> Actions:
@@ -260,8 +253,8 @@ class Batch:
 
     def _publish(self) -> BatchResult:
         games, result, self._is_started = self._games, self._result, True
-        if games.rings and result.history is not None:
-            games.rings.read(games.rows, result.player, result.history)
+        if games.recent and result.history is not None:
+            games.recent.read(games.rows, result.player, result.history)
         if self.game.hidden and result.hidden is not None:
             observe = observe_kernel(self.game.hidden)
             observe(games.arrays.states, games.rows, result.player, result.hidden)

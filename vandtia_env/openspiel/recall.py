@@ -8,7 +8,7 @@ import numpy as np
 
 from vandtia_env.arrays import Int16s
 from vandtia_env.engine.events import read_log
-from vandtia_env.engine.history import WIDTH, Rings, remember_move
+from vandtia_env.engine.history import WIDTH, RecentEvents, remember_move
 from vandtia_env.openspiel.tree import FIRST_ROW, Node
 
 
@@ -16,16 +16,16 @@ from vandtia_env.openspiel.tree import FIRST_ROW, Node
 class Recall:
     digests: tuple[str, ...]
     """For each seat, of all that it has seen and done, in order."""
-    rings: Rings
+    recent: RecentEvents
     """Each seat's last events. They are never written to once they are here."""
 
     @classmethod
     def empty(cls, players: int, history: int) -> Self:
-        return cls(("",) * players, Rings.empty(1, players, history))
+        return cls(("",) * players, RecentEvents.empty(1, players, history))
 
     def after(self, before: Node, action: int, node: Node) -> Self:
         """When `action` has led from `before` to `node`. A move's events wait for its shuffles."""
-        digests, rings, game = list(self.digests), self.rings, node.game
+        digests, recent, game = list(self.digests), self.recent, node.game
         if not before.choices:
             seen = before.observe(before.turn).tobytes()
             digests[before.turn] = _digest(digests[before.turn], f"{action} ".encode() + seen)
@@ -36,23 +36,23 @@ class Recall:
             for seat, digest in enumerate(digests):
                 if told := [it for event in events if (it := event.as_seen_by(seat))]:
                     digests[seat] = _digest(digest, repr([tuple(it) for it in told]).encode())
-            if rings.length:
-                rings = Rings(rings.rows.copy(), rings.oldest.copy())
-                remember_move(rings, node.logs)
-        return type(self)(tuple(digests), rings)
+            if recent.length:
+                recent = RecentEvents(recent.rows.copy(), recent.start.copy(), recent.final)
+                remember_move(recent, node.logs)
+        return type(self)(tuple(digests), recent)
 
     def of_one_seat(self, seat: int) -> Self:
         """With the others' forgotten."""
-        kept = self.empty(len(self.digests), self.rings.length)
-        kept.rings.rows[0, seat] = self.rings.rows[0, seat]
-        kept.rings.oldest[0, seat] = self.rings.oldest[0, seat]
+        kept = self.empty(len(self.digests), self.recent.length)
+        kept.recent.rows[0, seat] = self.recent.rows[0, seat]
+        kept.recent.start[0, seat] = self.recent.start[0, seat]
         digests = tuple(digest * (at == seat) for at, digest in enumerate(self.digests))
-        return type(self)(digests, kept.rings)
+        return type(self)(digests, kept.recent)
 
     def history(self, seat: int) -> Int16s:
         """As the environments give it."""
-        out = np.empty((1, self.rings.length, WIDTH), np.int16)
-        return self.rings.read(FIRST_ROW, np.array([seat]), out)[0]
+        out = np.empty((1, self.recent.length, WIDTH), np.int16)
+        return self.recent.read(FIRST_ROW, np.array([seat]), out)[0]
 
     def __deepcopy__(self, _: object) -> Self:
         return self

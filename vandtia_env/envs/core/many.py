@@ -10,7 +10,7 @@ from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.arrays import Int16s, Rows, Structs
 from vandtia_env.engine.events import LOG
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import WIDTH, Rings
+from vandtia_env.engine.history import WIDTH, RecentEvents
 from vandtia_env.engine.kernels import DEAL_ONLY, SHOW_ONLY, Arrays, first_illegal
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
@@ -61,16 +61,16 @@ class ManyGames:
             winners=np.zeros(size, np.uint8),
             length=np.zeros(size, np.int32),
         )
-        self.rings: Rings | None = None
+        self.recent: RecentEvents | None = None
         self.keep_history(history)
         self._episodes, self._has_memories = Episodes(), False
 
     def keep_history(self, length: int) -> None:
         """From now on, keep at least the last `length` events of each game."""
-        if length > (self.rings.length if self.rings else 0):
+        if length > (self.recent.length if self.recent else 0):
             so_far = self.histories()
-            self.rings = Rings.empty(len(self.rows), self.arrays.rewards.shape[1], length)
-            self._set_histories(so_far)
+            self.recent = RecentEvents.empty(len(self.rows), self.arrays.rewards.shape[1], length)
+            self.recent.replace(so_far)
 
     def deal(self, rows: Rows) -> None:
         if self._episodes:
@@ -86,37 +86,29 @@ class ManyGames:
             self._episodes.close(rows[is_redealt | (states["status"][rows] != RUNNING)].tolist())
 
     def _drive(self, rows: Rows, actions: Rows, mode: int) -> None:
-        listener = self.rings and (self.rings, np.empty(1, LOG))
+        listener = self.recent and (self.recent, np.empty(1, LOG))
         self.game.kernels.drive_rows(tuple(self.arrays), rows, actions, mode, listener)
 
     def take_up(self, states: Structs, histories: Int16s | None = None) -> None:
         """Go on from a trusted state for each game, with no past unless `histories` are given."""
         self.abandon()
         self.arrays.states[:] = states
-        self._set_histories(
-            np.empty((1, 1, 0, WIDTH), np.int16) if histories is None else histories
-        )
+        if self.recent:
+            self.recent.replace(histories)
         self._drive(self.rows, self.rows, SHOW_ONLY)
 
     def history(self, rows: Rows, seats: Rows, length: int) -> Int16s:
         """The last `length` events that `seats[k]` saw in game `rows[k]`, in a fresh array."""
         out = np.empty((len(rows), length, WIDTH), np.int16)
-        if length and not self.rings:
+        if length and not self.recent:
             raise OptionError("these games keep no history")
-        return self.rings.read(rows, seats, out) if self.rings else out
+        return self.recent.read(rows, seats, out) if self.recent else out
 
     def histories(self) -> Int16s:
         """All that is kept, as games by seats by rows by columns."""
-        (games, seats), length = self.arrays.rewards.shape, self.rings.length if self.rings else 0
+        (games, seats), length = self.arrays.rewards.shape, self.recent.length if self.recent else 0
         rows, each_seat = self.rows.repeat(seats), np.tile(np.arange(seats), games)
         return self.history(rows, each_seat, length).reshape(games, seats, length, WIDTH)
-
-    def _set_histories(self, histories: Int16s) -> None:
-        if self.rings:
-            for part in self.rings:
-                part.fill(0)
-            if numbers := histories.shape[2] * WIDTH:
-                self.rings.rows[..., -numbers:] = histories.reshape(*histories.shape[:2], -1)
 
     def clear_results(self) -> None:
         """Zero the rewards and the ending flags, which build up from step to step."""
@@ -200,7 +192,7 @@ class ManyGames:
         return [
             {"position": self.game.notation.write(state)}
             | {name: int(state[name]) for name in NOT_IN_POSITION}
-            | ({"history": history.tolist()} if self.rings else {})
+            | ({"history": history.tolist()} if self.recent else {})
             for state, history in zip(states, self.histories(), strict=True)
         ]
 

@@ -31,7 +31,7 @@ class GamesWithScriptedTurns(ManyGames):
             super().let_agents_play(agents, seating, rows, mode)
             return
         play_rounds = _rounds_kernel(self.game, agent.script)
-        parts, listener = tuple(self.arrays), self.rings and (self.rings, np.empty(1, LOG))
+        parts, listener = tuple(self.arrays), self.recent and (self.recent, np.empty(1, LOG))
         rows, moves = rows.copy(), np.empty_like(rows)
         while len(rows):
             rows = rows[: play_rounds(parts, seating, rows, moves, agent.rng, mode, listener)]

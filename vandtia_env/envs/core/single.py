@@ -12,7 +12,7 @@ from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.arrays import Int8s, Int16s, Structs
 from vandtia_env.engine.events import LOG, Event, read_log
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import WIDTH, Rings, remember_move
+from vandtia_env.engine.history import WIDTH, RecentEvents, remember_move
 from vandtia_env.engine.kernels import DEAL, FORFEIT, PLAY, RESUME, observe_kernel
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
@@ -49,7 +49,7 @@ class SingleGame:
         self.actions = array("H")
         """The moves made since then."""
         self._events: list[list[Event]] | None = None
-        self._rings: Rings | None = None
+        self._recent: RecentEvents | None = None
         self._episodes = Episodes()
         self._attach(bytes(game.kernels.slot.itemsize))
 
@@ -60,7 +60,7 @@ class SingleGame:
         self._slot = slot = np.frombuffer(self._bytes, kernels.slot)
         self._drive, self._drive_unheard = kernels.drive_slot, kernels.drive_slot_unheard
         self._blank = self.game.blank_states(self.options).tobytes()
-        self._logs = np.zeros(1, LOG) if self._events is not None or self._rings else None
+        self._logs = np.zeros(1, LOG) if self._events is not None or self._recent else None
         self._rewards = slot["rewards"][0, : self.options.players]
         self.states: Structs = slot["game"]
         """An array of the one state."""
@@ -94,7 +94,7 @@ class SingleGame:
         self._bytes[: len(content)] = content
         self._rewards.fill(0)
         self.is_started = True
-        self._events = self._rings = self._logs = None
+        self._events = self._recent = self._logs = None
         self._order(DEAL if position is None else RESUME)
         self.opening, self.actions = bytes(self._bytes), array("H")
 
@@ -107,7 +107,7 @@ class SingleGame:
         """A copy of this game as it began. The same moves bring the same shuffles."""
         self._require_start()
         twin = copy.copy(self)
-        twin._events = twin._rings = None
+        twin._events = twin._recent = None
         twin._episodes = Episodes()
         twin._attach(self.opening)
         twin.turn, twin.status = int(twin.states["turn"][0]), int(twin.states["status"][0])
@@ -142,8 +142,8 @@ class SingleGame:
         if logs is not None:
             if self._events is not None:
                 self._events.append(read_log(logs[0], self.game.history.kinds, self.game.cards))
-            if self._rings:
-                remember_move(self._rings, logs)
+            if self._recent:
+                remember_move(self._recent, logs)
         if status != RUNNING:
             self.abandon()
         return paid
@@ -192,10 +192,12 @@ class SingleGame:
 
     def history_array(self, seat: int, length: int) -> Int16s:
         """The last `length` events that a seat saw, in a fresh array."""
-        if not (rings := self._rings) or rings.length < length:
-            self._listen("_rings", rings := Rings.empty(1, self.options.players, max(length, 1)))
+        if not (recent := self._recent) or recent.length < length:
+            self._listen(
+                "_recent", recent := RecentEvents.empty(1, self.options.players, max(length, 1))
+            )
         out = np.empty((1, length, WIDTH), np.int16)
-        return rings.read(_FIRST_ROW, np.array([self._checked(seat)]), out)[0]
+        return recent.read(_FIRST_ROW, np.array([self._checked(seat)]), out)[0]
 
     def _listen(self, name: str, listener: object) -> None:
         again = self.rewound()

@@ -1,6 +1,5 @@
 """What a seat knows in Vändåtta. Cards, ranks and suits come in the order of `cards.py`."""
 
-
 from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import write_bits, write_bytes
 from vandtia_env.engine.jit import Struct, inlined, offset

@@ -1,6 +1,5 @@
 """What a seat knows in Vändtia. A field of width 14 has a column for each rank: 2 to A, joker."""
 
-
 from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import read_nibbles, write_bits, write_bytes, write_nibbles
 from vandtia_env.engine.jit import Struct, inlined, offset
