@@ -44,22 +44,22 @@ class Habits:
         moves = import_module(f"vandtia_env.{game}_v0").MOVES
         fits = [[bool(re.match(habit, move)) for habit in HABITS[game].values()] for move in moves]
         self.scores = np.array(fits) @ weights
-        self.dice = np.random.default_rng(0)
+        self.rng = np.random.default_rng(0)
 
     def act(self, observation: dict[str, Any]) -> Any:
         mask = observation["action_mask"]
-        scores = self.scores + 0.1 * self.dice.random(mask.shape)
+        scores = self.scores + 0.1 * self.rng.random(mask.shape)
         return np.where(mask, scores, -np.inf).argmax(axis=1)
 
 
 def main(game: str = "vandtia", rounds: int = 12, seed: int = 0, games: int = 4_000) -> None:
-    dice, weights = np.random.default_rng(seed), np.zeros(len(HABITS[game]))
+    rng, weights = np.random.default_rng(seed), np.zeros(len(HABITS[game]))
     print("Before:", evaluate(Habits(game, weights), game=game, games=games))
 
     # Try weights around the present ones, all on the same new deals, and average the best.
     for _ in range(rounds):
-        trials = dice.normal(weights, 1, (TRIALS, len(weights)))
-        match = partial(evaluate, game=game, games=500, seed=int(dice.integers(1, 2**63)))
+        trials = rng.normal(weights, 1, (TRIALS, len(weights)))
+        match = partial(evaluate, game=game, games=500, seed=int(rng.integers(1, 2**63)))
         wins = [match(Habits(game, trial), max_moves=500).win_rate for trial in trials]
         weights = trials[np.argsort(wins)[-ELITE:]].mean(axis=0)
 

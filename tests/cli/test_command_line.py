@@ -112,6 +112,21 @@ def test_bench_measures_ours_beside_a_peer_and_draws_it(vandtia, tmp_path):
 
 
 @pytest.mark.slow
+def test_bench_measures_the_extras_beside_the_plain_batch():
+    flags = "--game", "vandatta", "--rounds", "1", "--seconds", "0", "--only", "extras", "--json"
+    rows = json.loads(run("bench", *flags).stdout)["comparisons"]
+    assert [(row["ours"], row["peer"]) for row in rows] == [
+        (ours, "batch of 1,024")
+        for ours in (
+            "_v1 batch of 1,024",
+            "batch of 1,024, history=16",
+            "roll-outs of 30 from imagine",
+        )
+    ]
+    assert all(row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"]) for row in rows)
+
+
+@pytest.mark.slow
 def test_bench_names_a_missing_peer():
     program = "import sys; sys.modules['rlcard'] = None; import vandtia_env.__main__"
     flags = "--game", "vandatta", "--rounds", "1", "--seconds", "0", "--only", "batch"

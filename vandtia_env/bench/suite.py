@@ -23,7 +23,7 @@ from vandtia_env.schema import plain_name, whole_number
 
 PARTS = (
     *("batch", "threads", "extras", "limit", "aec", "vecenv", "act"),
-    *("ppo", "module", "workers", "learning", "footprint"),
+    *("ppo", "module", "workers", "footprint"),
 )
 _PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "rlcard")
 
@@ -50,8 +50,6 @@ class Report:
     rounds: int
     comparisons: list[Comparison] = field(default_factory=list)
     footprints: dict[str, dict[str, float]] = field(default_factory=dict)
-    learning_seconds: dict[str, dict[str, float | None]] = field(default_factory=dict)
-    """By game and learner, until the target. None is not within the limit."""
 
 
 def times(ratio: float) -> str:
@@ -78,22 +76,10 @@ def benchmark(
         if part == "footprint":
             report.footprints[game.name] = footprint.measure(game, rounds)
             continue
-        if part == "learning":
-            report.learning_seconds[game.name] = _learning_seconds(game)
-            continue
         with ExitStack() as stack:
             for ours, peer in _pairs(game, part, stack):
                 report.comparisons.append(_compare(game, part, ours, peer, rounds, seconds))
     return report
-
-
-def _learning_seconds(game: Game) -> dict[str, float | None]:
-    if not (find_spec("torch") and find_spec("sb3_contrib")):
-        return {}
-    from vandtia_env.bench.learning_time import PEERS, median_seconds, self_play
-
-    learners = {"self-play PPO": self_play} | PEERS
-    return {name: median_seconds(game, start) for name, start in learners.items()}
 
 
 def _pairs(game: Game, part: str, stack: ExitStack) -> Iterator[tuple[Contender, Contender]]:

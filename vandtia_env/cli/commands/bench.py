@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vandtia_env.bench.suite import Report
 
 _ONLY = (
-    "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers, learning or footprint. "
+    "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint. "
     "Repeatable."
 )
 
@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Measure speed beside other environments and learners.
 
-    It needs a machine that is otherwise idle. The part "learning" takes most of the time.
+    It takes a few minutes, and needs a machine that is otherwise idle.
     """
     from vandtia_env.bench.suite import PARTS, benchmark
     from vandtia_env.cli.progress import announce_compiling, progress_bar
@@ -76,18 +76,10 @@ def _print_tables(report: "Report") -> None:
         figures = (f"{of_game[name]:,.{decimals}f}" for of_game in report.footprints.values())
         costs.add_row(name.replace("_", " "), *figures)
 
-    games = report.learning_seconds
-    learning = Table(
-        "Seconds to the target", *(figure(find_game(g).title) for g in games), box=None
-    )
-    for name in next(iter(games.values()), {}):
-        found = (of_game[name] for of_game in games.values())
-        learning.add_row(name, *("not reached" if s is None else f"{s:.1f}" for s in found))
-
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
         console.width = 120
-    for table in (speed, learning, costs):
+    for table in (speed, costs):
         if table.row_count:
             console.print(table, "")
     print(", ".join(f"{name} {value}" for name, value in report.machine.items()))
