@@ -27,6 +27,7 @@ def examples(name, language):
     "page", [str(page.relative_to(ROOT)) for page in PAGES if examples(page, "python")]
 )
 @pytest.mark.filterwarnings("error:.*forfeited")
+@pytest.mark.slow
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for example in examples(page, "python"):

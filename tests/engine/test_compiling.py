@@ -10,6 +10,8 @@ import pytest
 
 import vandtia_env
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 from vandtia_env.cli.progress import announce_compiling
 from vandtia_env import vandatta_v0
@@ -49,7 +51,7 @@ def test_the_cache_is_used_and_never_stale(install, tmp_path):
 
     rules = install / "vandtia_env" / "games" / "vandatta" / "rules.py"
     before = rules.stat()
-    rules.write_bytes(rules.read_bytes().replace(b"HAND_SIZE = 7", b"HAND_SIZE = 5"))
+    rules.write_bytes(rules.read_bytes().replace(b"range(game.hand_size)", b"range(5)"))
     os.utime(rules, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert deal(install, cache) == (5, True)
 
