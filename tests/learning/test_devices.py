@@ -116,7 +116,7 @@ def test_running_out_of_memory_is_named(tmp_path, monkeypatch):
 def test_torch_gets_a_workers_cores_only_where_it_has_use_for_them(network, threads, monkeypatch):
     chosen = []
     monkeypatch.setattr(torch, "set_num_threads", chosen.append)
-    monkeypatch.setattr(algorithms, "usable_cores", lambda: 6)
+    monkeypatch.setattr("vandtia_env.learning.runtime.threads.usable_cores", lambda: 6)
     monkeypatch.setattr(algorithms, "SelfPlay", lambda *_: None)
     algorithms.start_learner(Config(network=network), ProcessGroup(local_size=2))
     assert chosen == [threads]

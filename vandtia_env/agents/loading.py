@@ -5,7 +5,7 @@ import pkgutil
 from pathlib import Path
 
 from vandtia_env.agents.base import Actor, Agent
-from vandtia_env.agents.champions import GENERATIONS, champion_file
+from vandtia_env.agents.champions import GENERATIONS, load_champion
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.agents.scripted import ScriptedAgent
@@ -62,7 +62,7 @@ def load_agent(
         _refuse_temperature(temperature, name)
         return ScriptedAgent(game, name, seed)
     if kind == "champion":
-        return Checkpoint.load(champion_file(game, name), game).agent(name, seed, temperature)
+        return load_champion(game, name, seed, temperature)
     if names_code(name_or_path):
         _refuse_temperature(temperature, "an agent object")
         return _imported(str(name_or_path), game, seed, allow_code)
@@ -141,8 +141,8 @@ def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agen
 def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Agent:
     budgets = () if budget is None else (budget,)
     if kind == "search":
-        guide = Checkpoint.load(champion_file(game), game)
-        return SearchAgent(guide.game, guide.network, *budgets).reseeded(seed)
+        guide = load_champion(game)
+        return SearchAgent(guide.game, guide, *budgets).reseeded(seed)
     require("openspiel", "pyspiel")
     ismcts: Agent = pkgutil.resolve_name("vandtia_env.openspiel:ISMCTSAgent")(game, *budgets)
     return ismcts.reseeded(seed)

@@ -58,11 +58,15 @@ class NetworkAgent(Agent):
         refuse_unseen_rules(table, self.game, self.name)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        given = self.version_of(observations, masks)
-        observations, masks = converted(observations, masks, given, self.game, self.name)
-        network, actions = self.network.packed_for(self.game), np.empty(len(masks), np.int64)
+        return self.sample(self, observations, masks)
+
+    def sample(self, source: "NetworkAgent", observations: Int8s, masks: Int8s) -> Actions:
+        """Moves from the network of `source`, with this agent's temperature, epsilon and rng."""
+        game, given = source.game, self.version_of(observations, masks)
+        observations, masks = converted(observations, masks, given, game, self.name)
+        network, actions = source.network.packed_for(game), np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
-        choose = _choose_kernel(self.network.encoder(self.game))
+        choose = _choose_kernel(source.network.encoder(game))
         choose(*parts, observations, masks, self.temperature, self.epsilon, self.rng, actions)
         return actions
 

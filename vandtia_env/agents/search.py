@@ -20,6 +20,7 @@ from vandtia_env.agents.lookahead import (
     play_out,
 )
 from vandtia_env.agents.network import NetworkAgent, gumbel, softmax
+from vandtia_env.agents.specialists import Specialists
 from vandtia_env.agents.versions import converted
 from vandtia_env.arrays import Actions, Floats, Int8s
 from vandtia_env.engine.determinization import Determinizer
@@ -81,12 +82,19 @@ class SearchAgent(Agent):
     is_slow = True
 
     def __init__(
-        self, game: Game, guide: Network, budget: int = DEFAULT_BUDGET, seed: int | None = None
+        self,
+        game: Game,
+        guide: Network | NetworkAgent,
+        budget: int = DEFAULT_BUDGET,
+        seed: int | None = None,
     ) -> None:
         self.budget = whole_number("the budget of search", budget, 1, MAX_BUDGET)
         super().__init__(game, "search" if budget == DEFAULT_BUDGET else f"search:{budget}", seed)
-        self.guide = NetworkAgent(self.game, self.name, guide, temperature=1)
-        if guide.value is None:
+        if not isinstance(guide, Specialists):
+            network = guide.network if isinstance(guide, NetworkAgent) else guide
+            guide = NetworkAgent(self.game, self.name, network, temperature=1)
+        self.guide: NetworkAgent = guide
+        if self.guide.network.value is None:
             raise AgentError("search needs a network with a value, and this one has none")
         if self.game.determinization is None:
             raise AgentError(f"search cannot play {self.game.title}, which has no determinization")
@@ -118,9 +126,11 @@ class SearchAgent(Agent):
         probabilities = softmax(logits)
         return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
 
-    def _guide_for(self, given: Game, numbers: Int8s) -> NetworkAgent:
+    def _guide_for(self, given: Game, numbers: Int8s, mask: Int8s) -> NetworkAgent:
         """One whose version has every rule in force. Under a rule that the network has not met,
         its opinions are poorer, but the games are played out by the true rules."""
+        if isinstance(self.guide, Specialists):
+            return next(self.guide.shared_out(numbers[None], mask[None]))[0]
         if given.version <= self.game.version or not given.rules_in_tail(numbers):
             return self.guide
         if given not in self._later_guides:
@@ -132,7 +142,7 @@ class SearchAgent(Agent):
         self, given: Game, numbers: Int8s, mask: Int8s, effort: _Effort
     ) -> tuple[Candidates, Floats]:
         """The moves that were tried, and the guide's logits less their highest."""
-        guide = self._guide_for(given, numbers)
+        guide = self._guide_for(given, numbers, mask)
         game, rows = guide.game, (numbers[None], (mask[None] != 0).view(np.int8))
         (seen,), (legal,) = converted(*rows, given, game, self.name)
         determinizer = Determinizer(game, {"observation": seen, "action_mask": legal})

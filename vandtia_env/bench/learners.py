@@ -23,6 +23,7 @@ from vandtia_env.learning.config import Config, load_config
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.runtime.launch import assemble
 from vandtia_env.learning.runtime.process_group import ProcessGroup
+from vandtia_env.learning.runtime.threads import torch_threads
 from vandtia_env.learning.runtime.worker import Leader
 from vandtia_env.sb3.learner import shared_layers
 from vandtia_env.sb3.vec_env import CardVecEnv
@@ -45,7 +46,7 @@ def _iterations(config: Config, members: ProcessGroup) -> Work:
     leader = Leader(config, members, learner)
 
     def work() -> int:
-        torch.set_num_threads(config.threads or 1)
+        torch.set_num_threads(torch_threads(config, members.size, members.local_size))
         before = learner.steps
         leader.iterate(0.0)
         return learner.steps - before

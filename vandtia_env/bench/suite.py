@@ -19,12 +19,15 @@ from vandtia_env.bench.timing import Contender, race
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import versions_of
 from vandtia_env.errors import OptionError, unknown
+from vandtia_env.extras import require
 from vandtia_env.schema import plain_name, whole_number
 
 PARTS = (
     *("batch", "threads", "extras", "limit", "aec", "vecenv", "act"),
     *("ppo", "module", "workers", "footprint"),
 )
+LONG_PARTS = ("target",)
+"""Measured only when they are named."""
 _PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "rlcard")
 
 
@@ -50,6 +53,8 @@ class Report:
     rounds: int
     comparisons: list[Comparison] = field(default_factory=list)
     footprints: dict[str, dict[str, float]] = field(default_factory=dict)
+    seconds_to_target: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By game and learner. None is past the limit."""
 
 
 def times(ratio: float) -> str:
@@ -66,8 +71,8 @@ def benchmark(
     """Each contender works for at least `seconds` in each round."""
     report = Report(_machine(), whole_number("rounds", rounds, 1, 1_000))
     for part in parts:
-        if plain_name(part) not in PARTS:
-            raise OptionError(unknown("part", part, PARTS))
+        if plain_name(part) not in PARTS + LONG_PARTS:
+            raise OptionError(unknown("part", part, PARTS + LONG_PARTS))
     if not 0 <= seconds <= 600:
         raise OptionError(f"seconds must be from 0 to 600, not {seconds}")
     jobs = [(game, part) for part in dict.fromkeys(map(plain_name, parts)) for game in games]
@@ -75,6 +80,11 @@ def benchmark(
         on_progress(done / len(jobs), f"{game.title}: {part}")
         if part == "footprint":
             report.footprints[game.name] = footprint.measure(game, rounds)
+            continue
+        if part == "target":
+            require("bench", "torch", "sb3_contrib")
+            learning_time = import_module("vandtia_env.bench.learning_time")
+            report.seconds_to_target[game.name] = learning_time.measure(game)
             continue
         with ExitStack() as stack:
             for ours, peer in _pairs(game, part, stack):

@@ -168,12 +168,13 @@ class Game:
 
     def rules_in_tail(self, observations: Int8s) -> list[str]:
         """The rules in force in any of these observations that only the layout's tail shows."""
-        names, columns, defaults = self._tail_rules
+        names, columns, defaults = self.tail_rules
         differs = (observations[..., columns] != defaults).reshape(-1, max(len(names), 1))
         return [names[k] for k in np.flatnonzero(differs.any(axis=0))] if differs.any() else []
 
     @cached_property
-    def _tail_rules(self) -> tuple[list[str], Any, Int8s]:
+    def tail_rules(self) -> tuple[list[str], Any, Int8s]:
+        """The names of the rules in the layout's tail, their columns and their defaults."""
         rules = [rule for rule in self.layout.tail_fields if rule.name in self.options.model_fields]
         columns = np.array([getattr(self.layout.table, rule.name) for rule in rules], np.int64)
         return [rule.name for rule in rules], columns, np.array([r.default for r in rules], np.int8)

@@ -11,6 +11,7 @@ from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import AgentSpec, game_of, load_agent
 from vandtia_env.agents.network import NetworkAgent, softmax
 from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.specialists import Specialists
 from vandtia_env.arena.evaluation import Evaluation, evaluate
 from vandtia_env.arena.matches import OnProgress
 from vandtia_env.arrays import Floats, Int8s
@@ -104,23 +105,36 @@ def export(
 
 
 def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
-    from vandtia_env.graphs.policy import perceptron, policy_graph, serialised
+    from vandtia_env.graphs.policy import by_table, perceptron, policy_graph, serialised
 
-    network = source.network
-    if game is not source.game:
-        network = network.widened(source.game, game)
+    members = _members(source, game)
+    forwards = [
+        perceptron(
+            member.network if member.game is game else member.network.widened(member.game, game)
+        )
+        for member in members
+    ]
+    forward = by_table(game, forwards) if len(members) > 1 else forwards[0]
+    features = source.network.features
     sampling = {"temperature": source.temperature, "epsilon": source.epsilon}
-    model = policy_graph(game, network.features, 0, perceptron(network), **sampling)
-    reads = "with the features expressed in the graph" if network.features else "on the observation"
-    content = serialised(model, game, knows=source.game.short_id, **sampling)
-    return content, f"the same network, {reads}; nothing is distilled"
+    model = policy_graph(game, features, 0, forward, **sampling)
+    content = serialised(model, game, knows=members[-1].game.short_id, **sampling)
+    holds = f"the same {len(members)} networks" if len(members) > 1 else "the same network"
+    reads = "with the features expressed in the graph" if features else "on the observation"
+    return content, f"{holds}, {reads}; nothing is distilled"
+
+
+def _members(source: NetworkAgent, game: Game) -> list[NetworkAgent]:
+    """The networks that it plays this version with. The last one knows the most rules."""
+    members = source.members if isinstance(source, Specialists) else [source]
+    return [member for member in members if member.game.version <= game.version]
 
 
 def _differences(
     graph: OnnxAgent, source: NetworkAgent | OnnxAgent, game: Game, table: Options
 ) -> Floats:
     """For each of many decisions, the largest difference in the probability of a move."""
-    known = source.knows if isinstance(source, OnnxAgent) else source.game
+    known = source.knows if isinstance(source, OnnxAgent) else _members(source, game)[-1].game
     tables = [table, *varied_tables(game, known)]
     turns = sample_turns(game, tables, _SAMPLED_GAMES, graph.history)
     found = softmax(graph.outputs(*turns[:3])[0])

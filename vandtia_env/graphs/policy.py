@@ -1,6 +1,6 @@
 """The parts of an agent's graph: features, a network, and the logits that it plays by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +9,7 @@ import onnx
 
 from vandtia_env import __version__
 from vandtia_env.agents.onnx_graph import METADATA_KEY, GraphMetadata
+from vandtia_env.agents.specialists import table_kinds
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.registry import NAMES
@@ -65,6 +66,21 @@ def perceptron(network: Network) -> Forward:
             x = np.tanh(x) if network.activation == "tanh" else np.maximum(x, 0)
         heads = network.policy, network.value
         logits, value = (head and x @ head.weight.T + head.bias for head in heads)
+        return logits, value
+
+    return forward
+
+
+def by_table(game: Game, forwards: Sequence[Forward]) -> Forward:
+    """Runs them all, and keeps for each row the outputs of the one for its `TableKind`."""
+
+    def forward(trace: Trace, x: Array, events: Array | None) -> tuple[Array, Array | None]:
+        kinds = table_kinds(game, trace.inputs["observation"])
+        (logits, value), *others = (each(trace, x, events) for each in forwards)
+        for kind, (other_logits, other_value) in enumerate(others, 1):
+            is_its_table = np.equal(kinds, kind)
+            logits = np.where(is_its_table, other_logits, logits)
+            value = np.where(is_its_table, other_value, value)  # type: ignore[arg-type]
         return logits, value
 
     return forward

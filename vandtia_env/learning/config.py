@@ -5,6 +5,7 @@ Reading a config imports nothing that it names.
 
 import os
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -48,6 +49,8 @@ def _by_plain_name(rules: object) -> object:
 
 Choices = Annotated[list[bool | int | str], BeforeValidator(listed), Field(min_length=1)]
 """One value, or a list from which each game draws one."""
+Variant = Annotated[dict[str, bool | int | str], BeforeValidator(_by_plain_name)]
+"""Rules that go together."""
 
 
 class Config(Schema):
@@ -64,6 +67,7 @@ class Config(Schema):
     device: AnyCase[Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:[0-9]+)?)$")]] = "auto"
     threads: Whole | None = Field(default=None, ge=1, le=1_024)
     rules: Annotated[dict[str, Choices], BeforeValidator(_by_plain_name)] = {}
+    variants: list[Variant] = []
     rule_variety: Real = Field(default=1.0, ge=0, le=1)
     network: NetworkSettings = NetworkSettings()
     ppo: PPOSettings = PPOSettings()
@@ -85,7 +89,7 @@ class Config(Schema):
         name = data.get("game", cls.model_fields["game"].default)
         if not (isinstance(name, str) and all(map(_is_table, (rules, network, evaluation)))):
             return data  # The fields' own checks name the fault.
-        game = find_game(name, rules)
+        game = find_game(name, dict(ChainMap(rules, *_tables_in(data.get("variants")))))
         if game.features is None:
             data["network"] = with_standard_keys(network) | {"features": False}
         if "greedy" not in game.scripted:
@@ -98,20 +102,20 @@ class Config(Schema):
             raise ValueError("give the budget as minutes or as steps, not both")
         if not any(self.opponents.values()):
             raise ValueError("opponents: at least one share must be above 0")
-        if "players" in self.rules:
-            raise ValueError("players belongs at the top of the file, not in [rules]")
+        if any("players" in rules for rules in (self.rules, *self.variants)):
+            raise ValueError("players belongs at the top of the file, not in [rules] or variants")
         if self.algorithm == "sb3" and not (self.network.module is self.shaping is None):
             raise ValueError('an own network and shaping need algorithm = "selfplay"')
         self.tables()
         return self
 
     def tables(self) -> list[Options]:
-        """Every possible combination of players and rules, with repeats.
+        """Every possible combination of variant, players and rules, with repeats.
 
         Evaluation uses the first.
         """
         choices: dict[str, list[Any]] = {"players": self.players} if self.players else {}
-        return table_mix(find_game(self.game), choices | self.rules)
+        return table_mix(find_game(self.game), choices | self.rules, self.variants)
 
     def code_names(self) -> set[str]:
         """What it names of a user's code, for a run to import."""
@@ -172,6 +176,10 @@ class Config(Schema):
 
 def _is_table(value: object) -> bool:
     return isinstance(value, Mapping)
+
+
+def _tables_in(value: object) -> list[Any]:
+    return list(filter(_is_table, value)) if isinstance(value, list) else []
 
 
 def _stated(value: Any) -> Any:

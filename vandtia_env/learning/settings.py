@@ -77,6 +77,7 @@ class PPOSettings(Schema):
     games: Whole = Field(default=512, ge=1, le=2**20)
     rollout: Whole = Field(default=96, ge=16, le=2**16)
     minibatch: Whole = Field(default=4096, ge=2, lt=2**63)
+    overlap: bool = False
     epochs: Whole = Field(default=1, ge=1, le=1_000)
     learning_rate: Float32 = Field(default=3e-3, gt=0)
     muon_rate: Float32 = Field(default=8e-3, gt=0)
@@ -86,6 +87,7 @@ class PPOSettings(Schema):
     clip: Float32 = Field(default=0.2, gt=0)
     gamma: Real = Field(default=1.0, ge=0, le=1)
     gae_lambda: Real = Field(default=0.7, ge=0, le=1)
+    sample_share: Real = Field(default=1.0, gt=0, le=1)
     value_weight: Float32 = Field(default=0.5, ge=0)
     max_grad_norm: Float32 = Field(default=0.5, gt=0)
     move_cost: Float32 = Field(default=0.003, ge=0)
@@ -104,6 +106,7 @@ class FineTuningSettings(Schema):
 
     rate_share: Real = Field(default=0.2, gt=0, le=1)
     entropy_share: Real = Field(default=0.25, ge=0, le=1)
+    widen: Whole = Field(default=1, ge=1, le=64)
     warm_up: Whole = Field(default=8, ge=1, le=10**7)
 
 

@@ -17,13 +17,24 @@ if TYPE_CHECKING:
 MAX_TABLES = 20_000
 
 
-def table_mix(game: Game, choices: Mapping[str, Sequence[Any]]) -> list[Options]:
+def table_mix(
+    game: Game, choices: Mapping[str, Sequence[Any]], variants: Sequence[Mapping[str, Any]] = ()
+) -> list[Options]:
+    """The combinations of the choices, once for each variant, whose own rules override them."""
+    if math.prod(map(len, choices.values())) * max(len(variants), 1) > MAX_TABLES:
+        raise OptionError(f"players and rules make more than {MAX_TABLES:,} combinations")
+    tables = []
+    for variant in variants or [{}]:
+        fixed = {rule: [value] * len(choices.get(rule, [0])) for rule, value in variant.items()}
+        tables += _combinations(game, {**choices, **fixed})
+    return tables
+
+
+def _combinations(game: Game, choices: Mapping[str, Sequence[Any]]) -> list[Options]:
     """Every combination of the options' choices, but those that contradict themselves.
 
     A choice that is in no possible combination is a mistake, and raises why.
     """
-    if math.prod(map(len, choices.values())) > MAX_TABLES:
-        raise OptionError(f"players and rules make more than {MAX_TABLES:,} combinations")
     tables, possible = [], set[tuple[str, Any]]()
     faults: dict[tuple[str, Any], OptionError] = {}
     for values in product(*choices.values()):

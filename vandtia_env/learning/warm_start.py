@@ -4,11 +4,14 @@ import json
 import logging
 from pathlib import Path
 
+import numpy as np
+
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
 from vandtia_env.agents.loading import agent_file, load_agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.specialists import Specialists
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import CheckpointError, ConfigError, printable
@@ -17,6 +20,7 @@ from vandtia_env.learning.config import Config
 from vandtia_env.learning.references import is_code, label
 from vandtia_env.learning.saved_agents import Graph, SavedAgent
 from vandtia_env.learning.settings import NetworkSettings
+from vandtia_env.nn.growing import with_more_units
 
 _SHAPE = {"hidden", "activation", "features"}
 _SAMPLING = {"temperature", "epsilon"}
@@ -31,7 +35,9 @@ def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
         raise ConfigError(f"init: {name} is not the name or the path of a trained agent")
     agent = load_agent(config.init, game=config.game)
     if config.network.module is None:
-        init: SavedAgent = _our_network(agent, find_game(config.game), name)
+        init: SavedAgent = _our_network(agent, config, name)
+    elif config.fine_tuning.widen > 1:
+        raise ConfigError("fine_tuning.widen is for our network, and not for one of your own")
     else:
         init = _own_network(agent, agent_file(config.init), name)
     settings = _settings_of(init)
@@ -42,7 +48,7 @@ def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
     return as_started(config, init.game, settings), init
 
 
-def _our_network(agent: Agent, game: Game, name: str) -> Checkpoint:
+def _our_network(agent: Agent, config: Config, name: str) -> Checkpoint:
     if isinstance(agent, OnnxAgent):
         raise ConfigError(
             f"init: {name} is an ONNX graph. To go on from a run with an own network, "
@@ -50,9 +56,16 @@ def _our_network(agent: Agent, game: Game, name: str) -> Checkpoint:
         )
     if not isinstance(agent, NetworkAgent):
         raise ConfigError(f"init: {name} has no weights to start from; name a trained agent")
+    game = find_game(config.game)
+    if isinstance(agent, Specialists):
+        agent = agent.member_for(game, config.tables())
     is_older = agent.game.version < game.version
     network = agent.network.widened(agent.game, game) if is_older else agent.network
     made_for = game if is_older else agent.game
+    copies = config.fine_tuning.widen
+    hidden = [copies * len(layer.bias) for layer in network.hidden]
+    NetworkSettings.parse({"hidden": hidden}, ConfigError, f"fine_tuning.widen of {name}")
+    network = with_more_units(network, copies, np.random.default_rng(config.seed))
     return Checkpoint(made_for, network, agent.temperature, epsilon=agent.epsilon)
 
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from vandtia_env.bench.suite import Report
 
 _ONLY = (
-    "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint. "
-    "Repeatable."
+    "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint; "
+    "or target, which is long and runs only when named. Repeatable."
 )
 
 
@@ -76,10 +76,16 @@ def _print_tables(report: "Report") -> None:
         figures = (f"{of_game[name]:,.{decimals}f}" for of_game in report.footprints.values())
         costs.add_row(name.replace("_", " "), *figures)
 
+    learning = Table("Game", "Learner", figure("seconds to the target"), box=None)
+    for game, learners in report.seconds_to_target.items():
+        for name, seconds in learners.items():
+            taken = f"{seconds:.1f}" if seconds else "not reached"
+            learning.add_row(find_game(game).title, name, taken)
+
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
         console.width = 120
-    for table in (speed, costs):
+    for table in (speed, costs, learning):
         if table.row_count:
             console.print(table, "")
     print(", ".join(f"{name} {value}" for name, value in report.machine.items()))

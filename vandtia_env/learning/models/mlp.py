@@ -56,14 +56,15 @@ class ActorCritic(Policy):
         return [layer.weight for layer in self.layers[:-1]]
 
     def predictor(self) -> Predictor:
-        weights = self.weights(fast_dtype(self.mean.device))
+        """It has its own copy of the weights, so it can play during an update."""
+        weights = self.weights(fast_dtype(self.mean.device, max(self.hidden, default=0)))
         return lambda inputs, masks, _: forward(weights, inputs, masks, self.activation)
 
     def weights(self, dtype: torch.dtype) -> Weights:
         """For `forward`, with inputs less `encoding.usual`."""
         *hidden, last = self._unscaled(torch.from_numpy(self.encoding.usual).to(self.mean))
         parts = [part for weight, bias in hidden for part in (weight.T.contiguous(), bias)]
-        return [part.to(dtype) for part in (*parts, *last)]
+        return [part.to(dtype, copy=True) for part in (*parts, *last)]
 
     def _unscaled(self, origin: Tensor | float) -> list[tuple[Tensor, Tensor]]:
         """Each layer's weight and bias, for inputs that are not scaled, less `origin`."""

@@ -1,6 +1,7 @@
 """The network's forward and backward passes, for the legal moves only.
 
-A GPU multiplies whole matrices. A CPU is about twice as fast if it skips their zeros.
+A GPU multiplies whole matrices, and so does a CPU in bfloat16. In float32, a CPU is about twice as
+fast if it skips their zeros.
 """
 
 from collections.abc import Callable
@@ -28,7 +29,7 @@ def forward(weights: Weights, inputs: Int8s, masks: Int8s, activation: str = "re
     value_rows, values = np.divmod(np.arange(height * VALUES), VALUES)
     picks = np.concatenate([rows, value_rows]), np.concatenate([actions, width + values])
     has_zeros = activation == "relu" and len(weights) > 2
-    if weights[0].is_cpu and has_zeros:
+    if weights[0].is_cpu and weights[0].dtype == torch.float32 and has_zeros:
         picked = sparse_pass(inputs, picks, *weights)
     else:
         picked = dense_pass(inputs, picks, *weights, activation=activation)

@@ -1,16 +1,20 @@
 """Self-play PPO on the batch engine. `iterate` is the algorithm, and the rest keeps it going.
 
 An iteration's random numbers all follow from the seed, the iteration's number and the worker's
-rank. So the weights, the optimisers, the pool and the games in progress are all that a run stores.
+rank. So a run stores only the weights, the optimisers, the pool, the games in progress, and with
+`ppo.overlap` the rollout that it has not yet learned from.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.arrays import Int64s
+from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
@@ -18,14 +22,16 @@ from vandtia_env.envs.core.many import ManyGames, Seating
 from vandtia_env.learning.config import Config
 from vandtia_env.learning.learner import Metrics, State
 from vandtia_env.learning.models.building import build_policy
-from vandtia_env.learning.models.policy import Policy
+from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.opponents import OpponentMix
-from vandtia_env.learning.ppo.advantages import estimate_advantages
+from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages
 from vandtia_env.learning.ppo.rollout import Rollout
+from vandtia_env.learning.ppo.stored_experience import restored, stored
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.runtime import torch_state
 from vandtia_env.learning.runtime.devices import find_device, seeded
 from vandtia_env.learning.runtime.process_group import ProcessGroup
+from vandtia_env.learning.runtime.threads import overlaps, side_by_side
 from vandtia_env.learning.saved_agents import SavedAgent
 from vandtia_env.learning.schedule import schedule
 from vandtia_env.learning.shaping import load_potential
@@ -38,6 +44,9 @@ class SelfPlay:
         self.group = group
         self.game = find_game(config.game)
         self.steps = self.iteration = 0
+        self.overlaps = overlaps(config, group.size)
+        self.collected: tuple[Experience, Int64s] | None = None
+        """With overlap: the rollout that the next update learns from, and its usable rows."""
         self.device = find_device(config.device, group.local_rank)
 
         rng = np.random.default_rng(self._seed())
@@ -56,18 +65,33 @@ class SelfPlay:
         config, policy, seed = self.config, self.policy, self._seed()
         with seeded(seed, self.device):
             with torch.no_grad():
-                rng = new_rng(seed, Purpose.SAMPLING)
-                self.rollout.collect(policy.eval().predictor(), *self._opponents(), rng)
-
-            experience, usable = estimate_advantages(self.rollout, config.ppo)
+                predict = policy.eval().predictor()
+            rng = new_rng(seed, Purpose.SAMPLING)
+            collect = partial(self._collect, predict, *self._opponents(), rng)
+            experience, usable = self.collected or collect()
 
             policy.train()
-            factors = schedule(config, self.iteration, progress)
-            metrics = self.ppo.update(experience, usable, factors, np.random.default_rng(seed))
+            factors, shuffler = (
+                schedule(config, self.iteration, progress),
+                np.random.default_rng(seed),
+            )
+            update = partial(self.ppo.update, experience, usable, factors, shuffler)
+            if self.overlaps:
+                self.collected, metrics = side_by_side(collect, update, config.threads)
+            else:
+                self.collected, metrics = None, update()
         policy.admit_new_moves(self.iteration)
         self.group.average(policy.statistics())
         self.steps += self.group.total(len(usable))
         return self.rollout.metrics() | metrics
+
+    def _collect(
+        self, predict: Predictor, opponents: list[Agent], seating: Seating, rng: Struct
+    ) -> tuple[Experience, Int64s]:
+        with torch.no_grad():
+            self.rollout.collect(predict, opponents, seating, rng)
+        experience, usable = estimate_advantages(self.rollout, self.config.ppo)
+        return Experience._make(map(np.copy, experience)) if self.overlaps else experience, usable
 
     def _use(self, policy: Policy) -> None:
         self.policy = policy.to(self.device)
@@ -99,6 +123,8 @@ class SelfPlay:
         tensors, data = self.opponent_mix.state()
         tensors |= torch_state.pack(self.policy, *self.ppo.optimisers)
         tensors |= self.policy.encoding.tensors()
+        if self.collected:
+            tensors |= stored(*self.collected)
         counters = {"steps": self.steps, "iteration": self.iteration}
         return State(tensors, data | counters | {"games": [self.games.snapshot()]})
 
@@ -109,6 +135,7 @@ class SelfPlay:
         self._use(self.policy.shaped_for(tensors))
         torch_state.unpack(tensors, self.policy, *self.ppo.optimisers)
         self.opponent_mix.restore(state)
+        self.collected = restored(tensors, self.rollout) if self.overlaps else None
         if self.group.rank < len(data["games"]):
             self.games.restore(data["games"][self.group.rank])
         else:

@@ -8,6 +8,8 @@ import torch
 
 from vandtia_env.errors import ConfigError
 
+_FILLS_AMX = 256
+
 
 def find_device(name: str, local_rank: int = 0) -> torch.device:
     """`auto` is a CUDA GPU if one works, else the CPU. Workers share out a machine's GPUs."""
@@ -37,8 +39,11 @@ def _fault_of(device: torch.device) -> str | None:
     return None
 
 
-def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 on a GPU that has it. Emulated, it is far slower than float32."""
+def fast_dtype(device: torch.device, width: int = 0) -> torch.dtype:
+    """For layers of this width: bfloat16 on a GPU that has it, and on a CPU with matrix units (AMX)
+    if the layers are wide enough to fill them. Emulated, it is far slower than float32."""
+    if device.type == "cpu" and width >= _FILLS_AMX and torch.cpu._is_amx_tile_supported():
+        return torch.bfloat16
     if device.type != "cuda":
         return torch.float32
     with torch.cuda.device(device):

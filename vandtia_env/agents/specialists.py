@@ -1,0 +1,82 @@
+"""An agent that is three networks, each trained for its own kind of table."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from vandtia_env.agents.network import NetworkAgent
+from vandtia_env.arrays import Actions, Floats, Int8s
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
+from vandtia_env.nn.network import Network
+
+
+class TableKind(IntEnum):
+    TWO = 0
+    """Two players, by rules that `_v0` has."""
+    MANY = 1
+    """Three or more, by rules that `_v0` has."""
+    HOUSE = 2
+    """Any number, with a rule that only a later version has."""
+
+
+def table_kinds(game: Game, observations: Any) -> Any:
+    """A column with the `TableKind` of each row, in operations that a graph can hold too."""
+    players = observations[:, [game.layout.table.players]]
+    kinds = np.where(players > 2, TableKind.MANY.value, TableKind.TWO.value)
+    _, columns, defaults = game.tail_rules
+    if not len(columns):
+        return kinds
+    has_house_rule = (~(observations[:, columns] == defaults)).any(axis=1, keepdims=True)
+    return np.where(has_house_rule, TableKind.HOUSE.value, kinds)
+
+
+class Specialists(NetworkAgent):
+    """Has a member for each `TableKind`, and the first one's game, name and way of sampling."""
+
+    def __init__(self, members: Sequence[NetworkAgent], seed: int | None = None) -> None:
+        first = members[TableKind.TWO]
+        super().__init__(
+            first.game, first.name, first.network, first.temperature, seed, first.epsilon
+        )
+        self.members = tuple(members)
+
+    @property
+    def network(self) -> Network:
+        """The one for the game's default table. One that is assigned plays at every table."""
+        return self.member_for(self.game, [self.game.options()]).network
+
+    @network.setter
+    def network(self, network: Network) -> None:
+        self.members = (NetworkAgent(self.game, self.name, network, 1),) * len(TableKind)
+
+    def member_for(self, game: Game, tables: Sequence[Options]) -> NetworkAgent:
+        """The one that knows most about these tables."""
+        if any(game.rules_beyond(self.game, table) for table in tables):
+            return self.members[TableKind.HOUSE]
+        is_for_two = all(table.players == 2 for table in tables)
+        return self.members[TableKind.TWO if is_for_two else TableKind.MANY]
+
+    def check_table(self, table: Options) -> None:
+        self.members[TableKind.HOUSE].check_table(table)
+
+    def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        actions = np.empty(len(masks), np.int64)
+        for member, rows in self.shared_out(observations, masks):
+            actions[rows] = self.sample(member, observations[rows], masks[rows])
+        return actions
+
+    def outputs(self, observations: Int8s, masks: Int8s) -> tuple[Floats, Floats]:
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
+        for member, rows in self.shared_out(observations, masks):
+            logits[rows], values[rows] = member.outputs(observations[rows], masks[rows])
+        return logits, values
+
+    def shared_out(self, observations: Int8s, masks: Int8s) -> Iterator[tuple[NetworkAgent, Any]]:
+        """The members that these rows need, each with the index of its own."""
+        kinds = table_kinds(self.version_of(observations, masks), observations).ravel()
+        present = sorted(set(kinds.tolist()))
+        for kind in present:
+            yield self.members[kind], kinds == kind if len(present) > 1 else slice(None)

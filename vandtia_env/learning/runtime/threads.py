@@ -1,0 +1,44 @@
+"""How many threads a learner uses, and running two of its jobs at once."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+from vandtia_env.arena.matches import usable_cores
+from vandtia_env.learning.config import Config
+
+MAX_USEFUL_THREADS = 8
+NARROW = 256
+
+First, Second = TypeVar("First"), TypeVar("Second")
+
+
+def overlaps(config: Config, workers: int) -> bool:
+    """Whether each rollout is played during the update before it. Several workers have a core
+    each, and a user's module cannot be counted on to run in two threads."""
+    is_ours = config.algorithm == "selfplay" and config.network.module is None
+    return config.ppo.overlap and is_ours and workers == 1
+
+
+def torch_threads(config: Config, workers: int, workers_here: int) -> int:
+    """A narrow network of ours leaves torch's threads next to nothing to do, and they hold each
+    other up as soon as another program takes a core."""
+    network = config.network
+    is_compiled = config.algorithm == "selfplay" and network.module is None
+    is_narrow = network.activation == "relu" and max(network.hidden, default=0) <= NARROW
+    useful = 1 if is_compiled and is_narrow else usable_cores() // workers_here
+    return max(1, (config.threads or min(useful, MAX_USEFUL_THREADS)) - overlaps(config, workers))
+
+
+def side_by_side(
+    here: Callable[[], First], beside: Callable[[], Second], threads: int | None
+) -> tuple[First, Second]:
+    """The results of two jobs that share nothing. With one thread, they run in turn."""
+    if (threads or usable_cores()) == 1:
+        return here(), beside()
+    setting = (torch.get_num_threads(),)
+    with ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=setting) as pool:
+        other = pool.submit(beside)
+        return here(), other.result()
