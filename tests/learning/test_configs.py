@@ -77,7 +77,7 @@ def test_an_opponents_file_is_found_from_the_configs_folder(path):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_shipped_configs_load_by_name(name):
-    assert load_config(name.upper()).game in name
+    assert load_config(name.upper()).game.removesuffix("_v1") in name
 
 
 @pytest.mark.parametrize(

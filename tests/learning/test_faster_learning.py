@@ -5,7 +5,7 @@ import signal
 import numpy as np
 import pytest
 import safetensors.numpy
-from runs import at_step, tiny, weights, write_config
+from runs import TINY, at_step, tiny, weights, write_config
 
 from vandtia_env.errors import ConfigError, InputError
 from vandtia_env.learning.config import load_config
@@ -87,3 +87,12 @@ def test_variants_are_rules_that_go_together(tmp_path):
 def test_a_wrong_variant_is_named(variant, cause):
     with pytest.raises(ConfigError, match=cause):
         tiny(variants=[variant])
+
+
+def test_a_run_by_the_first_releases_default_config_goes_on_by_todays(game, tmp_path):
+    today = load_config(game).replace(**TINY | {"steps": 1})
+    first = {"overlap": False, "sample_share": 1, "weight_decay": 0, "entropy_fade": 0}
+    first |= {"value_weight": 0.5, "free_moves": 0}
+    train(today.replace(ppo=first), tmp_path)
+    assert train(today.replace(steps=1_000), tmp_path, resume=True).steps >= 1_000
+    assert load_config(tmp_path / "config.toml").ppo == today.replace(ppo=first).ppo

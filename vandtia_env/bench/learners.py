@@ -30,7 +30,9 @@ from vandtia_env.sb3.vec_env import CardVecEnv
 
 
 def _default_run(game: Game, threads: int) -> Config:
-    return load_config(game.name).replace(players=2, threads=threads, device="cpu")
+    """It learns from every decision, as the peer does."""
+    ppo = {"sample_share": 1}
+    return load_config(game.name).replace(players=2, threads=threads, device="cpu", ppo=ppo)
 
 
 def self_play(game: Game, threads: int) -> Work:

@@ -80,7 +80,7 @@ def by_table(game: Game, forwards: Sequence[Forward]) -> Forward:
         for kind, (other_logits, other_value) in enumerate(others, 1):
             is_its_table = np.equal(kinds, kind)
             logits = np.where(is_its_table, other_logits, logits)
-            value = np.where(is_its_table, other_value, value)  # type: ignore[arg-type]
+            value = np.where(is_its_table, other_value, value)
         return logits, value
 
     return forward

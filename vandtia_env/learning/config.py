@@ -102,7 +102,7 @@ class Config(Schema):
             raise ValueError("give the budget as minutes or as steps, not both")
         if not any(self.opponents.values()):
             raise ValueError("opponents: at least one share must be above 0")
-        if any("players" in rules for rules in (self.rules, *self.variants)):
+        if "players" in self.rules or any("players" in variant for variant in self.variants):
             raise ValueError("players belongs at the top of the file, not in [rules] or variants")
         if self.algorithm == "sb3" and not (self.network.module is self.shaping is None):
             raise ValueError('an own network and shaping need algorithm = "selfplay"')

@@ -6,6 +6,7 @@ rank. So a run stores only the weights, the optimisers, the pool, the games in p
 """
 
 from collections.abc import Mapping
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -91,7 +92,9 @@ class SelfPlay:
         with torch.no_grad():
             self.rollout.collect(predict, opponents, seating, rng)
         experience, usable = estimate_advantages(self.rollout, self.config.ppo)
-        return Experience._make(map(np.copy, experience)) if self.overlaps else experience, usable
+        if self.overlaps:  # The next rollout is written into the same arrays.
+            experience = deepcopy(experience)
+        return experience, usable
 
     def _use(self, policy: Policy) -> None:
         self.policy = policy.to(self.device)

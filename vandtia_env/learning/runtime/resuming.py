@@ -12,7 +12,7 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, InputError, RunError
 from vandtia_env.files import read_toml
-from vandtia_env.learning.config import BUDGETS, Config
+from vandtia_env.learning.config import BUDGETS, Config, default_config
 from vandtia_env.learning.learner import State
 from vandtia_env.learning.references import label
 from vandtia_env.learning.runtime.run_folder import RunFolder
@@ -20,12 +20,21 @@ from vandtia_env.learning.saved_agents import SavedAgent
 from vandtia_env.learning.warm_start import as_started
 
 _FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
+_RETUNED = {
+    "overlap": False,
+    "sample_share": 1.0,
+    "weight_decay": 0.0,
+    "entropy_fade": 0.0,
+    "value_weight": 0.5,
+    "free_moves": 0,
+}
+"""The keys of `[ppo]` that an earlier release's default configs had other values for."""
 
 
 def continued(given: Config, folder: RunFolder, state: State | None) -> Config:
     """The config to go on by, once it is known to mean what the run's own does."""
     used = _found_from_here(folder.used_config(state))
-    config = as_started(given, find_game(used.game), used.network)
+    config = _as_first_tuned(as_started(given, find_game(used.game), used.network), used)
     if change := _change(used, config):
         raise RunError(f"{folder.path}: --resume cannot change {change}")
     if os.path.lexists(folder.config) and (change := _change(used, _as_written(folder))):
@@ -38,6 +47,15 @@ def continued(given: Config, folder: RunFolder, state: State | None) -> Config:
     order = list(used.opponents)
     opponents = sorted(config.opponents.items(), key=lambda item: order.index(label(item[0])))
     return config.model_copy(update={"rules": used.rules, "opponents": dict(opponents)})
+
+
+def _as_first_tuned(config: Config, used: Config) -> Config:
+    """The default config also goes on with a run that an earlier release began by it."""
+    today = default_config(config.game).ppo
+    retuned = {key: old for key, old in _RETUNED.items() if getattr(today, key) != old}
+    is_default = all(getattr(config.ppo, key) == getattr(today, key) for key in retuned)
+    was_default = all(getattr(used.ppo, key) == old for key, old in retuned.items())
+    return config.replace(ppo=retuned) if is_default and was_default else config
 
 
 def require_untrained(folder: RunFolder, fresh: SavedAgent) -> None:

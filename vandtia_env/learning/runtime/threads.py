@@ -12,7 +12,8 @@ from vandtia_env.learning.config import Config
 MAX_USEFUL_THREADS = 8
 NARROW = 256
 
-First, Second = TypeVar("First"), TypeVar("Second")
+First = TypeVar("First")
+Second = TypeVar("Second")
 
 
 def overlaps(config: Config, workers: int) -> bool:
