@@ -20,7 +20,7 @@ def seen(module):
 
 
 def test_a_network_on_the_features_is_the_champion(game, seen):
-    champion = load_agent("champion", game=game)
+    champion = load_agent("champion:1", game=game)
     network, encoded = champion.network, Features(game).encode(seen.observation, seen.action_mask)
     column, floor, span = network.inputs.T
     x = np.clip(encoded.features[:, column] - floor, 0, span)

@@ -134,3 +134,13 @@ def test_bench_names_a_missing_peer():
     lines = subprocess.run(command, capture_output=True, encoding="utf-8").stdout.splitlines()
     assert any("RLCard" in line and "missing: rlcard" in line for line in lines)
     assert any("OpenSpiel" in line and "×" in line for line in lines)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("target", "is_reached"), [(0.0, True), (1.1, False)])
+def test_bench_times_each_learner_to_its_target(target, is_reached, monkeypatch):
+    monkeypatch.setattr("vandtia_env.bench.learning_time.TARGETS", {"vandatta": target})
+    monkeypatch.setattr("vandtia_env.bench.learning_time.LIMIT", 0.01)
+    report = json.loads(run("bench", "--game", "vandatta", "--only", "target", "--json").stdout)
+    seconds = report["seconds_to_target"]["vandatta"]
+    assert [bool(taken) for taken in seconds.values()] == [is_reached] * 3

@@ -103,7 +103,7 @@ def test_imagined_hands_hold_as_many_aces_and_sets_as_the_champion_s():
         ranks = Counter(card[:-1] for card in position["seats"][seat].get("hand", "").split())
         return ranks["A"], sum(held * (held - 1) // 2 for held in ranks.values())
 
-    env, champion = vandatta_v0.env(players=2), load_agent("champion", game="vandatta", seed=0)
+    env, champion = vandatta_v0.env(players=2), load_agent("champion:1", game="vandatta", seed=0)
     real, imagined = [], []
     for seed in range(40):
         env.reset(seed=seed)

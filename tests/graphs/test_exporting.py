@@ -12,6 +12,7 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import whole_observation
 from vandtia_env.agents.onnx_graph import import_onnxruntime
 from vandtia_env.errors import InputError
+from vandtia_env.files import shipped
 from vandtia_env.graphs import policy
 from vandtia_env.graphs.exporting import export
 from vandtia_env.graphs.samples import sample_turns
@@ -37,7 +38,8 @@ def test_the_logits_are_the_champions_play(module, game, tmp_path):
     assert "nothing is distilled" in str(result)
     onnx.checker.check_model(tmp_path / "a.onnx", full_check=True)
 
-    champion, seen = load_agent("champion", game=game), decisions(module.GAME, players=5)
+    champion = load_agent(shipped("checkpoints") / f"{game}-2-many.safetensors", game=game)
+    seen = decisions(module.GAME, players=5)
     own, values = champion.assess(seen)
     sharp, masks = own.astype(float) ** (1 / champion.temperature), seen["action_mask"]
     wanted = (1 - champion.epsilon) * sharp / sharp.sum(axis=1, keepdims=True)
@@ -48,13 +50,22 @@ def test_the_logits_are_the_champions_play(module, game, tmp_path):
     assert np.allclose(found["value"], values, atol=1e-4)
 
 
+def test_the_champions_graph_for_v1_holds_its_network_for_the_house_rules(tmp_path):
+    result = export("champion", tmp_path / "a.onnx", games=4, preset="shithead")
+    assert "the same 3 networks" in str(result)
+    agents = [load_agent(a, game="vandtia", temperature=0) for a in (result.path, "champion")]
+    for table in ({"players": 2}, {"players": 5}, {"low_card": 7}):
+        seen = decisions(vandtia_v1.GAME, **table)
+        assert np.mean(agents[0].act(seen) == agents[1].act(seen)) > 0.99
+
+
 def test_a_graph_plays_either_version_but_no_rule_that_its_network_cannot_see(tmp_path):
     for version in (vandtia_v0.GAME, vandtia_v1.GAME):
         path = tmp_path / f"{version.id}.onnx"
-        assert export("champion", path, game=version, games=4).game == version.id
+        assert export("champion:1", path, game=version, games=4).game == version.id
         assert run(path, decisions(version))["logits"].shape[1] == len(version.moves)
         graph = load_agent(path, game="vandtia", temperature=0)
-        source = load_agent("champion", game="vandtia", temperature=0)
+        source = load_agent("champion:1", game="vandtia", temperature=0)
         for seen in map(decisions, (vandtia_v0.GAME, vandtia_v1.GAME)):
             assert np.array_equal(graph.act(seen), source.act(seen))
         with pytest.raises(InputError, match="cannot see the rule low_card"):

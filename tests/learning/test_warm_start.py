@@ -31,9 +31,9 @@ def assert_plays_alike(new, old, seen, values=True):
 
 
 @pytest.mark.parametrize("algorithm", ["selfplay", "sb3"])
-def test_a_run_from_the_champion_plays_as_it_does_at_any_table(module, game, algorithm, tmp_path):
-    result = train(tiny(game=game, init="champion", algorithm=algorithm, **FROZEN), tmp_path)
-    agents = [load_agent(name, game=game) for name in (result.agent, "champion")]
+def test_a_run_from_a_network_plays_as_it_does_at_any_table(module, game, algorithm, tmp_path):
+    result = train(tiny(game=game, init="champion:1", algorithm=algorithm, **FROZEN), tmp_path)
+    agents = [load_agent(name, game=game) for name in (result.agent, "champion:1")]
     for players in (2, 7):
         assert_plays_alike(*agents, situations(module, players=players), algorithm == "selfplay")
     assert load_config(tmp_path / "config.toml").network.hidden == [256, 128, 128]
@@ -102,11 +102,23 @@ def test_what_has_no_fitting_weights_is_refused(changes, cause, tmp_path):
         train(tiny(**changes), tmp_path)
 
 
-def test_the_champion_goes_on_at_a_table_of_the_next_version(tmp_path):
-    config = tiny(init="champion", rules={"preset": "shithead", "low_card": [7, "none"]}, **FROZEN)
+@pytest.mark.parametrize("table", [{"players": 2}, {"players": 5}, {"players": 3, "low_card": 7}])
+def test_a_run_from_the_champion_takes_its_network_for_the_table(table, tmp_path):
+    rules = {name: value for name, value in table.items() if name != "players"}
+    result = train(tiny(init="champion", players=table["players"], rules=rules, **FROZEN), tmp_path)
+    new, champion = (load_agent(name, game="vandtia") for name in (result.agent, "champion"))
+    seen = situations(vandtia_v1, **table)
+    for found, wanted in zip(new.assess(seen), champion.assess(seen), strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-3)
+
+
+def test_a_network_goes_on_at_a_table_of_the_next_version(tmp_path):
+    config = tiny(
+        init="champion:1", rules={"preset": "shithead", "low_card": [7, "none"]}, **FROZEN
+    )
     new = load_agent(train(config, tmp_path / "new").agent, game="vandtia")
     assert new.game is vandtia_v1.GAME
-    assert_plays_alike(new, load_agent("champion", game="vandtia"), situations(vandtia_v1))
+    assert_plays_alike(new, load_agent("champion:1", game="vandtia"), situations(vandtia_v1))
 
     back = load_agent(train(tiny(init=new.name, **FROZEN), tmp_path / "back").agent, game="vandtia")
     assert_plays_alike(back, new, situations(vandtia_v1, preset="shithead", low_card=7))
@@ -123,3 +135,16 @@ def test_an_imitation_can_be_trained_on(tmp_path):
     result = train(tiny(game="vandatta", init=tmp_path / "copy", **FROZEN), tmp_path / "run")
     agents = [load_agent(path, game="vandatta") for path in (result.agent, tmp_path / "copy")]
     assert_plays_alike(*agents, situations(vandatta_v0))
+
+
+def test_a_widened_network_starts_as_the_same_player_and_resumes(tmp_path):
+    config = tiny(init="champion:1", fine_tuning={"widen": 2}, **FROZEN)
+    wide = load_agent(train(config, tmp_path).agent, game="vandtia")
+    assert [len(layer.bias) for layer in wide.network.hidden] == [512, 256, 256]
+    assert_plays_alike(wide, load_agent("champion:1", game="vandtia"), situations(vandtia_v0))
+    assert train(config.replace(steps=1_000), tmp_path, resume=True).steps >= 1_000
+
+
+def test_a_network_is_not_widened_past_the_limit(tmp_path):
+    with pytest.raises(InputError, match=r"fine_tuning\.widen"):
+        train(tiny(init="champion:1", fine_tuning={"widen": 64}), tmp_path)

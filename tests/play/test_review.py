@@ -44,7 +44,7 @@ def test_a_chance_is_that_of_the_unseen_cards_and_not_of_those_that_were_there()
     assert chances[0] == chances[1] == pytest.approx(0.5, abs=0.08)
 
 
-def test_where_only_the_loser_counts_and_the_champion_cannot_see_the_rules():
+def test_where_only_the_loser_counts_and_the_adviser_cannot_see_the_rules():
     seats = [{"hand": "9 9"}, KNOWN_ACE, KNOWN_ACE]
     moves = ["play 9x1", "play Ax1", "play Ax1"]
     replay = Replay(recorded(seats, moves, preset="shithead", glass_card="3"))

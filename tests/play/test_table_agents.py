@@ -118,17 +118,18 @@ def test_the_game_is_that_of_the_file(serve):
 
 
 @pytest.mark.slow
-def test_where_the_champion_cannot_see_a_rule_another_plays_and_advises(serve):
-    client = serve("--rule", "low_card=7")
-    assert client.get("/api/menu").json["games"][0]["opponents"] == ["heuristic"]
-    order = {"game": "vandtia", "opponents": ["champion"], "rules": {"low_card": "7"}}
+def test_where_an_agent_cannot_see_a_rule_another_plays_and_advises(serve):
+    menu = serve("--rule", "low_card=7").get("/api/menu").json
+    assert menu["games"][0]["opponents"] == ["champion"]
+    client = serve("--against", "champion:1", "--adviser", "champion:1")
+    order = {"game": "vandtia", "opponents": ["champion:1"], "rules": {"low_card": "7"}}
     unable = client.post("/api/tables", json=order).json["unable"]
-    assert unable["champion"] == ["low_card"]
+    assert unable == {"champion:1": ["low_card"]}
     for name in set(client.get("/api/menu").json["games"][0]["agents"]) - set(unable):
         play(client, deal(client, "vandtia", [name], low_card="7", stacking=False), 6)
     assert "cannot see the rule low_card" in client.post("/api/games", json=order).json["error"]
     hint = client.get(f"{deal(client, low_card='7')}/hint").json
-    assert (hint["agent"], hint["instead_of"]) == ("heuristic", "champion")
+    assert (hint["agent"], hint["instead_of"]) == ("champion", "champion:1")
 
 
 def test_a_form_with_no_new_rule_on_deals_the_first_version(serve):

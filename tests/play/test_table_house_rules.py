@@ -6,7 +6,7 @@ import pytest
 from pages import deal_position, visit
 from playwright.sync_api import expect
 
-from vandtia_env import vandatta_v1, vandtia_v1
+from vandtia_env import load_agent, vandatta_v1, vandtia_v1
 
 pytestmark = pytest.mark.slow
 
@@ -78,20 +78,23 @@ def test_the_form_names_what_is_wrong_and_remembers_its_settings(page):
     expect(page.locator("#in-force")).to_have_text("House rules Cards dealt: 5")
 
 
-def test_shithead_is_one_choice_and_the_champion_gives_way(page, lobby):
+def test_shithead_is_one_choice_and_an_older_agent_gives_way(page, lobby):
+    lobby.adviser = load_agent("champion:1", game="vandtia")
+    lobby.opponents = [lobby.adviser]
+    page.reload()
     opponent = page.locator("#opponents select")
-    opponent.select_option("champion")
+    opponent.select_option("champion:1")
     page.select_option("#preset", "shithead")
-    expect(page.locator("#unable")).to_contain_text(re.compile("champion.*Lowest starts"))
-    expect(opponent).to_have_value("heuristic")
-    expect(opponent.locator("[value=champion]")).to_be_disabled()
-    page.select_option("#preset", "plain")
+    expect(page.locator("#unable")).to_contain_text(re.compile("champion:1.*Lowest starts"))
     expect(opponent).to_have_value("champion")
+    expect(opponent.locator("[value='champion:1']")).to_be_disabled()
+    page.select_option("#preset", "plain")
+    expect(opponent).to_have_value("champion:1")
 
     page.select_option("#preset", "shithead")
     page.click("#deal")
     page.click("#ask-hint")
-    expect(page.locator("#hint")).to_contain_text(re.compile("from heuristic.*champion cannot see"))
+    expect(page.locator("#hint")).to_contain_text(re.compile("from champion.*:1 cannot see"))
     sitting = lobby.find(page.url.partition("#")[2]).sitting
     shithead = vandtia_v1.GAME.parse_options({"preset": "shithead"})
     assert sitting.options.model_dump() == shithead.model_dump()

@@ -10,9 +10,11 @@ from vandtia_env.files import shipped
 GENERATIONS = {
     "vandtia": (
         ("vandtia_v0",),
+        ("vandtia-2-two", "vandtia-2-many", "vandtia-2-house"),
     ),
     "vandatta": (
         ("vandatta_v0",),
+        ("vandatta-2-two", "vandatta-2-many", "vandatta-2-house"),
     ),
 }
 """Each game's files in `checkpoints/`, the oldest generation first. A generation is one network

@@ -58,16 +58,16 @@ class NetworkAgent(Agent):
         refuse_unseen_rules(table, self.game, self.name)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        return self.sample(self, observations, masks)
+        return self.sample(observations, masks, self.rng)
 
-    def sample(self, source: "NetworkAgent", observations: Int8s, masks: Int8s) -> Actions:
-        """Moves from the network of `source`, with this agent's temperature, epsilon and rng."""
-        game, given = source.game, self.version_of(observations, masks)
-        observations, masks = converted(observations, masks, given, game, self.name)
-        network, actions = source.network.packed_for(game), np.empty(len(masks), np.int64)
+    def sample(self, observations: Int8s, masks: Int8s, rng: Struct) -> Actions:
+        """`choose`, with the random numbers of `rng`."""
+        given = self.version_of(observations, masks)
+        observations, masks = converted(observations, masks, given, self.game, self.name)
+        network, actions = self.network.packed_for(self.game), np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
-        choose = _choose_kernel(source.network.encoder(game))
-        choose(*parts, observations, masks, self.temperature, self.epsilon, self.rng, actions)
+        choose = _choose_kernel(self.network.encoder(self.game))
+        choose(*parts, observations, masks, self.temperature, self.epsilon, rng, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:

@@ -1,16 +1,17 @@
 """An agent that is three networks, each trained for its own kind of table."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
+from vandtia_env.agents.base import Agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.arrays import Actions, Floats, Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.nn.network import Network
 
 
 class TableKind(IntEnum):
@@ -33,24 +34,31 @@ def table_kinds(game: Game, observations: Any) -> Any:
     return np.where(has_house_rule, TableKind.HOUSE.value, kinds)
 
 
+def _of_the_members(name: str) -> Any:
+    """An attribute that is read from the member for the default table, and set on them all."""
+
+    def get(agent: "Specialists") -> Any:
+        return getattr(agent.member_for(agent.game, [agent.game.options()]), name)
+
+    def put(agent: "Specialists", value: Any) -> None:
+        agent.members = tuple(map(copy, agent.members))
+        for member in agent.members:
+            setattr(member, name, value)
+            member.game = agent.game if name == "network" else member.game
+
+    return property(get, put)
+
+
 class Specialists(NetworkAgent):
-    """Has a member for each `TableKind`, and the first one's game, name and way of sampling."""
+    """Has a member for each `TableKind`, and the first one's game and name."""
+
+    network = _of_the_members("network")
+    temperature = _of_the_members("temperature")
+    epsilon = _of_the_members("epsilon")
 
     def __init__(self, members: Sequence[NetworkAgent], seed: int | None = None) -> None:
-        first = members[TableKind.TWO]
-        super().__init__(
-            first.game, first.name, first.network, first.temperature, seed, first.epsilon
-        )
+        Agent.__init__(self, members[0].game, members[0].name, seed)
         self.members = tuple(members)
-
-    @property
-    def network(self) -> Network:
-        """The one for the game's default table. One that is assigned plays at every table."""
-        return self.member_for(self.game, [self.game.options()]).network
-
-    @network.setter
-    def network(self, network: Network) -> None:
-        self.members = (NetworkAgent(self.game, self.name, network, 1),) * len(TableKind)
 
     def member_for(self, game: Game, tables: Sequence[Options]) -> NetworkAgent:
         """The one that knows most about these tables."""
@@ -65,7 +73,7 @@ class Specialists(NetworkAgent):
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         actions = np.empty(len(masks), np.int64)
         for member, rows in self.shared_out(observations, masks):
-            actions[rows] = self.sample(member, observations[rows], masks[rows])
+            actions[rows] = member.sample(observations[rows], masks[rows], self.rng)
         return actions
 
     def outputs(self, observations: Int8s, masks: Int8s) -> tuple[Floats, Floats]:

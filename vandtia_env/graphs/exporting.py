@@ -105,19 +105,17 @@ def export(
 
 
 def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
-    from vandtia_env.graphs.policy import by_table, perceptron, policy_graph, serialised
+    from vandtia_env.graphs.policy import Player, perceptron, policy_graph, serialised
 
-    members = _members(source, game)
-    forwards = [
-        perceptron(
-            member.network if member.game is game else member.network.widened(member.game, game)
-        )
-        for member in members
-    ]
-    forward = by_table(game, forwards) if len(members) > 1 else forwards[0]
-    features = source.network.features
+    def player(member: NetworkAgent) -> Player:
+        network = member.network
+        if game is not member.game:
+            network = network.widened(member.game, game)
+        return Player(perceptron(network), member.temperature, member.epsilon)
+
+    members, features = _members(source, game), source.network.features
+    model = policy_graph(game, features, 0, list(map(player, members)))
     sampling = {"temperature": source.temperature, "epsilon": source.epsilon}
-    model = policy_graph(game, features, 0, forward, **sampling)
     content = serialised(model, game, knows=members[-1].game.short_id, **sampling)
     holds = f"the same {len(members)} networks" if len(members) > 1 else "the same network"
     reads = "with the features expressed in the graph" if features else "on the observation"
@@ -146,6 +144,11 @@ def _differences(
 
 
 def _as_played(agent: NetworkAgent, observations: Int8s, masks: Int8s) -> Floats:
+    if isinstance(agent, Specialists):
+        played = np.empty(masks.shape, np.float32)
+        for member, rows in agent.shared_out(observations, masks):
+            played[rows] = _as_played(member, observations[rows], masks[rows])
+        return played
     logits, _ = agent.outputs(observations, masks)
     if agent.temperature:
         own = softmax(logits.astype(np.float64) / agent.temperature)  # type: ignore[arg-type]

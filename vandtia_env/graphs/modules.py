@@ -27,7 +27,7 @@ from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import CheckpointError, ConfigError, brief
 from vandtia_env.features import Features
 from vandtia_env.files import save_file
-from vandtia_env.graphs.policy import Array, policy_graph, serialised
+from vandtia_env.graphs.policy import Array, Player, policy_graph, serialised
 from vandtia_env.graphs.samples import sample_turns
 from vandtia_env.graphs.tracing import OPSET, Trace
 from vandtia_env.user_code import run_or_report
@@ -68,9 +68,8 @@ class ModuleGraph:
                 if np.isnan(values).any():
                     raise CheckpointError(f"the network's {tensor.name} holds NaN")
                 tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
-        graph = policy_graph(
-            self.game, self.features, self.history, self._forward, temperature, epsilon
-        )
+        player = Player(self._forward, temperature, epsilon)
+        graph = policy_graph(self.game, self.features, self.history, [player])
         return serialised(graph, self.game, temperature=temperature, epsilon=epsilon, **details)
 
     def _forward(self, trace: Trace, x: Array, history: Array | None) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -28,6 +28,12 @@ Forward = Callable[[Trace, Array, Array | None], tuple[Array, Array | None]]
 """From float32 rows and perhaps a history, to logits and perhaps values."""
 
 
+class Player(NamedTuple):
+    forward: Forward
+    temperature: float
+    epsilon: float
+
+
 def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
     """The features as float32, and each move's action."""
     if game.name not in NAMES:
@@ -41,17 +47,27 @@ def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
 
 
 def policy_graph(
-    game: Game, features: bool, history: int, forward: Forward, temperature: float, epsilon: float
+    game: Game, features: bool, history: int, players: Sequence[Player]
 ) -> onnx.ModelProto:
+    """Of one player, or of one for each `TableKind`: all run, and each row keeps its own."""
     trace = Trace()
-    x = trace.input("observation", game.layout.size)
+    seen = trace.input("observation", game.layout.size)
     is_legal = trace.input("action_mask", len(game.moves)) > 0
     events = trace.input("history", history, WIDTH) if history else None
-    x, actions = trace_features(game, x) if features else (x, None)
-    logits, value = forward(trace, x, events)
-    if actions is not None:
-        logits = np.take_along_axis(logits, actions, axis=1)
-    trace.output("logits", _as_played(logits, is_legal, temperature, epsilon))
+    x, actions = trace_features(game, seen) if features else (seen, None)
+
+    def outputs(player: Player) -> tuple[Array, Array]:
+        logits, value = player.forward(trace, x, events)
+        if actions is not None:
+            logits = np.take_along_axis(logits, actions, axis=1)
+        return _as_played(logits, is_legal, player.temperature, player.epsilon), value
+
+    (logits, value), *others = map(outputs, players)
+    for kind, (its_logits, its_value) in enumerate(others, 1):
+        is_its_table = np.equal(table_kinds(game, seen), kind)
+        logits = np.where(is_its_table, its_logits, logits)
+        value = np.where(is_its_table, its_value, value)
+    trace.output("logits", logits)
     if value is not None:
         trace.output("value", value.reshape(-1))
     return trace.model
@@ -66,21 +82,6 @@ def perceptron(network: Network) -> Forward:
             x = np.tanh(x) if network.activation == "tanh" else np.maximum(x, 0)
         heads = network.policy, network.value
         logits, value = (head and x @ head.weight.T + head.bias for head in heads)
-        return logits, value
-
-    return forward
-
-
-def by_table(game: Game, forwards: Sequence[Forward]) -> Forward:
-    """Runs them all, and keeps for each row the outputs of the one for its `TableKind`."""
-
-    def forward(trace: Trace, x: Array, events: Array | None) -> tuple[Array, Array | None]:
-        kinds = table_kinds(game, trace.inputs["observation"])
-        (logits, value), *others = (each(trace, x, events) for each in forwards)
-        for kind, (other_logits, other_value) in enumerate(others, 1):
-            is_its_table = np.equal(kinds, kind)
-            logits = np.where(is_its_table, other_logits, logits)
-            value = np.where(is_its_table, other_value, value)
         return logits, value
 
     return forward

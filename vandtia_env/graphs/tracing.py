@@ -47,10 +47,9 @@ class Trace:
             opset_imports=[helper.make_opsetid("", OPSET)],
         )
         self.graph = self.model.graph
-        self.inputs: dict[str, Any] = {}
 
     def input(self, name: str, *shape: int) -> Any:
-        value = self.inputs[name] = Traced(self, name, np.zeros((1, *shape), np.float32))
+        value = Traced(self, name, np.zeros((1, *shape), np.float32))
         self.graph.input.append(value.declared_as(name))
         return value
 

@@ -57,16 +57,15 @@ def _our_network(agent: Agent, config: Config, name: str) -> Checkpoint:
     if not isinstance(agent, NetworkAgent):
         raise ConfigError(f"init: {name} has no weights to start from; name a trained agent")
     game = find_game(config.game)
-    if isinstance(agent, Specialists):
-        agent = agent.member_for(game, config.tables())
-    is_older = agent.game.version < game.version
-    network = agent.network.widened(agent.game, game) if is_older else agent.network
-    made_for = game if is_older else agent.game
+    source = agent.member_for(game, config.tables()) if isinstance(agent, Specialists) else agent
+    is_older = source.game.version < game.version
+    network = source.network.widened(source.game, game) if is_older else source.network
+    made_for = game if is_older else source.game
     copies = config.fine_tuning.widen
     hidden = [copies * len(layer.bias) for layer in network.hidden]
     NetworkSettings.parse({"hidden": hidden}, ConfigError, f"fine_tuning.widen of {name}")
     network = with_more_units(network, copies, np.random.default_rng(config.seed))
-    return Checkpoint(made_for, network, agent.temperature, epsilon=agent.epsilon)
+    return Checkpoint(made_for, network, source.temperature, epsilon=source.epsilon)
 
 
 def _own_network(agent: Agent, path: Path | None, name: str) -> Graph:

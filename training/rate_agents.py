@@ -1,0 +1,54 @@
+"""Rates the built-in agents with two players, and plots strength against the time for a move.
+
+python training/rate_agents.py --game vandatta --games 400 --out strength.png
+"""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import typer
+from matplotlib.figure import Figure
+
+import vandtia_env
+from vandtia_env import load_agent, tournament
+
+AGENTS = ["random", "greedy", "heuristic", "champion:1", "champion", "search:60", "search:600"]
+TABLE: dict[str, Any] = {"players": 2, "max_moves": 1_000}
+
+
+def seconds_a_move(name: str, game: str, moves: int) -> float:
+    """The mean for `act` on one observation with a choice, in games against itself."""
+    env = getattr(vandtia_env, f"{game}_v0").env(**TABLE)
+    agent, times = load_agent(name, game=game, seed=0), list[float]()
+    while len(times) <= moves:
+        env.reset(seed=len(times))
+        while not any((last := env.last())[2:4]):
+            began_at, action = time.perf_counter(), agent.act(last[0])
+            if last[0]["action_mask"].sum() > 1:
+                times.append(time.perf_counter() - began_at)
+            env.step(action)
+    return sum(times[1:]) / len(times[1:])  # The first one compiles.
+
+
+def main(
+    game: str = "vandtia", games: int = 400, seed: int = 2026, out: Path = Path("strength.png")
+) -> None:
+    result = tournament(AGENTS, game=game, games=games, seed=seed, **TABLE)
+    print(result)
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    for entry in result.ratings:
+        micros = 1e6 * seconds_a_move(entry.agent, game, moves=5 * games)
+        print(f"{entry.agent}: {micros:,.0f} µs a move")
+        axes.errorbar(micros, entry.rating, entry.ci95[1] - entry.rating, fmt="o", color="C0")
+        axes.annotate(entry.agent, (micros, entry.rating), (7, -3), textcoords="offset points")
+    axes.set_xscale("log")
+    axes.margins(x=0.2)
+    axes.set(xlabel="Microseconds for a move", ylabel="Rating, with its 95% interval")
+    axes.set_title(f"{load_agent('random', game=game).game.title}, two players")
+    figure.savefig(out, dpi=90)
+
+
+if __name__ == "__main__":
+    typer.run(main)
