@@ -71,6 +71,13 @@ def test_the_second_generation_beats_the_first_with_two_players(game):
 
 
 @pytest.mark.slow
+def test_it_beats_heuristic_with_two_players_who_may_pick_up_freely():
+    table = {"players": 2, "free_pickup": True}
+    result = evaluate("champion", "heuristic", game="vandtia", games=1_000, seed=7, **table)
+    assert result.ci95[0] > 0.5
+
+
+@pytest.mark.slow
 def test_it_beats_heuristic_under_a_house_rule(game):
     table = {"players": 2, **HOUSE_RULES[game]}
     result = evaluate("champion", "heuristic", game=game, games=1_000, seed=7, **table)

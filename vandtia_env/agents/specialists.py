@@ -18,15 +18,18 @@ class TableKind(IntEnum):
     TWO = 0
     """Two players, by rules that `_v0` has."""
     MANY = 1
-    """Three or more, by rules that `_v0` has."""
+    """Three or more, by those rules; and two with `free_pickup`, which calls for other play."""
     HOUSE = 2
     """Any number, with a rule that only a later version has."""
 
 
 def table_kinds(game: Game, observations: Any) -> Any:
     """A column with the `TableKind` of each row, in operations that a graph can hold too."""
-    players = observations[:, [game.layout.table.players]]
-    kinds = np.where(players > 2, TableKind.MANY.value, TableKind.TWO.value)
+    at = game.layout.table
+    is_many = observations[:, [at.players]] > 2
+    if hasattr(at, "free_pickup"):
+        is_many = is_many | (observations[:, [at.free_pickup]] > 0)
+    kinds = np.where(is_many, TableKind.MANY.value, TableKind.TWO.value)
     _, columns, defaults = game.tail_rules
     if not len(columns):
         return kinds
@@ -64,8 +67,8 @@ class Specialists(NetworkAgent):
         """The one that knows most about these tables."""
         if any(game.rules_beyond(self.game, table) for table in tables):
             return self.members[TableKind.HOUSE]
-        is_for_two = all(table.players == 2 for table in tables)
-        return self.members[TableKind.TWO if is_for_two else TableKind.MANY]
+        is_many = any(t.players > 2 or getattr(t, "free_pickup", False) for t in tables)
+        return self.members[TableKind.MANY if is_many else TableKind.TWO]
 
     def check_table(self, table: Options) -> None:
         self.members[TableKind.HOUSE].check_table(table)
