@@ -4,6 +4,7 @@ python training/rate_agents.py --game vandatta --games 400 --out strength.png
 """
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 import vandtia_env
 from vandtia_env import load_agent, tournament
+from vandtia_env.arena.standings import Rating
 
 AGENTS = ["random", "greedy", "heuristic", "champion:1", "champion", "search:60", "search:600"]
 TABLE: dict[str, Any] = {"players": 2, "max_moves": 1_000}
@@ -31,23 +33,30 @@ def seconds_a_move(name: str, game: str, moves: int) -> float:
     return sum(times[1:]) / len(times[1:])  # The first one compiles.
 
 
+def plot(ratings: Sequence[Rating], micros: dict[str, float], title: str) -> Figure:
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    for entry in ratings:
+        point = micros[entry.agent], entry.rating
+        axes.errorbar(*point, entry.ci95[1] - entry.rating, fmt="o", color="C0")
+        offset, side = (-7, "right") if entry.agent == "search:60" else (7, "left")
+        axes.annotate(entry.agent, point, (offset, -3), textcoords="offset points", ha=side)
+    axes.set_xscale("log")
+    axes.margins(x=0.3)
+    axes.set(title=title, xlabel="Microseconds for a move", ylabel="Rating, with its 95% interval")
+    return figure
+
+
 def main(
     game: str = "vandtia", games: int = 400, seed: int = 2026, out: Path = Path("strength.png")
 ) -> None:
     result = tournament(AGENTS, game=game, games=games, seed=seed, **TABLE)
     print(result)
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    for entry in result.ratings:
-        micros = 1e6 * seconds_a_move(entry.agent, game, moves=5 * games)
-        print(f"{entry.agent}: {micros:,.0f} µs a move")
-        axes.errorbar(micros, entry.rating, entry.ci95[1] - entry.rating, fmt="o", color="C0")
-        axes.annotate(entry.agent, (micros, entry.rating), (7, -3), textcoords="offset points")
-    axes.set_xscale("log")
-    axes.margins(x=0.2)
-    axes.set(xlabel="Microseconds for a move", ylabel="Rating, with its 95% interval")
-    axes.set_title(f"{load_agent('random', game=game).game.title}, two players")
-    figure.savefig(out, dpi=90)
+    micros = {name: 1e6 * seconds_a_move(name, game, moves=5 * games) for name in AGENTS}
+    for name, taken in micros.items():
+        print(f"{name}: {taken:,.0f} µs a move")
+    title = f"{load_agent('random', game=game).game.title}, two players"
+    plot(result.ratings, micros, title).savefig(out, dpi=90)
 
 
 if __name__ == "__main__":

@@ -21,8 +21,8 @@ from vandtia_env.nn.inference import Packed, Scratch, new_scratch, output, run
 MOVES_AN_EVALUATION = 16
 """Work is counted in moves of the engine, and a pass through the network counts as this many."""
 
-_HORIZON, _SHORTER_HORIZONS = 48, {"vandtia": 12}
-"""In decisions. Vändtia's endgames turn on the next few moves, and a long play-out adds noise."""
+_HORIZON = 48
+"""In decisions."""
 _DECAY = 0.96
 """Lambda: how much of the weight each decision passes on to later values."""
 _COST_OF_A_REPEAT = 0.05
@@ -55,7 +55,6 @@ class RolloutMemory(NamedTuple):
     observation: NDArray[np.int8]
     observation_words: NDArray[np.uint64]
     work: NDArray[np.int64]
-    horizon: int
 
 
 def new_rollout_memory(game: Game, network: Packed) -> RolloutMemory:
@@ -71,7 +70,6 @@ def new_rollout_memory(game: Game, network: Packed) -> RolloutMemory:
         observation=words.view(np.int8),
         observation_words=words,
         work=np.zeros(1, np.int64),
-        horizon=_SHORTER_HORIZONS.get(game.name, _HORIZON),
     )
 
 
@@ -115,7 +113,7 @@ def play_out(
         if game.turn == me or game.players == 2:
             # With two, one's gain is the other's loss, and any optimism cancels in the mean.
             estimate = (as_i_see_it + as_they_see_it) / 2 if game.players == 2 else as_i_see_it
-            if decisions >= memory.horizon:
+            if decisions >= _HORIZON:
                 break
             result += (weight_left - weight_ahead) * estimate
             weight_left = weight_ahead
