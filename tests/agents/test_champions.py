@@ -39,6 +39,18 @@ def test_each_row_is_played_by_the_network_for_its_table(game):
     np.testing.assert_array_equal(champion.act(mixed), found[0].argmax(axis=1))
 
 
+def test_tables_of_many_that_play_for_points_have_their_own_network():
+    champion = load_agent("champion", game="vandatta")
+    for kind, table in {
+        "points": {"players": 4},
+        "two": {"players": 2},
+        "house": {"players": 4, "draws": 1},
+    }.items():
+        seen = situations(vandatta_v1, reward="points", **table)
+        wanted = member("vandatta", kind).assess(seen)
+        np.testing.assert_array_equal(champion.assess(seen)[0], wanted[0])
+
+
 def test_its_network_is_the_one_for_the_default_table(module, game):
     champion = load_agent("champion", game=game)
     usual = member(game, "two" if game == "vandtia" else "many")

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 
-from vandtia_env import evaluate, load_agent, vandatta_v0, vandtia_v0, vandtia_v1
+from vandtia_env import evaluate, load_agent, vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import whole_observation
 from vandtia_env.agents.onnx_graph import import_onnxruntime
@@ -57,6 +57,14 @@ def test_the_champions_graph_for_v1_holds_its_network_for_the_house_rules(tmp_pa
     for table in ({"players": 2}, {"players": 5}, {"low_card": 7}):
         seen = decisions(vandtia_v1.GAME, **table)
         assert np.mean(agents[0].act(seen) == agents[1].act(seen)) > 0.99
+
+
+@pytest.mark.parametrize("version", [vandatta_v0.GAME, vandatta_v1.GAME], ids=["v0", "v1"])
+def test_the_champions_graph_holds_its_network_for_points(version, tmp_path):
+    path = export("champion", tmp_path / "a.onnx", game=version, games=4).path
+    points = load_agent(shipped("checkpoints") / "vandatta-2-points.safetensors", game="vandatta")
+    seen = decisions(version, reward="points")
+    assert np.allclose(run(path, seen)["value"], points.assess(seen)[1], atol=1e-4)
 
 
 def test_a_graph_plays_either_version_but_no_rule_that_its_network_cannot_see(tmp_path):

@@ -14,11 +14,11 @@ GENERATIONS = {
     ),
     "vandatta": (
         ("vandatta_v0",),
-        ("vandatta-2-two", "vandatta-2-many", "vandatta-2-house"),
+        ("vandatta-2-two", "vandatta-2-many", "vandatta-2-house", "vandatta-2-points"),
     ),
 }
 """Each game's files in `checkpoints/`, the oldest generation first. A generation is one network
-for every table, or one for each `TableKind`."""
+for every table, or one for each `TableKind` that its game has."""
 
 
 def load_champion(

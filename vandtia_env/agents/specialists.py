@@ -1,4 +1,4 @@
-"""An agent that is three networks, each trained for its own kind of table."""
+"""An agent that is several networks, each trained for its own kind of table."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -21,6 +21,8 @@ class TableKind(IntEnum):
     """Three or more, by those rules; and two with `free_pickup`, which calls for other play."""
     HOUSE = 2
     """Any number, with a rule that only a later version has."""
+    POINTS = 3
+    """As `MANY`, but for the fewest penalty points, which is not the way to win most deals."""
 
 
 def table_kinds(game: Game, observations: Any) -> Any:
@@ -29,7 +31,10 @@ def table_kinds(game: Game, observations: Any) -> Any:
     is_many = observations[:, [at.players]] > 2
     if hasattr(at, "free_pickup"):
         is_many = is_many | (observations[:, [at.free_pickup]] > 0)
-    kinds = np.where(is_many, TableKind.MANY.value, TableKind.TWO.value)
+    many: Any = TableKind.MANY.value
+    if hasattr(at, "points_reward"):
+        many = np.where(observations[:, [at.points_reward]] > 0, TableKind.POINTS.value, many)
+    kinds = np.where(is_many, many, TableKind.TWO.value)
     _, columns, defaults = game.tail_rules
     if not len(columns):
         return kinds
@@ -53,7 +58,7 @@ def _of_the_members(name: str) -> Any:
 
 
 class Specialists(NetworkAgent):
-    """Has a member for each `TableKind`, and the first one's game and name."""
+    """Has a member for each `TableKind` of its game, and the first one's game and name."""
 
     network = _of_the_members("network")
     temperature = _of_the_members("temperature")
@@ -67,8 +72,10 @@ class Specialists(NetworkAgent):
         """The one that knows most about these tables."""
         if any(game.rules_beyond(self.game, table) for table in tables):
             return self.members[TableKind.HOUSE]
-        is_many = any(t.players > 2 or getattr(t, "free_pickup", False) for t in tables)
-        return self.members[TableKind.MANY if is_many else TableKind.TWO]
+        if not any(t.players > 2 or getattr(t, "free_pickup", False) for t in tables):
+            return self.members[TableKind.TWO]
+        is_for_points = all(getattr(table, "reward", None) == "points" for table in tables)
+        return self.members[TableKind.POINTS if is_for_points else TableKind.MANY]
 
     def check_table(self, table: Options) -> None:
         self.members[TableKind.HOUSE].check_table(table)

@@ -114,25 +114,30 @@ def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
         return Player(perceptron(network), member.temperature, member.epsilon)
 
     members, features = _members(source, game), source.network.features
-    model = policy_graph(game, features, 0, list(map(player, members)))
+    model = policy_graph(game, features, 0, {kind: player(m) for kind, m in members.items()})
     sampling = {"temperature": source.temperature, "epsilon": source.epsilon}
-    content = serialised(model, game, knows=members[-1].game.short_id, **sampling)
+    content = serialised(model, game, knows=_known(source, game).short_id, **sampling)
     holds = f"the same {len(members)} networks" if len(members) > 1 else "the same network"
     reads = "with the features expressed in the graph" if features else "on the observation"
     return content, f"{holds}, {reads}; nothing is distilled"
 
 
-def _members(source: NetworkAgent, game: Game) -> list[NetworkAgent]:
-    """The networks that it plays this version with. The last one knows the most rules."""
+def _members(source: NetworkAgent, game: Game) -> dict[int, NetworkAgent]:
+    """The networks that it plays this version with, by `TableKind`."""
     members = source.members if isinstance(source, Specialists) else [source]
-    return [member for member in members if member.game.version <= game.version]
+    return {kind: m for kind, m in enumerate(members) if m.game.version <= game.version}
+
+
+def _known(source: NetworkAgent, game: Game) -> Game:
+    """The latest version whose rules one of those networks can see."""
+    return max((m.game for m in _members(source, game).values()), key=lambda known: known.version)
 
 
 def _differences(
     graph: OnnxAgent, source: NetworkAgent | OnnxAgent, game: Game, table: Options
 ) -> Floats:
     """For each of many decisions, the largest difference in the probability of a move."""
-    known = source.knows if isinstance(source, OnnxAgent) else _members(source, game)[-1].game
+    known = source.knows if isinstance(source, OnnxAgent) else _known(source, game)
     tables = [table, *varied_tables(game, known)]
     turns = sample_turns(game, tables, _SAMPLED_GAMES, graph.history)
     found = softmax(graph.outputs(*turns[:3])[0])

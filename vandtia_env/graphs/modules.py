@@ -69,7 +69,7 @@ class ModuleGraph:
                     raise CheckpointError(f"the network's {tensor.name} holds NaN")
                 tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
         player = Player(self._forward, temperature, epsilon)
-        graph = policy_graph(self.game, self.features, self.history, [player])
+        graph = policy_graph(self.game, self.features, self.history, {0: player})
         return serialised(graph, self.game, temperature=temperature, epsilon=epsilon, **details)
 
     def _forward(self, trace: Trace, x: Array, history: Array | None) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """The parts of an agent's graph: features, a network, and the logits that it plays by."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -47,9 +47,9 @@ def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
 
 
 def policy_graph(
-    game: Game, features: bool, history: int, players: Sequence[Player]
+    game: Game, features: bool, history: int, players: Mapping[int, Player]
 ) -> onnx.ModelProto:
-    """Of one player, or of one for each `TableKind`: all run, and each row keeps its own."""
+    """Of one player, or of several by `TableKind`: all run, and each row keeps its own."""
     trace = Trace()
     seen = trace.input("observation", game.layout.size)
     is_legal = trace.input("action_mask", len(game.moves)) > 0
@@ -62,8 +62,10 @@ def policy_graph(
             logits = np.take_along_axis(logits, actions, axis=1)
         return _as_played(logits, is_legal, player.temperature, player.epsilon), value
 
-    (logits, value), *others = map(outputs, players)
-    for kind, (its_logits, its_value) in enumerate(others, 1):
+    first, *others = players
+    logits, value = outputs(players[first])
+    for kind in others:
+        its_logits, its_value = outputs(players[kind])
         is_its_table = np.equal(table_kinds(game, seen), kind)
         logits = np.where(is_its_table, its_logits, logits)
         value = np.where(is_its_table, its_value, value)
