@@ -53,13 +53,13 @@ def test_about_95_percent_of_rating_intervals_hold_the_true_rating(players):
     rng, held = np.random.default_rng(0), []
     for _ in range(400):
         shares = (rng.random(1_000) < (probabilities / (1 + probabilities))[:, None]).astype(float)
-        ratings, margins = fit_ratings(pairs, shares, players)
+        ratings, margins = fit_ratings(pairs, shares, 1 / players)
         held.append(abs(ratings - truth) < margins)
     assert 0.92 < np.min(np.mean(held, axis=0)) <= np.max(np.mean(held, axis=0)) < 0.98
 
 
 def test_an_agent_that_wins_every_game_has_a_finite_rating():
-    ratings, margins = fit_ratings([(0, 1)], np.ones((1, 1_000)), players=2)
+    ratings, margins = fit_ratings([(0, 1)], np.ones((1, 1_000)), even_share=0.5)
     assert 0 < margins[0] < ratings[0] < 1_000
 
 

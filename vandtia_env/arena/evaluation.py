@@ -8,8 +8,15 @@ from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.arena.archive import Archive
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.sequential import Evidence
-from vandtia_env.arena.statistics import ratio_interval, reward_interval, share_interval
+from vandtia_env.arena.statistics import (
+    Interval,
+    Scale,
+    ratio_interval,
+    reward_interval,
+    share_interval,
+)
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Aim, Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
 from vandtia_env.envs.core.opponents import Opponents, seat_sides
@@ -40,18 +47,22 @@ class Evaluation:
     mean_reward: float
     mean_length: float
     verdict: Verdict | None = None
-    """From `until_clear` only, whose `ci95` allows for stopping early."""
+    """By the reward. From `until_clear` only, whose intervals allow for stopping early."""
     finished_win_rate: float | None = None
     """Among the games that were not truncated, if there are any."""
     finished_ci95: tuple[float, float] | None = None
-    reward_ci95: tuple[float, float] | None = None
-    """Of `mean_reward`, which is the figure to judge by where places or points count."""
+    reward_ci95: tuple[float, float] = (-1.0, 1.0)
+    """Of `mean_reward`, which is the figure to judge by."""
+    aim: Aim = "win"
+    last_rate: float | None = None
+    """Where the aim is not to come last. Those who are still in a truncated game share that."""
+    last_ci95: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, match: Match, outcomes: Outcomes) -> "Evaluation":
         finished = ~outcomes.truncated
         wins, counted = (outcomes.wins * finished).mean(axis=1), finished.mean(axis=1)
-        bound = max(1.0, float(abs(outcomes.rewards).max()))
+        reward = float(outcomes.rewards.mean())
         return cls(
             agent=match.agent.name,
             against=", ".join(side.name for side in match.sides[1:]),
@@ -65,11 +76,12 @@ class Evaluation:
             games=outcomes.wins.size,
             deals=len(outcomes.wins),
             truncated=int(outcomes.truncated.sum()),
-            mean_reward=float(outcomes.rewards.mean()),
+            mean_reward=reward,
             mean_length=float(outcomes.lengths.mean()),
             finished_win_rate=float(outcomes.wins[finished].mean()) if finished.any() else None,
             finished_ci95=ratio_interval(wins, counted) if finished.any() else None,
-            reward_ci95=reward_interval(outcomes.rewards.mean(axis=1), bound),
+            aim=match.options.aim,
+            **_from_reward(match.options, reward, reward_interval(outcomes.rewards, match.options)),
         )
 
     @property
@@ -93,22 +105,27 @@ class Evaluation:
             f"games it wins {self.finished_win_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
         )
 
-    def _reward(self) -> str:
-        interval = (
-            "; 95% interval {:+.3f} to {:+.3f}".format(*self.reward_ci95)
-            if self.reward_ci95
-            else ""
+    def _figures(self) -> list[str]:
+        """What the table rewards comes first."""
+        agent, against = printable(self.agent), printable(self.against)
+        interval, even = "95% interval {:.1%} to {:.1%}", f"an even share is {self.even_share:.1%}"
+        wins = f"wins {self.win_rate:.1%}", f"({interval.format(*self.ci95)}; {even})"
+        reward = (
+            f"gets a mean reward of {self.mean_reward:+.3f}",
+            "(95% interval {:+.3f} to {:+.3f}; even is 0)".format(*self.reward_ci95),
         )
-        return f"Its mean reward is {self.mean_reward:+.3f} (even is 0{interval})"
+        figures = [wins] if self.aim == "win" else [reward, wins]
+        if self.last_ci95:
+            last = f"comes last in {self.last_rate:.1%} of games"
+            figures.insert(0, (last, f"({interval.format(*self.last_ci95)}; {even})"))
+        (figure, doubt), *others = figures
+        return [f"{agent} {figure} against {against} {doubt}", *(f"It {a} {b}" for a, b in others)]
 
     def __str__(self) -> str:
-        low, high = self.ci95
         agent, against = printable(self.agent), printable(self.against)
         lines = [
-            f"{agent} wins {self.win_rate:.1%} against {against} "
-            f"(95% interval {low:.1%} to {high:.1%}; an even share is {self.even_share:.1%})",
+            *self._figures(),
             *([self._truncation()] if self.is_moved_by_truncation else []),
-            *([self._reward()] if self.rules.keys() & {"play_to_last", "reward"} else []),
             f"{self.table}: {self.games:,} games on {self.deals:,} deals, "
             f"{self.truncated:,} truncated",
         ]
@@ -117,6 +134,15 @@ class Evaluation:
         elif self.verdict:
             lines.append(f"Clear: {agent} is {self.verdict} than {against}")
         return "\n".join(lines)
+
+
+def _from_reward(table: Options, reward: float, interval: Interval) -> dict[str, Any]:
+    """The fields that follow from the mean reward and its interval."""
+    if table.aim != "not_last":
+        return {"reward_ci95": interval}
+    scale = Scale.of(table, table.max_reward)
+    rate, high, low = (min(max(1 - scale.share(r), 0.0), 1.0) for r in (reward, *interval))
+    return {"reward_ci95": interval, "last_rate": rate, "last_ci95": (low, high)}
 
 
 def evaluate(
@@ -162,16 +188,17 @@ def default_games(until_clear: bool) -> int:
 def _until_clear(
     match: Match, deals: int, workers: int, on_progress: OnProgress | None
 ) -> Evaluation:
-    """The verdict rests on shares, so that games that nobody wins count against neither agent."""
-    shares, wins, even_share = Evidence(), Evidence(), 1 / match.options.players
+    table = match.options
+    rewards, wins = Evidence(Scale.of(table, table.max_reward)), Evidence()
 
     def is_clear(outcomes: Outcomes) -> bool:
-        shares.add(outcomes.shares)
+        rewards.add(outcomes.rewards.mean(axis=1))
         wins.add(outcomes.wins.mean(axis=1))
-        return shares.rules_out(even_share)
+        return rewards.rules_out(0.0)
 
     result = Evaluation.of(match, match.play(deals, workers, on_progress, is_clear))
     verdict: Verdict = "unclear"
-    if shares.rules_out(even_share):
-        verdict = "stronger" if shares.mean > even_share else "weaker"
-    return replace(result, ci95=wins.interval(), verdict=verdict)
+    if rewards.rules_out(0.0):
+        verdict = "stronger" if rewards.mean > 0 else "weaker"
+    of_reward = _from_reward(table, result.mean_reward, rewards.interval())
+    return replace(result, ci95=wins.interval(), verdict=verdict, **of_reward)

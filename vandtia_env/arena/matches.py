@@ -46,19 +46,16 @@ class Outcomes(NamedTuple):
     """The share of all the deal's games that this seat won, whoever sat in it."""
     truncated_seat_wins: NDArray[np.float64]
     """The part of that which is from truncated games, where a seat can be out already."""
+    seat_rewards: NDArray[np.float64]
+    """The mean of what this seat got in the deal's games, whoever sat in it."""
 
     @classmethod
     def joined(cls, rounds: Iterable[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*rounds, strict=True)))
 
-    @property
-    def shares(self) -> NDArray[np.float64]:
-        """The agent's share of each deal, where a game that nobody won is shared by all.
 
-        Unlike the win rate, its mean is the even share for equal agents even if games stall.
-        """
-        unwon = 1 - self.seat_wins.sum(axis=1)
-        return np.clip(self.wins.mean(axis=1) + unwon / self.wins.shape[1], 0, 1)
+class CutShort(Exception):
+    """A match was told to stop in the middle. The games that had ended are no fair sample."""
 
 
 _Round = tuple[Outcomes, LoggedGames]
@@ -87,6 +84,8 @@ class Match:
     seed: int
     purpose: Purpose = Purpose.EVALUATION
     archive: Archive | None = None
+    must_stop: Callable[[], object] | None = None
+    """Asked between moves, from any thread. If it says so, `play` raises `CutShort`."""
 
     def __post_init__(self) -> None:
         for side in self.sides:
@@ -162,23 +161,33 @@ class Match:
             for side, agent in enumerate(self.sides)
         ]
 
-        play_out(games, sides, seats, SKIP_FORCED)
+        play_out(games, sides, seats, SKIP_FORCED, self.must_stop)
+        if not games.ended().all():
+            raise CutShort
 
         winners = np.unpackbits(arrays.winners[:, None], axis=1, count=players, bitorder="little")
         wins = winners / np.maximum(winners.sum(axis=1, keepdims=True), 1)
         unfinished = wins * arrays.truncated[:, None]
+        rewards = arrays.rewards.astype(np.float64)
         outcomes = Outcomes(
             wins=wins[games.rows, seats].reshape(-1, players),
-            rewards=arrays.rewards[games.rows, seats].astype(np.float64).reshape(-1, players),
+            rewards=rewards[games.rows, seats].reshape(-1, players),
             truncated=arrays.truncated.reshape(-1, players),
             lengths=arrays.length.reshape(-1, players),
             seat_wins=wins.reshape(-1, players, players).mean(axis=1),
             truncated_seat_wins=unfinished.reshape(-1, players, players).mean(axis=1),
+            seat_rewards=rewards.reshape(-1, players, players).mean(axis=1),
         )
         return outcomes, games
 
 
-def play_out(games: ManyGames, sides: Sequence[Agent], seats: Rows, mode: int) -> None:
+def play_out(
+    games: ManyGames,
+    sides: Sequence[Agent],
+    seats: Rows,
+    mode: int,
+    must_stop: Callable[[], object] | None = None,
+) -> None:
     """Deal and play whole games, with the first side in `seats` and the others following it in
     playing order. The last side fills the seats that are left."""
     players = games.tables[0].players
@@ -186,6 +195,6 @@ def play_out(games: ManyGames, sides: Sequence[Agent], seats: Rows, mode: int) -
     games.seat_agents(sides)
     games.deal(games.rows)
     try:
-        games.let_agents_play(sides, seating, games.rows, mode)
+        games.let_agents_play(sides, seating, games.rows, mode, must_stop)
     finally:
         games.abandon()

@@ -1,7 +1,8 @@
 """Ratings from the results of pairs, on the Elo scale, with a mean of 0.
 
-The model is Bradley and Terry's, widened to a table: a seat wins in proportion to the strength of
-its agent. So the odds that A wins against n - 1 copies of B are A's strength to n - 1 times B's.
+The model is Bradley and Terry's, widened to a table: the odds that A reaches the table's aim
+against copies of B are those of an even share, times A's strength over B's. So a seat wins in
+proportion to the strength of its agent, or comes last in inverse proportion to it.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ _MAX_STEPS = 200
 
 
 def fit_ratings(
-    pairs: Sequence[tuple[int, int]], shares: NDArray[np.float64], players: int
+    pairs: Sequence[tuple[int, int]], shares: NDArray[np.float64], even_share: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each agent's rating, and the margin of its 95% interval.
 
@@ -28,7 +29,7 @@ def fit_ratings(
     design = np.array([agents[first] - agents[second] for first, second in pairs])
     strengths = np.zeros(len(agents))
     for _ in range(_MAX_STEPS):  # Newton's method, with short steps while it is far off.
-        expected = 1 / (1 + (players - 1) * np.exp(-design @ strengths))
+        expected = 1 / (1 + (1 / even_share - 1) * np.exp(-design @ strengths))
         curvature = design.T @ (design * (expected * (1 - expected))[:, None])
         # Adding a constant holds the mean at 0, about which the results say nothing.
         response = np.linalg.solve(curvature + 1, design.T)

@@ -12,6 +12,9 @@ class Rating:
     agent: str
     rating: float
     ci95: tuple[float, float]
+    games: int
+    """Those that the rating rests on: all of the agent's matches, on either side."""
+    truncated: int
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,10 @@ class SeatResult:
     seat: int
     win_rate: float
     ci95: tuple[float, float]
-    finished_win_rate: float | None = None
+    finished_win_rate: float | None
     """Among the games that were not truncated, if there are any."""
+    mean_reward: float
+    reward_ci95: tuple[float, float]
 
 
 @dataclass(frozen=True)

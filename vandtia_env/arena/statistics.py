@@ -2,21 +2,47 @@
 
 import math
 from statistics import NormalDist
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.engine.options import Options
+
 Z95 = NormalDist().inv_cdf(0.975)
 
+Interval = tuple[float, float]
 
-def share_interval(shares: NDArray[np.float64]) -> tuple[float, float]:
+
+class Scale(NamedTuple):
+    """Puts rewards as shares, from 0 for the `worst` to 1 for the `best`."""
+
+    worst: float
+    best: float
+
+    @classmethod
+    def of(cls, table: Options, bound: float) -> Self:
+        """So that a share is the chance of reaching the table's aim, or else up to `bound`."""
+        for_the_others = 1 / (table.players - 1)
+        ends = {"win": (-for_the_others, 1.0), "not_last": (-1.0, for_the_others)}
+        return cls(*ends.get(table.aim, (-bound, bound)))
+
+    def share(self, reward: Any) -> Any:
+        return (reward - self.worst) / (self.best - self.worst)
+
+    def rewards(self, shares: Interval) -> Interval:
+        low, high = (self.worst + share * (self.best - self.worst) for share in shares)
+        return low, high
+
+
+def share_interval(shares: NDArray[np.float64]) -> Interval:
     """A 95% interval for the mean of independent values from 0 to 1, one for each deal."""
     means, covariance = share_moments(shares[None])
     mean, margin = float(means[0]), Z95 * math.sqrt(covariance[0, 0])
     return max(0.0, mean - margin), min(1.0, mean + margin)
 
 
-def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> tuple[float, float]:
+def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> Interval:
     """`share_interval` for `sum(wins) / sum(counted)`, where only a part of each deal counts."""
     added = Z95**2
     deals = counted.sum() + added
@@ -26,10 +52,12 @@ def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> t
     return max(0.0, float(mean - margin)), min(1.0, float(mean + margin))
 
 
-def reward_interval(rewards: NDArray[np.float64], bound: float) -> tuple[float, float]:
-    """The same for values from `-bound` to `bound`."""
-    low, high = share_interval((rewards / bound + 1) / 2)
-    return bound * (2 * low - 1), bound * (2 * high - 1)
+def reward_interval(rewards: NDArray[np.float64], table: Options) -> Interval:
+    """The same for the mean of a row of rewards for each deal."""
+    # Points can be far larger than they ever are, and a game from outside may not state its limit.
+    bound = max(min(1.0, table.max_reward), float(abs(rewards).max()))
+    scale = Scale(-bound, bound)
+    return scale.rewards(share_interval(scale.share(rewards.mean(axis=1))))
 
 
 def share_moments(shares: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

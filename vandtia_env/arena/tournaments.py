@@ -13,7 +13,7 @@ from vandtia_env.arena.evaluation import GAMES, Evaluation
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.ratings import fit_ratings
 from vandtia_env.arena.standings import Rating, SeatResult, Standings
-from vandtia_env.arena.statistics import share_interval
+from vandtia_env.arena.statistics import Scale, reward_interval, share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
@@ -61,9 +61,8 @@ def tournament(
     entrants = _entrants(agents, game, table)
 
     pairs = pairings(len(entrants), table.players)
-    results, shares = {}, np.empty((len(pairs), deals))
-    seat_wins, truncated = np.zeros((deals, table.players)), 0
-    finished_wins = np.zeros(table.players)
+    results, rewards, spread = {}, np.empty((len(pairs), deals)), 0.0
+    seat_wins, finished_wins, seat_rewards = np.zeros((3, deals, table.players))
     for index, (first, second) in enumerate(pairs):
         match = Match(entrants[first], entrants[second], table, seed)
         outcomes = match.play(deals, workers, on_progress)
@@ -71,16 +70,27 @@ def tournament(
         if table.players == 2:
             mirror = Match(entrants[second], entrants[first], table, seed)
             results[second, first] = Evaluation.of(mirror, _from_the_other_side(outcomes))
-        shares[index] = outcomes.shares
+        rewards[index] = outcomes.rewards.mean(axis=1)
+        spread = max(spread, float(np.sqrt(np.mean(outcomes.rewards**2))))
         seat_wins += outcomes.seat_wins / len(pairs)
-        finished_wins += (outcomes.seat_wins - outcomes.truncated_seat_wins).sum(axis=0)
-        truncated += results[first, second].truncated
+        finished_wins += outcomes.seat_wins - outcomes.truncated_seat_wins
+        seat_rewards += outcomes.seat_rewards / len(pairs)
 
-    points, margins = (part.tolist() for part in fit_ratings(pairs, shares, table.players))
+    # Places and points count as wins and losses of their usual size, whatever their unit.
+    scale = Scale.of(table, bound=spread or 1.0)
+    fitted = fit_ratings(pairs, scale.share(rewards), scale.share(0.0))
+    points, margins = (part.tolist() for part in fitted)
     order = sorted(range(len(entrants)), key=lambda index: -points[index])
+
+    def rating(index: int) -> Rating:
+        own = [results[pair] for pair in pairs if index in pair]
+        interval = points[index] - margins[index], points[index] + margins[index]
+        counts = sum(pair.games for pair in own), sum(pair.truncated for pair in own)
+        return Rating(entrants[index].name, points[index], interval, *counts)
+
     played = len(pairs) * deals * table.players
+    truncated = sum(results[pair].truncated for pair in pairs)
     finished = (played - truncated) / table.players
-    finished_rates = [wins / finished if finished else None for wins in finished_wins.tolist()]
     return Tournament(
         game=game.short_id,
         players=table.players,
@@ -89,14 +99,18 @@ def tournament(
         games=played,
         deals=deals,
         truncated=truncated,
-        ratings=tuple(
-            Rating(entrants[i].name, points[i], (points[i] - margins[i], points[i] + margins[i]))
-            for i in order
-        ),
+        ratings=tuple(map(rating, order)),
         pairs=tuple(results[pair] for pair in permutations(order, 2)),
         seats=tuple(
-            SeatResult(seat, float(wins.mean()), share_interval(wins), finished_rates[seat])
-            for seat, wins in enumerate(seat_wins.T)
+            SeatResult(
+                seat,
+                float(seat_wins[:, seat].mean()),
+                share_interval(seat_wins[:, seat]),
+                float(finished_wins[:, seat].sum()) / finished if finished else None,
+                float(seat_rewards[:, seat].mean()),
+                reward_interval(seat_rewards[:, [seat]], table),
+            )
+            for seat in range(table.players)
         ),
     )
 

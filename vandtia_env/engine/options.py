@@ -1,6 +1,6 @@
 """The options that every game takes. Each game adds its house rules."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,9 @@ from vandtia_env.schema import Schema, Whole
 
 MOVES_A_DEAL = 10_000
 MAX_PLAYERS_A_DECK = 5
+
+Aim = Literal["win", "not_last", "reward"]
+"""What a table pays for: coming first, not coming last, or anything else, such as points."""
 
 
 class Options(Schema):
@@ -35,6 +38,11 @@ class Options(Schema):
     @property
     def deal_count(self) -> int:
         return 1
+
+    @property
+    def aim(self) -> Aim:
+        """Results are always judged by the reward. This only lets them put it more plainly."""
+        return "reward"
 
     @property
     def max_reward(self) -> float:

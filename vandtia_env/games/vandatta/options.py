@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vandtia_env.engine.options import Options
+from vandtia_env.engine.options import Aim, Options
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.games.shared.rank_options import rank_number, require_distinct, spell_rank
 from vandtia_env.games.vandatta.cards import POINTS, RANK_NAMES, SUITS
@@ -29,6 +29,10 @@ class VandattaOptions(Options):
     @property
     def deal_count(self) -> int:
         return self.deals
+
+    @property
+    def aim(self) -> Aim:
+        return "win" if self.reward == "win" else "reward"
 
     @property
     def max_reward(self) -> float:

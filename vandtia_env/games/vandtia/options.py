@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vandtia_env.engine.options import Options
+from vandtia_env.engine.options import Aim, Options
 from vandtia_env.games.shared.rank_options import rank_number, require_distinct, spell_rank
 from vandtia_env.games.vandtia.cards import NAMES
 from vandtia_env.schema import AnyCase, plain_name
@@ -28,6 +28,10 @@ class VandtiaOptions(Options):
     no_special_finish: bool = False
     free_pickup: bool = False
     play_to_last: bool = False
+
+    @property
+    def aim(self) -> Aim:
+        return "reward" if self.play_to_last else "win"
 
     def settings(self) -> dict[str, Any]:
         rules = _DEFAULTS | vars(self)
@@ -60,6 +64,10 @@ class VandtiaOptionsV1(VandtiaOptions):
         default=None, exclude=True
     )
     """It only fills in other options, so a dump of those says it all."""
+
+    @property
+    def aim(self) -> Aim:
+        return "not_last" if self.reward == "loser" else super().aim
 
     @model_validator(mode="before")
     @classmethod
