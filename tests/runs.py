@@ -53,7 +53,7 @@ def situations(module, size=200, **options):
 
 
 def weights(folder):
-    """The learner's own weights and optimiser, whichever agent the run chose to keep."""
+    """The learner's own weights and optimiser."""
     tensors = safetensors.numpy.load_file(folder / "state.safetensors")
     return {k: v.tobytes() for k, v in tensors.items() if k.startswith(("model", "optimiser"))}
 

@@ -5,8 +5,9 @@ import signal
 
 import numpy as np
 import pytest
+from runs import log
 
-from vandtia_env import load_agent
+from vandtia_env import Checkpoint, load_agent
 from vandtia_env.arena.collecting import collect
 from vandtia_env.errors import InputError
 from vandtia_env.learning.imitation.fitting import imitate
@@ -37,6 +38,10 @@ def test_moves_that_can_only_be_learned_by_heart_score_as_random_ones(data, tmp_
     noise = np.random.default_rng(0).random(data["action_mask"].shape)
     actions = (noise * data["action_mask"]).argmax(axis=1)
     result = imitate(data | {"action": actions}, tmp_path, epochs=25)
+    losses = [row["loss"] for row in log(tmp_path)]
+    assert result.kept_epoch == 1 + np.argmin(losses) < result.epochs
+    assert f"as it was after pass {result.kept_epoch}," in str(result)
+    assert Checkpoint.load(result.agent).steps == result.kept_epoch * result.decisions
     assert result.accuracy == pytest.approx(result.random_accuracy, abs=0.07)
 
 

@@ -1,8 +1,11 @@
 """Nothing is lost: runs that are interrupted, killed, out of disk or diverging."""
 
+import errno
+import os
 import resource
 import shutil
 import signal
+from itertools import count
 
 import pytest
 from command_line import run as command
@@ -69,17 +72,28 @@ def test_the_command_saves_on_sigterm_and_resumes_from_the_folder_alone(tmp_path
     assert steps + 2_000 <= log(folder)[-1]["steps"] < steps + 3_000
 
 
-@pytest.mark.parametrize("lost", [[], ["log.csv"], ["config.toml", "log.csv"]])
-def test_a_run_killed_before_its_first_full_save_resumes(lost, tmp_path, monkeypatch):
-    def die(*_):
-        raise SystemExit
+def test_a_run_that_meets_a_full_disk_at_any_write_resumes_or_starts_again(tmp_path, monkeypatch):
+    config = tiny(steps=1_400, snapshots=1, evaluation={"times": 1})
+    unbroken, fsync = train(config, tmp_path / "unbroken").agent.read_bytes(), os.fsync
+    for room in count():
+        folder, writes = tmp_path / str(room), count()
 
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
-        patch.setattr(run.RunFolder, "write_state", die)
-        train(tiny(), tmp_path)
-    for name in lost:
-        (tmp_path / name).unlink(missing_ok=True)
-    assert train(tiny(), tmp_path, resume=True).steps >= 4_000
+        def fill_up(file, writes=writes, room=room):
+            if next(writes) >= room:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            fsync(file)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fill_up)
+            try:
+                train(config, folder)
+                break
+            except RunError as fault:
+                said = str(fault)
+        assert "no space left" in said
+        assert train(config, folder, resume="--resume" in said).agent.read_bytes() == unbroken
+        assert {"config.toml", "log.csv", "curve.png", "snapshots"} < set(os.listdir(folder))
+    assert room > 8
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -175,9 +189,28 @@ def test_what_on_progress_copies_is_the_agent_of_that_moment(tmp_path):
     assert len(steps) == 6
 
 
-def test_a_fault_in_on_progress_is_the_callers_own(tmp_path):
-    with pytest.raises(FileNotFoundError):
-        train(tiny(), tmp_path, on_progress=lambda *_: (tmp_path / "gone").read_text())
+@pytest.mark.parametrize("kind", [FloatingPointError, MemoryError, OSError, RuntimeError])
+@pytest.mark.parametrize("part", ["opponent", "yardstick", "shaping", "on_progress"])
+def test_a_fault_in_a_users_code_is_never_put_down_to_the_run(kind, part, tmp_path):
+    calls, fault = count(), kind("out of memory")
+
+    def fail(*_):
+        if next(calls) == 2:
+            raise fault
+
+    class Bot:
+        def act(self, observation):
+            return fail() or observation["action_mask"].argmax()
+
+    changes = {
+        "opponent": {"opponents": {Bot(): 1}},
+        "yardstick": {"evaluation": {"against": Bot()}},
+        "shaping": {"shaping": lambda seen: fail() or seen[:, 0]},
+    }
+    on_progress = fail if part == "on_progress" else None
+    with pytest.raises(kind) as caught:
+        train(tiny(**changes.get(part, {})), tmp_path, on_progress=on_progress)
+    assert caught.value is fault
 
 
 def test_snapshots_are_spread_over_the_budget_through_an_interruption(tmp_path):
@@ -185,8 +218,8 @@ def test_snapshots_are_spread_over_the_budget_through_an_interruption(tmp_path):
     train(config, tmp_path, on_progress=at_step(6, lambda: signal.raise_signal(signal.SIGINT)))
     train(config, tmp_path, resume=True)
     steps = [Checkpoint.load(path).steps for path in sorted((tmp_path / "snapshots").iterdir())]
-    assert [count // 3_000 for count in steps] == [1, 2, 3, 4]
-    assert all(count % 3_000 < 32 * 24 for count in steps)
+    assert [taken // 3_000 for taken in steps] == [1, 2, 3, 4]
+    assert all(taken % 3_000 < 32 * 24 for taken in steps)
 
 
 def test_a_log_that_a_spreadsheet_holds_open_does_not_stop_the_run(tmp_path, monkeypatch, caplog):

@@ -40,6 +40,14 @@ def test_it_draws_each_runs_win_rate_with_its_interval(run):
     assert figure.get_suptitle() == "Vändåtta, 4 players, measured against greedy"
 
 
+@pytest.mark.parametrize(
+    ("config", "title"), [("", "Win rate"), ("[rules]\nreward = 'points'", "Mean reward")]
+)
+def test_it_draws_what_the_table_rewards(run, config, title):
+    (axes,) = plot(run("a", config, LOG.replace("entropy", "mean_reward"))).axes
+    assert axes.get_title().startswith(title)
+
+
 def test_runs_are_labelled_by_what_differs(run):
     low, high = (run(f"run{x}", f"seed = 3\n[ppo]\nentropy = {x}") for x in (0.01, 0.1))
     assert labels(plot([low, high])) == ["ppo.entropy=0.01", "ppo.entropy=0.1"]

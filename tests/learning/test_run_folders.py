@@ -50,7 +50,9 @@ def test_a_users_config_is_no_run_to_resume(tmp_path):
     refused(tmp_path, "no run here to resume", "--resume", "--steps", 1)
 
 
-@pytest.mark.parametrize("name", ["agent.onnx", "config.toml", "curve.png", "snapshots"])
+@pytest.mark.parametrize(
+    "name", ["agent.onnx", "best.safetensors", "config.toml", "curve.png", "snapshots"]
+)
 def test_a_new_run_replaces_nothing(name, tmp_path):
     (tmp_path / name).write_text("Mine")
     refused(tmp_path, f"{name}: a run here would replace this")

@@ -13,7 +13,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from vandtia_env import evaluate
 from vandtia_env.agents.checkpoint import Checkpoint
-from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.errors import CheckpointError, ConfigError
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.models.policy import OUTCOME
@@ -21,7 +20,6 @@ from vandtia_env.learning.ppo.advantages import costs, estimate_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.run import train
 from vandtia_env.learning.runtime.process_group import ProcessGroup
-from vandtia_env.learning.runtime.run_log import RunLog
 
 pytestmark = pytest.mark.slow
 
@@ -44,6 +42,7 @@ def test_the_command_leaves_a_run_folder_whose_agent_is_an_opponent(vandtia, tmp
     assert saved.steps == log(folder)[-1]["steps"] >= 4_000
 
     figures = {
+        "mean_reward",
         "win_rate",
         "game_length",
         "truncated_share",
@@ -171,17 +170,6 @@ def test_the_entropy_bonus_fades_evenly_over_the_budget():
 def test_weight_decay_shrinks_the_hidden_weights():
     plain, decayed = (first_layer_after_an_update(0.0, weight_decay=decay) for decay in (0, 10))
     assert np.linalg.norm(decayed) == pytest.approx(0.92**3 * np.linalg.norm(plain), rel=0.05)
-
-
-def test_the_best_agent_is_kept_only_once_the_latest_is_clearly_worse():
-    run_log, blank = RunLog(), evaluate("random", game="vandtia", games=2).__dict__
-    for agent, interval, kept in [
-        ("good", (0.6, 0.7), "good"),
-        ("as good", (0.55, 0.65), "as good"),
-        ("collapsed", (0.3, 0.4), "good"),
-    ]:
-        run_log.judge(agent, Evaluation(**blank | {"ci95": interval}))
-        assert run_log.to_keep(agent) == kept
 
 
 @pytest.mark.parametrize(

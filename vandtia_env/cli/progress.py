@@ -1,8 +1,8 @@
 """What goes to standard error while a command works: a progress bar, and word of compiling."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from numba.core import event
@@ -13,6 +13,12 @@ from vandtia_env.cli.streams import inert_streams
 from vandtia_env.errors import printable
 
 SECONDS_BETWEEN_LINES = 10
+
+_FIGURES = {
+    "decisions_per_second": "{:,.0f} decisions/s",
+    "mean_reward": "reward {:+.2f}",
+    "win_rate": "wins {:.0%}",
+}
 
 Report = Callable[[float, str], None]
 
@@ -39,7 +45,8 @@ def progress_bar(label: str) -> Iterator[Report]:
     """Gives `report(share_done, remark)`. Where there is no terminal, it prints a line at times."""
     console = Console(file=Console(stderr=True).file)  # Fixed, as the bar replaces `sys.stderr`.
     if not console.is_terminal:
-        yield _lines(label)
+        with _lines(label) as report:
+            yield report
         return
     remarks = TextColumn("{task.fields[remark]}", markup=False)
     columns = (TextColumn(label), BarColumn(20), TaskProgressColumn(), TimeElapsedColumn(), remarks)
@@ -63,13 +70,38 @@ def counting_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
         yield advance
 
 
-def _lines(label: str) -> Report:
-    printed_at = time.monotonic()
+@contextmanager
+def training_bar() -> Iterator[Callable[[float, Mapping[str, float]], None]]:
+    """A bar for a run's budget, which then follows its final measurement."""
+    with progress_bar("Training") as report:
+
+        def show(share: float, figures: Mapping[str, float]) -> None:
+            if "measured" in figures:
+                report(share, f"measuring the agent: {figures['measured']:.0%}")
+            else:
+                known = (name for name in _FIGURES if name in figures)
+                report(share, ", ".join(_FIGURES[name].format(figures[name]) for name in known))
+
+        yield show
+
+
+@contextmanager
+def _lines(label: str) -> Iterator[Report]:
+    """From a thread, so that work which is slow to report is not silent."""
+    line, is_done = f"{label} {0:4.0%}", threading.Event()
 
     def report(share: float, remark: str) -> None:
-        nonlocal printed_at
-        if time.monotonic() - printed_at >= SECONDS_BETWEEN_LINES:
-            printed_at = time.monotonic()
-            print(f"{label} {share:4.0%}  {remark}", file=sys.stderr, flush=True)
+        nonlocal line
+        line = f"{label} {share:4.0%}  {remark}"
 
-    return report
+    def speak() -> None:
+        while not is_done.wait(SECONDS_BETWEEN_LINES):
+            print(line, file=sys.stderr, flush=True)
+
+    speaker = threading.Thread(target=speak, daemon=True)
+    speaker.start()
+    try:
+        yield report
+    finally:
+        is_done.set()
+        speaker.join()

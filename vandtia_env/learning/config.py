@@ -129,6 +129,10 @@ class Config(Schema):
         data["rules"] = {name: _single(values) for name, values in self.rules.items()}
         return data
 
+    def without_folders(self) -> Self:
+        """For an agent's file, which is shared: each path becomes a label with the file's name."""
+        return self._with_references(_without_folders, _without_folders, _without_folders)
+
     def replace(self, **changes: Any) -> "Config":
         """A checked copy. None changes nothing, a dict is merged, and a budget replaces the old."""
         data = _stated(self)
@@ -172,6 +176,15 @@ class Config(Schema):
             network=lambda network: changed(network, module=function),
             evaluation=lambda evaluation: changed(evaluation, against=agent),
         )
+
+
+def _without_folders(reference: object) -> str:
+    """A path that is found is absolute. One with no known ending is taken for a run's folder."""
+    text = label(reference)
+    if not re.search(r"[/\\]", text):
+        return text
+    file = re.search(r"[^/\\]+\.(py:[\w.]+|safetensors|onnx|zip)(?=>?$)", text, re.IGNORECASE)
+    return f"<{file[0] if file else 'a run'}>"
 
 
 def _is_table(value: object) -> bool:

@@ -21,13 +21,16 @@ class State(NamedTuple):
 
 
 class Learner(Protocol):
-    """A method that meets NaN or infinity in the network may raise `FloatingPointError`."""
+    """Any method may raise `DivergenceError`."""
 
     steps: int
     """The decisions learned from so far, by all workers together."""
 
-    def iterate(self, progress: float) -> Metrics:
-        """Play and learn for a moment. `progress` is the spent share of the budget, from 0 to 1."""
+    def iterate(self, progress: float, length: int | None = None) -> Metrics:
+        """Play a rollout and learn from it. `progress` is the spent share of the budget.
+
+        `length`, which is 2 or more, asks for fewer decisions a game than the config does.
+        """
 
     def saved_agent(
         self, temperature: float, epsilon: float, config: Mapping[str, Any]

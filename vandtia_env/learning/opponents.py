@@ -41,6 +41,8 @@ class OpponentMix:
         kinds = np.searchsorted(edges, spots)
         self._against_pool = np.flatnonzero(np.array([name == POOL for name in shares])[kinds])
         self._opponent = np.array([names.index(n) if n in names else CALLER for n in shares])[kinds]
+        self.has_others = any(list(shares)[kind] != SELF for kind in kinds)
+        """Whether there is a game in which the learner has a single seat."""
         seats = rng.integers([table.players for table in tables])
         self._is_learners = np.arange(MAX_PLAYERS) == seats[:, None]
 

@@ -38,6 +38,7 @@ class _Run:
     log: Log
     settings: dict[str, Any]
     """Its config by dotted keys. An imitation has none."""
+    is_about_wins: bool
 
 
 def plot(
@@ -47,7 +48,7 @@ def plot(
     metrics: str | Sequence[str] | None = None,
     x: str = "steps",
 ) -> Figure:
-    """Draw a panel for each of the logs' columns `metrics`, by default the win rate.
+    """Draw a panel for each of the logs' columns `metrics`, by default what the table rewards.
 
     Runs are labelled by what differs between their configs. `out` is a PNG, SVG or PDF file.
     """
@@ -71,15 +72,16 @@ def _read_run(path: Path) -> _Run:
     log = path if path.suffix.lower() == ".csv" and not os.path.isdir(path) else path / "log.csv"
     if not os.path.exists(log):
         raise RunError(f"{path}: this is no run folder: there is no {log}")
-    settings, config = {}, log.with_name("config.toml")
+    settings, config, is_about_wins = {}, log.with_name("config.toml"), False
     if os.path.exists(config):
         data = read_toml(config, ConfigError)
         refuse_newer(data, FORMAT_VERSION, ConfigError, config)
         with suppress(InputError):  # A game from outside the package is not known here.
-            data = Config.parse(data, ConfigError).as_data()
+            known = Config.parse(data, ConfigError)
+            data, is_about_wins = known.as_data(), known.tables()[0].aim == "win"
         settings = dict(_flattened(data))
         settings.pop("format_version", None)
-    return _Run(log.parent, _read_log(log), settings)
+    return _Run(log.parent, _read_log(log), settings, is_about_wins)
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -110,7 +112,9 @@ def _read_log(path: Path) -> Log:
 
 def _checked_metrics(runs: list[_Run], metrics: str | Sequence[str] | None) -> list[str]:
     known = dict.fromkeys(name for run in runs for row in run.log for name in row)
-    usual = [name for name in ("win_rate", "accuracy") if name in known] or ["win_rate"]
+    usual = [name for name in dict.fromkeys(map(_main_metric, runs)) if name in known] or [
+        "win_rate"
+    ]
     wanted = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics or usual))
     if len(wanted) > MAX_PANELS:
         raise InputError(f"a picture holds up to {MAX_PANELS} metrics, not {len(wanted)}")
@@ -118,6 +122,12 @@ def _checked_metrics(runs: list[_Run], metrics: str | Sequence[str] | None) -> l
         if name not in known:
             raise InputError(unknown("metric", name, known))
     return wanted
+
+
+def _main_metric(run: _Run) -> str:
+    """A log may have the win rate alone, and an imitation's has only an accuracy."""
+    names = ("mean_reward", "win_rate", "accuracy")[run.is_about_wins :]
+    return next((name for name in names if any(name in row for row in run.log)), names[0])
 
 
 def _draw(runs: list[_Run], metrics: list[str], x: str) -> Figure:

@@ -3,36 +3,34 @@
 import math
 import os
 import signal
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vandtia_env.agents.base import Agent
 from vandtia_env.arena.evaluation import Evaluation
-from vandtia_env.arena.matches import Match, deal_count, usable_cores
-from vandtia_env.engine.options import Options
+from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.engine.registry import find_game
-from vandtia_env.engine.rng import Purpose
 from vandtia_env.envs.core.opponents import seated
-from vandtia_env.errors import ConfigError, RunError, brief, printable
+from vandtia_env.errors import ConfigError, RunError, brief
 from vandtia_env.learning.algorithms import start_learner
 from vandtia_env.learning.config import Config
 from vandtia_env.learning.learner import Metrics, State
 from vandtia_env.learning.references import usable
 from vandtia_env.learning.runtime import resuming
+from vandtia_env.learning.runtime.budget import Budget, Clock
+from vandtia_env.learning.runtime.checks import Checks
 from vandtia_env.learning.runtime.curve import draw_curve
-from vandtia_env.learning.runtime.interrupts import Interrupts
+from vandtia_env.learning.runtime.interrupts import PATIENCE, Interrupts
 from vandtia_env.learning.runtime.launch import MAX_WORKERS, assemble, torchrun_rank
 from vandtia_env.learning.runtime.memory import reporting_memory_faults
 from vandtia_env.learning.runtime.process_group import ProcessGroup
-from vandtia_env.learning.runtime.run_folder import RunFolder
+from vandtia_env.learning.runtime.run_folder import RunFolder, digest
 from vandtia_env.learning.runtime.run_log import RunLog
 from vandtia_env.learning.runtime.tensorboard import TensorBoardWriter
 from vandtia_env.learning.runtime.worker import Leader, serve
-from vandtia_env.learning.saved_agents import SavedAgent
-from vandtia_env.learning.tables import limited
+from vandtia_env.learning.saved_agents import DivergenceError, SavedAgent
 from vandtia_env.learning.warm_start import warm_start
 from vandtia_env.schema import whole_number
 from vandtia_env.user_code import call_user_code
@@ -46,6 +44,7 @@ ProgressCallback = Callable[[float, Metrics], object]
 @dataclass(frozen=True)
 class TrainingResult:
     agent: Path
+    """The last that the run trained."""
     steps: int
     """The decisions that the run has learned from."""
     seconds: float
@@ -53,6 +52,12 @@ class TrainingResult:
     """Against `evaluation.against`, on deals used neither to train nor to choose the agent."""
     signal: int = 0
     """The signal that stopped the run early, which then has no evaluation."""
+    best: Path | None = None
+    """An earlier agent, if the run's checks found one to be clearly better than its last."""
+
+
+def word_of_best(best: str | Path) -> str:
+    return f"An earlier agent was clearly better in the run's checks, and is kept as {best}"
 
 
 def train(
@@ -74,7 +79,8 @@ def train(
     every rank but the first returns None.
 
     After each update, `on_progress` gets the spent share of the budget and the latest figures, and
-    finds the latest agent in the folder. `progress_bar` gets the same, with no write to the disk.
+    finds the latest agent in the folder. `progress_bar` gets the same, with no write to the disk,
+    and then the share of the final measurement that is done, as the figure `measured`.
     """
     if not isinstance(config, Config):
         raise ConfigError(f"train takes a Config, as load_config gives it, not {brief(config)}")
@@ -95,7 +101,7 @@ def train(
     try:
         with folder.claimed(resume), reporting_memory_faults():
             state = folder.read_state() if resume else None
-            if resume:
+            if state:
                 config = resuming.continued(config, folder, state)
             config, init = (config, None) if state else warm_start(config)
             with assemble(workers) as group:
@@ -116,8 +122,8 @@ class _Run:
         init: SavedAgent | None,
     ) -> None:
         """Whatever is wrong with the config shows here, before anything is written."""
-        self.config, self.config_data = config, config.as_data()
-        self.folder = folder
+        self.config, self.folder = config, folder
+        self.shared_config = config.without_folders().as_data()
         self.game, self.table = find_game(config.game), config.tables()[0]
         self.yardstick = seated(usable(config.evaluation.against), self.game, self.table)
         self.learner, self.run_log = start_learner(config, group, init), RunLog()
@@ -125,144 +131,153 @@ class _Run:
             with folder.reading_state():
                 self.learner.restore(state)
                 self.run_log = RunLog.restored(state, config)
-        elif folder.holds_run():
-            resuming.require_untrained(folder, self._latest())
         self.leader = Leader(config, group, self.learner, state)
-        self.first_agent = self.run_log.to_keep(self._latest())
+        self._latest()  # An own network is exported and checked for its first agent.
+        self.budget, self.clock, self.interrupts = Budget(config), Clock(), Interrupts()
+        seconds_left = self.budget.seconds and max(0, self.budget.seconds - self.run_log.seconds)
+        self.checks = Checks(config, self.yardstick, seconds_left, self.clock, self._signal)
+        self.figures = {name: value for row in self.run_log.rows for name, value in row.items()}
         self.saved = self.learner.steps, self.run_log.seconds
-        self.interrupts = Interrupts()
+        """The decisions and the seconds of the agent in the folder."""
+        self.best: Path | None = None
 
     def complete(
         self, on_progress: ProgressCallback | None, progress_bar: ProgressCallback | None
     ) -> TrainingResult:
-        with self.interrupts:
+        with self.interrupts, self.clock.listening():
             try:
                 self._begin()
                 self._spend_budget(on_progress, progress_bar)
                 self._finish()
-                evaluation = self._final_evaluation()
-            except KeyboardInterrupt:
-                return TrainingResult(self.folder.agent, *self.saved, None, signal.SIGINT)
-            except FloatingPointError:
+                evaluation = self._final_evaluation(progress_bar)
+                stopped_by = self._signal()
+            except (KeyboardInterrupt, CutShort):
+                evaluation, stopped_by = None, self._signal() or signal.SIGINT
+            except DivergenceError:
                 raise RunError(
                     f"training diverged to NaN or infinity after {self.learner.steps:,} steps; the "
                     f"last good agent is intact in {self.folder.agent}. Try a lower learning_rate"
                 ) from None
-        return TrainingResult(self.folder.agent, *self.saved, evaluation, self._signal())
+        return TrainingResult(self.folder.agent, *self.saved, evaluation, stopped_by, self.best)
 
     def _begin(self) -> None:
         folder = self.folder
-        folder.write_agent(self.first_agent)
+        self._save()
         if not resuming.is_written(self.config, folder):
             folder.write_config(self.config)
         with folder.writing():
             self.tensorboard = TensorBoardWriter(folder.tensorboard, self.learner.steps)
-        if not self.run_log.rows:
-            self._write_state()
-            self._evaluate()
+        if not self.run_log.rows and self._check(is_first=True):
             self._log()
             self._save()
 
     def _spend_budget(
         self, on_progress: ProgressCallback | None, progress_bar: ProgressCallback | None
     ) -> None:
-        config, run_log = self.config, self.run_log
-        figures = {name: value for row in run_log.rows for name, value in row.items()}
-        saved_at = time.monotonic()
+        config, run_log, clock = self.config, self.run_log, self.clock
+        saved_at = clock()
         began_at = saved_at - run_log.seconds
         progress = self._progress()
         while progress < 1 and not self._signal():
-            metrics = self._iterate(progress)
+            metrics, is_slow = self._iterate(progress)
             run_log.note(metrics)
-            run_log.seconds = time.monotonic() - began_at
+            run_log.seconds = clock() - began_at
 
             before, progress = progress, self._progress()
-            is_judged = _passes_mark(before, progress, config.evaluation.times)
-            if is_judged:
-                self._evaluate()
-            if is_judged or _passes_mark(before, progress, LOG_ROWS):
-                figures |= self._log()
+            is_checked = _passes_mark(before, progress, config.evaluation.times) and self._check()
+            if is_checked or _passes_mark(before, progress, LOG_ROWS):
+                self._log()
             if is_kept := _passes_mark(before, progress, config.snapshots):
                 self.folder.write_snapshot(self._latest())
-            if is_kept or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+            # A signal may give up the next slow iteration, and then loses no more than that one.
+            if is_kept or is_slow or clock() - saved_at > SECONDS_BETWEEN_SAVES:
                 self._save()
-                saved_at = time.monotonic()
+                saved_at = clock()
 
-            figures |= metrics | {"steps": self.learner.steps, "seconds": run_log.seconds}
+            self.figures |= metrics | {"steps": self.learner.steps, "seconds": run_log.seconds}
             if progress_bar:
-                progress_bar(progress, dict(figures))
+                call_user_code("progress_bar", progress_bar, progress, dict(self.figures))
             if on_progress:
-                self.folder.write_agent(self._latest())
-                call_user_code("on_progress", on_progress, progress, dict(figures))
+                self._write_agent(self._latest())
+                call_user_code("on_progress", on_progress, progress, dict(self.figures))
 
     def _finish(self) -> None:
         self._save()
         self.leader.stop()
         title = f"{self.game.title}, {self.table.players} players, against {self.yardstick.name}"
-        picture = draw_curve(self.run_log.rows, printable(title), 1 / self.table.players)
+        picture = draw_curve(self.run_log.rows, title, 1 / self.table.players)
         self.folder.write_report(self.folder.curve, picture)
 
-    def _final_evaluation(self) -> Evaluation | None:
-        if self._signal():
-            return None
-        kept, games = self.run_log.to_keep(self._latest()), self.config.evaluation.final_games
-        agent = kept.agent(str(self.folder.agent))
-        evaluation = self._measure(agent, self.table, games, Purpose.EVALUATION)
-        return None if self._signal() else evaluation
+    def _final_evaluation(self, progress_bar: ProgressCallback | None) -> Evaluation:
+        deals, played = deal_count(self.config.evaluation.final_games, self.table.players), 0
+
+        def report(games: int) -> None:
+            nonlocal played
+            played += games
+            if progress_bar:
+                progress_bar(1.0, self.figures | {"measured": played / deals / self.table.players})
+
+        report(0)
+        agent = self._latest().agent(str(self.folder.agent))
+        match = Match(agent, self.yardstick, self.table, self.config.seed, must_stop=self._signal)
+        with self.interrupts.impatient():
+            return Evaluation.of(match, match.play(deals, usable_cores(), report))
 
     def _signal(self) -> int:
         return self.interrupts.signal or self.leader.workers_signal
 
     def _progress(self) -> float:
-        if self.config.minutes:
-            return min(1.0, self.run_log.seconds / (60 * self.config.minutes))
-        return min(1.0, self.learner.steps / (self.config.steps or 1))
+        return self.budget.spent(self.learner.steps, self.run_log.seconds)
 
-    def _iterate(self, progress: float) -> Metrics:
-        steps, began_at = self.learner.steps, time.perf_counter()
-        metrics = self.leader.iterate(progress)
+    def _iterate(self, progress: float) -> tuple[Metrics, bool]:
+        """Its figures, and whether it took longer than a signal waits."""
+        steps, length = self.learner.steps, self.budget.rollout_length(progress)
+        began_at = self.clock()
+        with self.interrupts.impatient():
+            metrics = self.leader.iterate(progress, length)
+        seconds = self.clock.since(began_at)
         if not all(map(math.isfinite, metrics.values())):
-            raise FloatingPointError
-        speed = (self.learner.steps - steps) / (time.perf_counter() - began_at)
-        return {"decisions_per_second": speed} | metrics
+            raise DivergenceError
+        self.budget.note_iteration(length, seconds)
+        speed = (self.learner.steps - steps) / seconds
+        return {"decisions_per_second": speed} | metrics, seconds > PATIENCE
 
     def _latest(self) -> SavedAgent:
         network = self.config.network
-        return self.learner.saved_agent(network.temperature, network.epsilon, self.config_data)
+        return self.learner.saved_agent(network.temperature, network.epsilon, self.shared_config)
 
-    def _evaluate(self) -> None:
-        """With the learner's move limit, since a few endless games would take most of the time."""
-        latest, games = self._latest(), self.config.evaluation.games
-        table = limited(self.table, self.config.ppo.move_limit)
-        player = self.learner.player(latest, str(self.folder.agent))
-        self.run_log.judge(latest, self._measure(player, table, games, Purpose.SELECTION))
+    def _check(self, is_first: bool = False) -> bool:
+        """Whether there was time for it."""
+        times, latest = self.config.evaluation.times, cache(self._latest)
+        to_come = times - int(self._progress() * times)
+        with self.interrupts.impatient():
+            evaluation = self.checks.play(
+                lambda: self.learner.player(latest(), str(self.folder.agent)), to_come, is_first
+            )
+        if evaluation:
+            self.run_log.judge(latest(), evaluation)
+        return evaluation is not None
 
-    def _measure(self, agent: Agent, table: Options, games: int, purpose: Purpose) -> Evaluation:
-        """A signal cuts the final one short. The others choose the agent, and so must be whole."""
-        match = Match(agent, self.yardstick, table, self.config.seed, purpose)
-        outcomes = match.play(
-            deal_count(games, table.players),
-            usable_cores(),
-            is_enough=lambda _: purpose == Purpose.EVALUATION and bool(self._signal()),
-        )
-        return Evaluation.of(match, outcomes)
-
-    def _log(self) -> Metrics:
-        row = self.run_log.add_row(self.learner.steps)
+    def _log(self) -> None:
+        self.figures |= (row := self.run_log.add_row(self.learner.steps))
         with self.folder.writing():
             self.tensorboard.add(self.learner.steps, row)
-        return row
 
     def _save(self) -> None:
-        agent = self.run_log.to_keep(self._latest())
-        self._write_state()
-        self.folder.write_agent(agent)
-        self.folder.write_log(self.run_log.rows)
-
-    def _write_state(self) -> None:
+        """The state goes first. All else follows from it, so whatever fails, the run can go on."""
+        latest, best, kept = self._latest(), self.run_log.clearly_better, self.run_log.kept
+        if best and (new := digest(best.to_bytes())) not in kept:
+            kept.append(new)
         learner, run_log = self.leader.state(), self.run_log.state()
-        data = learner.data | run_log.data | {"config": self.config_data}
+        data = learner.data | run_log.data | {"config": self.config.as_data()}
         self.folder.write_state(State(learner.tensors | run_log.tensors, data))
+        self._write_agent(latest)
+        self.best = self.folder.write_best(best, kept)
+        if self.run_log.rows:
+            self.folder.write_log(self.run_log.rows)
+
+    def _write_agent(self, latest: SavedAgent) -> None:
+        self.folder.write_agent(latest)
         self.saved = self.learner.steps, self.run_log.seconds
 
 

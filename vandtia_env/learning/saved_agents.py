@@ -11,6 +11,10 @@ from vandtia_env.learning.config import Config
 from vandtia_env.nn.network import Network
 
 
+class DivergenceError(Exception):
+    """The learner has met NaN or infinity. A user's `FloatingPointError` is another matter."""
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """What a run uses of a `Checkpoint`, for the content of an `.onnx` file."""
@@ -52,5 +56,5 @@ def checkpoint(
     config: Mapping[str, Any],
 ) -> Checkpoint:
     if not network.is_finite():
-        raise FloatingPointError
+        raise DivergenceError
     return Checkpoint(game, network, temperature, steps, dict(config), epsilon=epsilon)

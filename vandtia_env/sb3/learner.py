@@ -30,7 +30,7 @@ from vandtia_env.learning.models.mlp import admit_new_moves, copy_layers
 from vandtia_env.learning.opponents import OpponentMix
 from vandtia_env.learning.runtime import torch_state
 from vandtia_env.learning.runtime.devices import find_device
-from vandtia_env.learning.saved_agents import SavedAgent, checkpoint
+from vandtia_env.learning.saved_agents import DivergenceError, SavedAgent, checkpoint
 from vandtia_env.learning.schedule import schedule
 from vandtia_env.learning.tables import training_tables
 from vandtia_env.nn.network import Layer
@@ -87,14 +87,12 @@ class SB3Learner:
     def _build(self, encoding: Encoding) -> None:
         ppo, network = self.config.ppo, self.config.network
         self.games = TrainingGames(self.seats, encoding, ppo.move_cost)
-        # SB3 cannot normalise the advantages of a last minibatch that has a single row.
-        minibatch = next(n for n in count(ppo.minibatch) if ppo.games * ppo.rollout % n != 1)
         self.model = MaskablePPO(
             "MlpPolicy",
             self.games,
             learning_rate=lambda _: self.learning_rate,
             n_steps=ppo.rollout,
-            batch_size=minibatch,
+            batch_size=ppo.games * ppo.rollout,
             n_epochs=ppo.epochs,
             gamma=ppo.gamma,
             gae_lambda=ppo.gae_lambda,
@@ -121,20 +119,24 @@ class SB3Learner:
         choice[choice == CALLER] = len(agents)
         self.seats.seat_opponents([*agents, policy.agent(SELF, seed)], choice)
 
-    def iterate(self, progress: float) -> Metrics:
+    def iterate(self, progress: float, length: int | None = None) -> Metrics:
         self.iteration += 1
+        model, ppo = self.model, self.config.ppo
+        model.n_steps = model.rollout_buffer.buffer_size = length or ppo.rollout
+        decisions = ppo.games * model.n_steps
+        # SB3 cannot normalise the advantages of a last minibatch that has a single row.
+        model.batch_size = next(n for n in count(ppo.minibatch) if decisions % n != 1)
         factors = schedule(self.config, self.iteration, progress)
-        self.learning_rate = min(self.config.ppo.learning_rate * factors.rate, _MAX_RATE)
-        self.model.ent_coef = self.config.ppo.entropy * factors.entropy
+        self.learning_rate = min(ppo.learning_rate * factors.rate, _MAX_RATE)
+        model.ent_coef = ppo.entropy * factors.entropy
         self._seat_opponents()
         self.seats.seed_seats(self._seed())
         set_random_seed(self._seed() % 2**32)
-        decisions = self.config.ppo.games * self.config.ppo.rollout
         with np.errstate(all="ignore"):  # The run looks for NaN and infinity itself.
-            self.model.learn(decisions)
+            model.learn(decisions)
         admit_new_moves(self._layers()[-1].bias, self.games.encoding, self.iteration)
         self.steps += decisions
-        logged = {name: float(value) for name, value in self.model.logger.name_to_value.items()}
+        logged = {name: float(value) for name, value in model.logger.name_to_value.items()}
         metrics = self.games.metrics() | {
             "entropy": -logged["train/entropy_loss"],
             "kl": logged["train/approx_kl"],
@@ -189,4 +191,4 @@ class SB3Learner:
 def _require_finite(module: nn.Module, inputs: object, logits: Tensor) -> None:
     """Tell divergence apart from other faults, before torch meets it with a page of numbers."""
     if not torch.isfinite(logits.detach().sum()):
-        raise FloatingPointError
+        raise DivergenceError

@@ -14,7 +14,9 @@ def command(
     metrics: Annotated[
         list[str] | None,
         typer.Option(
-            "--metric", metavar="NAME", help="A column of log.csv. Repeatable.  [default: win_rate]"
+            "--metric",
+            metavar="NAME",
+            help="A column of log.csv. Repeatable.  [default: what the table rewards]",
         ),
     ] = None,
     x: Annotated[str, typer.Option("--x", metavar="AXIS", help="steps or seconds.")] = "steps",

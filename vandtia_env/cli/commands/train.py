@@ -47,7 +47,7 @@ def command(
 ) -> None:
     """Train an agent, and measure it against greedy."""
     require_training()
-    from vandtia_env.cli.progress import announce_compiling, progress_bar
+    from vandtia_env.cli.progress import announce_compiling, training_bar
     from vandtia_env.learning.overrides import parse_assignments
 
     announce_compiling()
@@ -57,19 +57,15 @@ def command(
     changes = [*flags.items(), *budget.items(), *parse_assignments(assignments or [])]
     settings = _settings(config, changes, out, resume)
 
-    from vandtia_env.learning.run import train
+    from vandtia_env.learning.run import train, word_of_best
 
-    with progress_bar("Training") as report:
-        result = train(
-            settings,
-            out,
-            resume=resume,
-            workers=workers,
-            progress_bar=lambda share, figures: report(share, _remark(figures)),
-        )
+    with training_bar() as report:
+        result = train(settings, out, resume=resume, workers=workers, progress_bar=report)
     if result is None:
         return
     print(f"Saved {result.agent} after {result.steps:,} decisions in {result.seconds:.0f} s")
+    if result.best:
+        print(word_of_best(result.best))
     if result.signal:
         flags_to_add = command_line("--resume", "--out", result.agent.parent)
         print(f"Stopped early. To go on, add {flags_to_add}", file=sys.stderr)
@@ -102,7 +98,3 @@ def _settings(
                 )
             return settings
     return overridden(default_config(game.id), overrides)
-
-
-def _remark(figures: dict[str, float]) -> str:
-    return f"{figures['decisions_per_second']:,.0f} decisions/s, wins {figures['win_rate']:.0%}"

@@ -66,11 +66,15 @@ class Imitation:
     held_out_games: int
     signal: int = 0
     """The signal that stopped the fitting early."""
+    kept_epoch: int = 0
+    """The pass after which it was as it is saved: the one that did best on the validation games."""
 
     def __str__(self) -> str:
         return (
-            f"Saved {printable(self.agent)} after {self.epochs:,} passes over "
-            f"{self.decisions:,} decisions in {self.seconds:.0f} s\n"
+            f"Made {self.epochs:,} passes over {self.decisions:,} decisions "
+            f"in {self.seconds:.0f} s\n"
+            f"Saved {printable(self.agent)} as it was after pass {self.kept_epoch:,}, "
+            "which did best on the validation games\n"
             f"Held-out accuracy {self.accuracy:.1%}, on {self.held_out_decisions:,} decisions in "
             f"{self.held_out_games:,} games (a random legal move scores {self.random_accuracy:.1%})"
         )
@@ -119,9 +123,9 @@ def imitate(
         fitted = fitting.model.export()
         if decisions.rewards is None:
             fitted = replace(fitted, value=None)
-        style = settings.network
+        style, kept = settings.network, min(log, key=lambda row: row["loss"])
         agent = Checkpoint(
-            decisions.game, fitted, style.temperature, int(log[-1]["steps"]), epsilon=style.epsilon
+            decisions.game, fitted, style.temperature, int(kept["steps"]), epsilon=style.epsilon
         )
         folder.write_agent(agent)
         folder.write_log(log)
@@ -136,6 +140,7 @@ def imitate(
         held_out_decisions=len(held_out),
         held_out_games=len(np.unique(decisions.games[held_out])),
         signal=interrupts.signal,
+        kept_epoch=1 + log.index(kept),
     )
 
 

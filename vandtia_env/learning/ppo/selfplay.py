@@ -61,9 +61,10 @@ class SelfPlay:
         if self.potential:  # A fault in it should show before the run has begun.
             self.potential(self.games.arrays.observation)
 
-    def iterate(self, progress: float) -> Metrics:
+    def iterate(self, progress: float, length: int | None = None) -> Metrics:
         self.iteration += 1
         config, policy, seed = self.config, self.policy, self._seed()
+        overlaps = self._set_length(length or config.ppo.rollout)
         with seeded(seed, self.device):
             with torch.no_grad():
                 predict = policy.eval().predictor()
@@ -77,7 +78,7 @@ class SelfPlay:
                 np.random.default_rng(seed),
             )
             update = partial(self.ppo.update, experience, usable, factors, shuffler)
-            if self.overlaps:
+            if overlaps:
                 self.collected, metrics = side_by_side(collect, update, config.threads)
             else:
                 self.collected, metrics = None, update()
@@ -85,6 +86,16 @@ class SelfPlay:
         self.group.average(policy.statistics())
         self.steps += self.group.total(len(usable))
         return self.rollout.metrics() | metrics
+
+    def _set_length(self, length: int) -> bool:
+        """Returns whether to overlap, which a shortened iteration has no time for."""
+        if not self.opponent_mix.has_others:  # Some seat must decide twice, or nothing is learned.
+            length = max(length, 1 + max(table.players for table in self.games.tables))
+        if length != len(self.rollout.actions):
+            self.rollout = Rollout(self.games, self.policy, length, self.potential)
+        if length < self.config.ppo.rollout:
+            self.collected = None
+        return self.overlaps and length == self.config.ppo.rollout
 
     def _collect(
         self, predict: Predictor, opponents: list[Agent], seating: Seating, rng: Struct

@@ -13,11 +13,13 @@ from vandtia_env.errors import printable
 Log = Sequence[dict[str, float]]
 
 TITLES = {
+    "mean_reward": "Mean reward, with 95% interval",
     "win_rate": "Win rate, with 95% interval",
     "game_length": "Moves in a training game",
     "truncated_share": "Training games truncated",
     "entropy": "Entropy of the policy",
     "kl": "KL divergence of an update",
+    "value_loss": "Error of the critic",
     "decisions_per_second": "Decisions a second",
 }
 AXES = {"steps": "Decisions learned from", "seconds": "Seconds of training"}
@@ -47,12 +49,13 @@ def finish_panel(axes: Axes, metric: str, even_share: float | None) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if metric in _SHARES:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    if metric != "win_rate" and metric in TITLES:
+    evens = {"mean_reward": 0, "win_rate": even_share}
+    if metric in TITLES and metric not in evens:
         least = 0.01 if metric in _SHARES else 1e-6
         axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, least))
-    if metric == "win_rate" and even_share:
-        line = axes.axhline(even_share, color="grey", linestyle="--", linewidth=1)
-        axes.legend([line], ["even share"], loc="best")
+    if (even := evens.get(metric)) is not None:
+        line = axes.axhline(even, color="grey", linestyle="--", linewidth=1)
+        axes.legend([line], ["even"], loc="best")
 
 
 def rendered(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
@@ -63,9 +66,9 @@ def rendered(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
 
 def draw_curve(log: Log, title: str, even_share: float) -> bytes:
     """A PNG with a panel for each of the main figures in the log."""
-    figure = Figure(figsize=(12, 6.5), layout="constrained")
+    figure = Figure(figsize=(15, 6.5), layout="constrained")
     figure.suptitle(printable(title), parse_math=False)
-    panels = figure.subplots(2, 3, sharex=True)
+    panels = figure.subplots(2, 4, sharex=True)
     for axes, metric in zip(panels.flat, TITLES, strict=True):
         draw_line(axes, log, metric)
         finish_panel(axes, metric, even_share)

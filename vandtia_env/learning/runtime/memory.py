@@ -10,6 +10,7 @@ import torch
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, RunError
 from vandtia_env.learning.config import Config
+from vandtia_env.user_code import is_from_user_code
 
 _FLOAT = 4
 _COPIES_OF_WEIGHTS = 8
@@ -47,7 +48,7 @@ def reporting_memory_faults() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as fault:
-        if not is_memory_fault(fault):
+        if is_from_user_code(fault) or not is_memory_fault(fault):
             raise
         raise RunError(
             "there is not enough memory for this run; choose a smaller network, "

@@ -6,9 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, InputError, RunError
 from vandtia_env.files import read_toml
@@ -16,7 +13,6 @@ from vandtia_env.learning.config import BUDGETS, Config, default_config
 from vandtia_env.learning.learner import State
 from vandtia_env.learning.references import label
 from vandtia_env.learning.runtime.run_folder import RunFolder
-from vandtia_env.learning.saved_agents import SavedAgent
 from vandtia_env.learning.warm_start import as_started
 
 _FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
@@ -31,7 +27,7 @@ _RETUNED = {
 """The keys of `[ppo]` that an earlier release's default configs had other values for."""
 
 
-def continued(given: Config, folder: RunFolder, state: State | None) -> Config:
+def continued(given: Config, folder: RunFolder, state: State) -> Config:
     """The config to go on by, once it is known to mean what the run's own does."""
     used = _found_from_here(folder.used_config(state))
     config = _as_first_tuned(as_started(given, find_game(used.game), used.network), used)
@@ -58,14 +54,6 @@ def _as_first_tuned(config: Config, used: Config) -> Config:
     return config.replace(ppo=retuned) if is_default and was_default else config
 
 
-def require_untrained(folder: RunFolder, fresh: SavedAgent) -> None:
-    """Without a state, a run starts anew. That loses nothing if it starts with the same agent."""
-    found = Checkpoint.load(folder.agent).network.policy.weight
-    wanted = fresh.network.policy.weight if isinstance(fresh, Checkpoint) else np.empty(0)
-    if found.shape != wanted.shape or not np.allclose(found, wanted, atol=1e-5):
-        raise folder.no_run()
-
-
 def is_written(config: Config, folder: RunFolder) -> bool:
     """Whether `config.toml` says this already, perhaps with a user's comments."""
     return os.path.exists(folder.config) and _as_written(folder).as_data() == config.as_data()
@@ -90,7 +78,8 @@ def _holds_another_agent(folder: RunFolder, used: Config) -> bool:
     except InputError:
         return False
     try:
-        return bool(_change(used, _found_from_here(Config.parse(agent.config, ConfigError))))
+        own = _found_from_here(Config.parse(agent.config, ConfigError))
+        return bool(_change(used.without_folders(), own.without_folders()))
     except ConfigError:
         return True
 

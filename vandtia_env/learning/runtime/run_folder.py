@@ -1,12 +1,13 @@
 """A run folder: its files, and the lock that keeps two runs apart. docs/formats.md describes it."""
 
 import csv
+import hashlib
 import io
 import json
 import logging
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -19,7 +20,7 @@ import tomli_w
 
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
 from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE
-from vandtia_env.errors import CheckpointError, ConfigError, InputError, RunError, printable
+from vandtia_env.errors import CheckpointError, ConfigError, RunError, printable
 from vandtia_env.files import (
     cause_of,
     make_folder,
@@ -33,12 +34,14 @@ from vandtia_env.learning.learner import Metrics, State
 from vandtia_env.learning.runtime.memory import is_memory_fault
 from vandtia_env.learning.saved_agents import Graph, SavedAgent
 from vandtia_env.schema import refuse_newer
+from vandtia_env.user_code import is_from_user_code
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_STATE_BYTES = 16 * 2**30
 RUNS = Path("runs")
 
 _DATA = "data.json.zlib"
+_BEST = "best"
 
 
 class RunFolder:
@@ -51,7 +54,7 @@ class RunFolder:
         self.tensorboard = path / "tensorboard"
         self.snapshots = path / "snapshots"
         self._lock = path / ".lock"
-        self._found_open: set[Path] = set()
+        self._warned_of: set[Path] = set()
 
     @property
     def agent(self) -> Path:
@@ -73,7 +76,8 @@ class RunFolder:
     def own_files(self) -> list[Path]:
         """Those that are there, of the files that a run writes."""
         agents = self.path / AGENT_FILE, self.path / GRAPH_FILE
-        files = *agents, self.config, self.state, self.log, self.curve, self.snapshots
+        bests = (agent.with_stem(_BEST) for agent in agents)
+        files = *agents, *bests, self.config, self.state, self.log, self.curve, self.snapshots
         return list(filter(os.path.lexists, files))
 
     def holds_run(self) -> bool:
@@ -137,6 +141,20 @@ class RunFolder:
         name = _file_name(agent).with_stem(f"{agent.steps:012}")
         self._write(self.snapshots / name, agent.to_bytes())
 
+    def write_best(self, agent: SavedAgent | None, ours: Container[str]) -> Path | None:
+        """Keep it beside the run's agent, or none. Only a file whose digest is `ours` gives way."""
+        path = self.agent.with_stem(_BEST)
+        with self.writing():
+            if os.path.lexists(path) and digest(path.read_bytes()) not in ours:
+                if agent:
+                    self._warn_once(path, "is not the run's own, so it cannot keep its best there")
+                return None
+            if agent is None:
+                path.unlink(missing_ok=True)
+                return None
+        self._write(path, agent.to_bytes())
+        return path
+
     def read_agent(self) -> SavedAgent:
         kind = Graph if self.agent.name == GRAPH_FILE else Checkpoint
         return kind.from_bytes(read_bytes(self.agent, CheckpointError, MAX_BYTES), self.agent, None)
@@ -150,38 +168,25 @@ class RunFolder:
             return load_config(self.config)
         return self.used_config(self.read_state())
 
-    def used_config(self, state: State | None) -> Config:
+    def used_config(self, state: State) -> Config:
         """What the run was trained by, whatever has been done to `config.toml` since."""
-        if state is None:
-            return self._config_of_unsaved_run()
         with self.reading_state():
             data = state.data.get("config")
             if data is None:  # A released run has it in its best agent only.
                 data = Checkpoint.from_bytes(state.tensors["best"].tobytes(), "best", None).config
             return Config.parse(data, ConfigError)
 
-    def _config_of_unsaved_run(self) -> Config:
-        """A run that is killed before its first save leaves an untrained agent, which knows."""
-        with suppress(InputError):
-            agent = Checkpoint.load(self.agent)
-            if agent.config and not agent.steps and not os.path.lexists(self.log):
-                return Config.parse(agent.config, ConfigError)
-        raise self.no_run()
-
-    def no_run(self) -> RunError:
-        return RunError(
-            f"{self.state}: the file is missing, so there is no run here to resume. "
-            "To train on from an agent, give it as --init, with another --out"
-        )
-
     def write_state(self, state: State) -> None:
         text = json.dumps(state.data | {"format_version": FORMAT_VERSION})
         data = np.frombuffer(zlib.compress(text.encode(), 1), np.uint8)
         self._write(self.state, safetensors.numpy.save(state.tensors | {_DATA: data}))
 
-    def read_state(self) -> State | None:
+    def read_state(self) -> State:
         if not os.path.lexists(self.state):
-            return None
+            raise RunError(
+                f"{self.state}: the file is missing, so there is no run here to resume. "
+                "To train on from an agent, give it as --init, with another --out"
+            )
         content = read_bytes(self.state, RunError, MAX_STATE_BYTES)
         with self.reading_state():
             tensors = safetensors.numpy.load(content)
@@ -196,7 +201,7 @@ class RunFolder:
         try:
             yield
         except (*faults, AttributeError, safetensors.SafetensorError) as fault:
-            if isinstance(fault, RunError) or is_memory_fault(fault):
+            if isinstance(fault, RunError) or is_memory_fault(fault) or is_from_user_code(fault):
                 raise
             cause = " ".join(str(fault).split())[:120]
             raise RunError(f"{self.state}: damaged, or not of this config ({cause})") from None
@@ -215,12 +220,20 @@ class RunFolder:
         with self.writing():
             try:
                 write_atomically(path, content)
-                self._found_open.discard(path)
+                self._warned_of.discard(path)
             except PermissionError as fault:
-                if path not in self._found_open:
-                    notice = f"{path} is out of date until a save can write it: {cause_of(fault)}"
-                    logging.getLogger(__name__).warning(printable(notice))
-                self._found_open.add(path)
+                self._warn_once(
+                    path, f"is out of date until a save can write it: {cause_of(fault)}"
+                )
+
+    def _warn_once(self, path: Path, trouble: str) -> None:
+        if path not in self._warned_of:
+            logging.getLogger(__name__).warning(printable(f"{path} {trouble}"))
+        self._warned_of.add(path)
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _file_name(agent: SavedAgent) -> Path:

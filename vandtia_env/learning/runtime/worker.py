@@ -17,6 +17,7 @@ from vandtia_env.learning.runtime.interrupts import Interrupts
 from vandtia_env.learning.runtime.launch import join_leader
 from vandtia_env.learning.runtime.memory import reporting_memory_faults
 from vandtia_env.learning.runtime.process_group import ProcessGroup, WorkerLostError
+from vandtia_env.learning.saved_agents import DivergenceError
 from vandtia_env.user_code import is_from_user_code, own_traceback
 
 
@@ -39,21 +40,21 @@ class Leader:
         if group.size > 1:
             group.broadcast((_pickled(config), state or learner.state()))
 
-    def iterate(self, progress: float) -> Metrics:
-        self.group.broadcast((Order.ITERATE, progress))
-        metrics = self.learner.iterate(progress)
+    def iterate(self, progress: float, length: int | None = None) -> Metrics:
+        self.group.broadcast((Order.ITERATE, progress, length))
+        metrics = self.learner.iterate(progress, length)
         self.workers_signal = max(self.group.gather(0))
         return metrics
 
     def state(self) -> State:
         """With every worker's games."""
-        self.group.broadcast((Order.SEND_GAMES, 0.0))
+        self.group.broadcast((Order.SEND_GAMES, 0.0, None))
         tensors, data = self.learner.state()
         games = [part for own in self.group.gather(data["games"]) for part in own]
         return State(tensors, data | {"games": games})
 
     def stop(self) -> None:
-        self.group.broadcast((Order.STOP, 0.0))
+        self.group.broadcast((Order.STOP, 0.0, None))
         self.learner.close()
 
 
@@ -83,9 +84,9 @@ def serve(group: ProcessGroup) -> None:
         learner = start_learner(config, group)
         learner.restore(state)
         while True:
-            order, progress = group.broadcast((Order.STOP, 0.0))
+            order, progress, length = group.broadcast((Order.STOP, 0.0, None))
             if order is Order.ITERATE:
-                learner.iterate(progress)
+                learner.iterate(progress, length)
                 group.gather(interrupts.signal)
             elif order is Order.SEND_GAMES:
                 group.gather(learner.state().data["games"])
@@ -99,7 +100,7 @@ def main() -> None:
     try:
         with join_leader() as group, reporting_memory_faults():
             serve(group)
-    except (WorkerLostError, KeyboardInterrupt, FloatingPointError):
+    except (WorkerLostError, KeyboardInterrupt, DivergenceError):
         sys.exit(1)
     except Exception as fault:
         if not (is_from_user_code(fault) or isinstance(fault, InputError)):
