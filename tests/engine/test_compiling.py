@@ -131,6 +131,36 @@ def test_a_cache_file_that_cannot_be_written_is_left_alone(outside, tmp_path):
     assert outside() == ("12", True)
 
 
+NO_ACCOUNT = """
+import pwd
+
+def no_entry(uid):
+    raise KeyError(uid)
+
+pwd.getpwuid = no_entry
+"""
+
+
+@pytest.mark.parametrize("named", ["", "~/cache"])
+def test_with_no_home_folder_it_compiles_and_writes_nothing(outside, tmp_path, monkeypatch, named):
+    (tmp_path / "main.py").write_text(NO_ACCOUNT + OUTSIDE["main.py"])
+    monkeypatch.delenv("HOME", raising=False)
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    assert outside(NUMBA_CACHE_DIR=named, TMPDIR=str(tmp_path)) == ("12", True)
+    assert {path.name for path in tmp_path.iterdir()} == set(OUTSIDE)
+
+
+def test_another_users_file_in_the_cache_is_not_read(outside, tmp_path):
+    outside()
+    [file] = (tmp_path / "cache").rglob("*.kernel")
+    if os.geteuid() == 0:
+        os.chown(file, 1_234, -1)
+    else:
+        pretence = "import os\nos.geteuid = lambda: os.getuid() + 1\n"
+        (tmp_path / "main.py").write_text(pretence + OUTSIDE["main.py"])
+    assert outside() == ("12", True)
+
+
 def test_disabling_the_compiler_is_refused_with_the_cause(outside):
     assert "NUMBA_DISABLE_JIT is set" in outside(NUMBA_DISABLE_JIT="1")[0]
 

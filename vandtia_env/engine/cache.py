@@ -1,7 +1,8 @@
 """The disk cache of compiled kernels. It is only a cache: whatever is wrong with it, we compile.
 
 A file holds one kernel for one signature, and is named after all that went into it. So nothing is
-ever stale, and processes that compile at the same time can only write the same thing.
+ever stale, and processes that compile at the same time can only write the same thing. The files
+are pickles, so one that another user could have put there is never read.
 """
 
 import hashlib
@@ -35,7 +36,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         try:
-            content = self._path(signature, context.codegen()).read_bytes()
+            content = _read_own(self._path(signature, context.codegen()))
         except OSError:
             return None
         checksum, pickled = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
@@ -47,8 +48,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # Addresses mean nothing to another process.
             return
-        path, pickled = self._path(signature, result.codegen), serialize.dumps(result._reduce())
         with suppress(OSError):
+            path, pickled = self._path(signature, result.codegen), serialize.dumps(result._reduce())
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, hashlib.sha256(pickled).digest() + pickled)
 
@@ -62,8 +63,24 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
         key = self._source, [_in_full(kind) for kind in signature], codegen.magic_tuple()
         digest = hashlib.sha256(repr((key, versions, settings)).encode()).hexdigest()[:32]
-        root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-        return Path(root, "vandtia_env", f"{self._dispatcher.__name__}-{digest}.kernel")
+        return _folder() / f"{self._dispatcher.__name__}-{digest}.kernel"
+
+
+def _folder() -> Path:
+    named = os.environ.get("NUMBA_CACHE_DIR") or numba.config.CACHE_DIR
+    try:  # An older platformdirs leaves a `~` that it cannot resolve.
+        return Path(named or platformdirs.user_cache_dir(), "vandtia_env").expanduser()
+    except RuntimeError:
+        raise FileNotFoundError("the user has no home folder") from None
+
+
+def _read_own(path: Path) -> bytes:
+    """The folder may be a shared one, as with `HOME=/tmp`. On Windows, every owner is 0."""
+    with path.open("rb") as file:
+        owner = os.fstat(file.fileno()).st_uid
+        if owner and owner != os.geteuid():
+            raise PermissionError(f"{path} is another user's")
+        return file.read()
 
 
 def _in_full(kind: Any) -> object:
