@@ -37,8 +37,11 @@ def register_ids(name: str, version: int) -> None:
         kwargs={"game": game_id},
     )
     if hasattr(pettingzoo, "register"):  # Older versions have no registry.
-        for kind, home in (("aec", "aec:CardEnv"), ("parallel", "parallel:CardParallelEnv")):
-            pettingzoo.register(kind, public_id, partial(_make, home, game_id))
+        aec = partial(_make, "aec:CardEnv", game_id)
+        parallel = partial(_make, "parallel:CardParallelEnv", game_id)
+        is_ours = name in registry.NAMES
+        pettingzoo.register("aec", public_id, f"vandtia_env.{game_id}:env" if is_ours else aec)
+        pettingzoo.register("parallel", public_id, parallel)
 
 
 def _make(home: str, game_id: str, /, **options: Any) -> Any:

@@ -1,6 +1,6 @@
 """Vändtia. docs/vandtia.md has its rules and its observation."""
 
-from functools import partial
+from functools import partial, partialmethod
 
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
@@ -22,6 +22,13 @@ __all__ = [
 
 CARDS, MOVES = GAME.cards, GAME.moves
 LAYOUT, HIDDEN, HISTORY = GAME.layout, GAME.hidden_layout, GAME.history
-env = raw_env = partial(CardEnv, GAME)
+
+
+class raw_env(CardEnv):
+    metadata = CardEnv.metadata | {"name": GAME.id}
+    __init__ = partialmethod(CardEnv.__init__, GAME)
+
+
+env = raw_env
 parallel_env = partial(CardParallelEnv, GAME)
 batch = partial(Batch, GAME)

@@ -4,7 +4,9 @@ It makes the checks of PettingZoo's usual wrappers itself, since the wrappers wo
 times as much as the game.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,14 @@ from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.envs.core.view import history_space
 from vandtia_env.envs.recording import record_of
 from vandtia_env.envs.records import Record
-from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief, unknown
+from vandtia_env.errors import (
+    IllegalMoveError,
+    InputError,
+    NotResetError,
+    OptionError,
+    brief,
+    unknown,
+)
 
 Observation = dict[str, NDArray[Any]]
 
@@ -34,6 +43,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     or with `illegal="forfeit"` loses the game. `render_view` is `"all"`, a seat's number, or
     `"own"` for the seat on turn. With `history=N`, observations also hold the last N events.
     """
+
+    metadata: dict[str, Any] = rendering.METADATA | {"is_parallelizable": False}
 
     def __init__(
         self,
@@ -48,13 +59,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         game, self.options = game_and_table(game, options)
         self.game = game
-        self.render_mode = rendering.checked_mode(render_mode)
-        self.metadata: dict[str, Any] = {
-            "name": game.id,
-            "render_modes": rendering.MODES,
-            "render_fps": rendering.FRAMES_A_SECOND,
-            "is_parallelizable": False,
-        }
+        self.metadata = {"name": game.id} | CardEnv.metadata | self.metadata
+        self.render_mode = rendering.checked_mode(render_mode, self.metadata)
         self.possible_agents = [f"player_{seat}" for seat in range(self.options.players)]
         self.agents: list[str] = []
         self._history = history_length(history)
@@ -68,6 +74,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.state_space = spaces.Box(0, np.concatenate(highs), dtype=np.int8)
         self._playing = SingleGame(game, self.options, illegal)
         self._renderer = rendering.Renderer(self._playing, render_view)
+        self._has_own_step = type(self).step is not CardEnv.step
+        """A subclass's `step` may add to the rewards, or return without calling ours."""
         self._has_rewards = False
         self._has_stepped = False
 
@@ -99,15 +107,19 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def step(self, action: Any) -> None:
-        playing = self._playing
-        if playing.status != RUNNING:
+        if not self.agents:
+            raise self._nobody_on_turn()
+        playing, agent = self._playing, self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
             self._step_after_end(action)
             return
         has_rewards = playing.play(action)
         self._has_stepped = True
-        self._cumulative_rewards[self.agent_selection] = 0.0
-        if has_rewards or self._has_rewards:
+        self._cumulative_rewards[agent] = 0.0
+        if has_rewards:
             self._publish_results()
+        elif self._has_rewards or self._has_own_step:
+            self.rewards, self._has_rewards = dict.fromkeys(self.agents, 0.0), False
         self.agent_selection = self.possible_agents[playing.turn]
         if self.render_mode == "human":
             self.render()
@@ -123,19 +135,26 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.infos = {name: playing.info(seat) for seat, name in enumerate(names)}
 
     def _step_after_end(self, action: Any) -> None:
-        if not self.agents:
-            raise IllegalMoveError("the game is over and every player has left; call reset")
         if action is not None:
             raise IllegalMoveError(f"the game is over, so step takes None, not {brief(action)}")
         self._was_dead_step(None)
         self._has_stepped = True
 
+    def _nobody_on_turn(self) -> InputError:
+        if not self._playing.is_started:
+            return NotResetError()
+        return IllegalMoveError("the game is over and every player has left; call reset")
+
     def observe(self, agent: str) -> Observation:
-        seat = self._seat(agent)
-        observation, mask = self._playing.observe(seat)
-        seen: Observation = {"observation": observation, "action_mask": mask}
+        playing = self._playing
+        seen: Observation
+        if self.agents and agent == self.possible_agents[playing.turn]:  # The usual case, quickly.
+            seen = {"observation": playing.observation.copy(), "action_mask": playing.mask.copy()}
+        else:
+            observation, mask = playing.observe(self._seat(agent))
+            seen = {"observation": observation, "action_mask": mask}
         if self._history:
-            seen["history"] = self._playing.history_array(seat, self._history)
+            seen["history"] = playing.history_array(self._seat(agent), self._history)
         return seen
 
     def state(self) -> NDArray[np.int8]:
@@ -149,31 +168,30 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         )
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        playing = self._playing
-        if playing.status != RUNNING:
-            return super().last(observe)
         if not self.agents:
-            raise NotResetError
+            raise self._nobody_on_turn()
         agent = self.agent_selection
-        seen: Observation | None = None
-        if observe:
-            seen = {"observation": playing.observation.copy(), "action_mask": playing.mask.copy()}
-            if self._history:
-                seen["history"] = playing.history_array(playing.turn, self._history)
-        return seen, self._cumulative_rewards[agent], False, False, self.infos[agent]
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         if not self._playing.is_started:
             raise NotResetError
         self._has_stepped = True
-        return self._turns(max_iter)
+        return self._turns(int(min(max_iter, sys.maxsize)))
 
-    def _turns(self, left: int) -> Iterator[str]:
-        while self.agents and left > 0:
-            if not self._has_stepped:
+    def _turns(self, most: int) -> Iterator[str]:
+        for _ in repeat(None, most):  # Counting down from 2**63 in Python is slow.
+            if not self.agents:
+                return
+            if not (self._has_stepped or self._has_own_step):
                 raise RuntimeError("call step or reset in every round of a loop over agent_iter")
             self._has_stepped = False
-            left -= 1
             yield self.agent_selection
 
     def position(self) -> Position:

@@ -21,12 +21,12 @@ class MaskInObservation(gymnasium.ObservationWrapper[Masked, Any, Any], RecordCo
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         RecordConstructorArgs.__init__(self)
         gymnasium.ObservationWrapper.__init__(self, env)
-        self._action_masks = env.get_wrapper_attr("action_masks")
         mask = spaces.Box(0, 1, (spaces.flatdim(env.action_space),), np.int8)
         self.observation_space: Any = spaces.Dict(**_parts(env.observation_space), action_mask=mask)
 
     def observation(self, observation: Any) -> Masked:
-        return _parts(observation) | {"action_mask": self._action_masks().astype(np.int8)}
+        mask = self.get_wrapper_attr("action_masks")()
+        return _parts(observation) | {"action_mask": np.array(mask, np.int8)}
 
 
 def _parts(whole: Any) -> dict[str, Any]:

@@ -30,11 +30,13 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
     environment, and the mask is in the info only.
     """
 
+    metadata: dict[str, Any] = CardEnv.metadata.copy()
+
     def __init__(
         self, game: str | Game, *, flat: bool = False, history: int | None = None, **options: Any
     ) -> None:
         self.aec = CardEnv(game, history=history, **options)
-        self.metadata = self.aec.metadata
+        self.metadata = self.aec.metadata = self.aec.metadata | self.metadata
         self.render_mode = self.aec.render_mode
         self.possible_agents = self.aec.possible_agents
         self._flat = LearnerView(self.aec.game, history=history) if flag("flat", flat) else None
@@ -85,8 +87,8 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
             is_on_turn = bool(mask.any())
             mask[0] |= not is_on_turn
             infos[name] = self.aec.infos[name] | {"action_mask": mask, "on_turn": is_on_turn}
-        is_running = any(info["on_turn"] for info in infos.values())
-        self.agents = self.possible_agents.copy() if is_running else []
+        is_over = any(self.aec.terminations.values()) or any(self.aec.truncations.values())
+        self.agents = [] if is_over else self.possible_agents.copy()
         return observations, infos
 
     def state(self) -> NDArray[np.int8]:

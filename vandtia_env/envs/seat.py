@@ -39,7 +39,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     observation is a dict that also holds the last N events.
     """
 
-    metadata = {"render_modes": rendering.MODES, "render_fps": rendering.FRAMES_A_SECOND}
+    metadata = rendering.METADATA.copy()
 
     def __init__(
         self,
@@ -55,7 +55,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         self.game, self.options = game_and_table(game, options)
-        self.render_mode = rendering.checked_mode(render_mode)
+        self.metadata = SeatEnv.metadata | self.metadata
+        self.render_mode = rendering.checked_mode(render_mode, self.metadata)
         self._view = LearnerView(self.game, features, history)
         self.observation_space, self.action_space = self._view.spaces()
         self.opponents = opponents
@@ -147,10 +148,11 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         shown = self._shown = self._view.show(*self._playing.observe(self.seat))
-        info = self._playing.info(self.seat) | {"action_mask": shown.mask.copy(), "seat": self.seat}
         length = self._view.history
         history = self._playing.history_array(self.seat, length) if length else None
         self._is_under_way = False
+        mask = np.array(self.action_masks(), np.int8)
+        info = self._playing.info(self.seat) | {"action_mask": mask, "seat": self.seat}
         return self._view.observation(shown.numbers, history), info
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Flags, Floats, Int8s, Rows
+from vandtia_env.arrays import Flags, Floats, Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.core.arguments import action_array, reset_options, seed_from_np_random
 from vandtia_env.envs.core.one_seat import OneSeat
@@ -31,6 +31,8 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
     `max_episode_steps` and `disable_env_checker` are those of `gymnasium.make`; it has no checker.
     """
 
+    metadata: dict[str, Any] = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
+
     def __init__(
         self,
         game: str | Game,
@@ -51,7 +53,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         if render_mode is not None or "render_view" in options:
             self.render()
         self.autoreset_mode = _checked_mode(autoreset_mode)
-        self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._seats = ManySeats.at_one_table(
             game,
             num_envs,
@@ -91,7 +93,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         else:
             self._deal(seats.rows[chosen], seed)
         self._awaits_deal &= ~chosen
-        return seats.observations(), self._infos(seats.masks())
+        return seats.observations(), self._infos()
 
     def _deal(self, rows: Rows, seed: Any) -> None:
         games_seed = seed_from_np_random(self) if seed is None else seed
@@ -124,14 +126,15 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         else:
             to_deal, self._awaits_deal = self._awaits_deal, ended
         seats.deal(seats.rows[to_deal])
-        infos = self._infos(seats.masks()) | finals
+        infos = self._infos() | finals
         return seats.observations(), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
         """Which actions are legal now, a row for each game."""
         return self._seats.masks().view(np.bool_)
 
-    def _infos(self, masks: Int8s) -> Infos:
+    def _infos(self) -> Infos:
+        masks = np.array(self.action_masks(), np.int8)
         infos = self._seats.facts(self._seats.rows) | {"action_mask": masks}
         return _with_validity(infos, np.full(self.num_envs, True))
 
@@ -152,7 +155,10 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Each game's attribute, or what its method returns, as in Gymnasium's own classes."""
+        if name == "action_masks":
+            return tuple(self.action_masks(*arguments, **keywords))
         shared = {
+            "metadata": self.metadata,
             "observation_space": self.single_observation_space,
             "action_space": self.single_action_space,
         }

@@ -1,6 +1,7 @@
 """The Stable-Baselines3 vector environment."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -47,9 +48,14 @@ class SeatsVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """What each game has: its `seat`, `position` and so on, or else what all of them share."""
+        if attr_name == "action_masks":
+            return [partial(self._mask_of, row) for row in self._rows(indices)]
         shared = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         games = (OneSeat(self.seats, row, shared, _USE_DUMMY) for row in self._rows(indices))
         return [getattr(game, attr_name) for game in games]
+
+    def _mask_of(self, row: int) -> Flags:
+        return self.action_masks()[row]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> NoReturn:
         way_round = "call play_against" if attr_name == "opponents" else _USE_DUMMY

@@ -4,7 +4,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from vandtia_env.arrays import Flags
 from vandtia_env.engine.positions import Position
 from vandtia_env.envs.core.seats import ManySeats
 from vandtia_env.errors import brief
@@ -20,9 +19,6 @@ class OneSeat:
         self.game, self.options = seats.game, seats.games.tables[row % len(seats.games.tables)]
         self.seat = int(seats.seats[row])
         vars(self).update(shared)
-
-    def action_masks(self) -> Flags:
-        return self._seats.masks(self._row).astype(bool)
 
     def position(self) -> Position:
         self._seats.require_turn()

@@ -23,14 +23,13 @@ if TYPE_CHECKING:
     from vandtia_env.display.scene import Scene
     from vandtia_env.display.window import Window
 
-MODES = ["ansi", "human", "rgb_array"]
-FRAMES_A_SECOND = 2
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 VIEWS = ("all", "own")
 
 
-def checked_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in MODES:
-        raise OptionError(unknown("render_mode", mode, MODES))
+def checked_mode(mode: str | None, metadata: dict[str, Any]) -> str | None:
+    if mode is not None and mode not in metadata["render_modes"]:
+        raise OptionError(unknown("render_mode", mode, metadata["render_modes"]))
     return mode
 
 

@@ -194,10 +194,10 @@ class ManySeats:
         length = self.view.history
         return self.games.history(rows, self.seats[rows], length) if length else None
 
-    def masks(self, rows: int | slice = slice(None)) -> Int8s:
+    def masks(self) -> Int8s:
         """The learner's legal actions, in a fresh array. A game that has ended has none."""
         self.require_turn()
-        return self._show().mask[rows].copy()
+        return self._show().mask.copy()
 
     def last_seen(self, rows: Rows) -> tuple[list[Any], Int8s]:
         """Between `play` and `deal`: the learner's observation of each of `rows`, and the masks."""

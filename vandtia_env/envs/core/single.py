@@ -132,7 +132,7 @@ class SingleGame:
             raise UnknownMoveError(f"an action is an integer, not {brief(action)}") from None
         logs = self._logs
         drive = self._drive_unheard if logs is None else self._drive
-        turn, status, paid = drive(self._slot, PLAY, move if 0 <= move < 2**31 else -1, logs)
+        turn, status, paid = drive(self._slot, PLAY, move if 0 <= move < 2**16 else -1, logs)
         if turn < 0:
             self._object_to(move)
             self.forfeit()
