@@ -189,6 +189,16 @@ def test_the_tensor_holds_the_environments_history(module, game):
     assert expected["history"][:, 0].all()
 
 
+def test_the_default_observer_gives_the_observation(game):
+    spiel, state = pyspiel.load_game(game), next(turns(game))
+    observation = pyspiel._Observation(spiel, spiel.make_observer({}))
+    observation.set_from(state, 1)
+    assert np.frombuffer(observation, np.float32).tolist() == state.observation_tensor(1)
+    assert observation.string_from(state, 1) == state.observation_string(1)
+    with pytest.raises(OptionError, match="takes no parameters"):
+        spiel.make_observer({"history": 2})
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["dqn", "nfsp"])
 def test_openspiels_deep_learners_learn_on_it(game, kind):

@@ -82,6 +82,8 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer | None:
         """None, as for OpenSpiel's own games, unless it is all that a single player sees."""
+        if isinstance(kind, dict):  # Asked for the default kind, C++ gives the parameters alone.
+            kind, params = None, kind
         if params:
             raise OptionError("an observer takes no parameters; `history` is the game's")
         if kind is None:
