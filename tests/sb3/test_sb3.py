@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
-from vandtia_env import load_agent
+from vandtia_env import load_agent, load_config
 from vandtia_env.errors import CheckpointError, IllegalMoveError, OptionError
 from vandtia_env.sb3 import CardVecEnv, SelfPlayCallback, checkpoint_of
 
@@ -187,3 +187,38 @@ def test_each_game_answers_for_itself(game):
         CardVecEnv(game, 2, render_mode="rgb_array")
     with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
         CardVecEnv(game, 2, frameskip=1)
+
+
+def test_the_masks_of_a_subclass_are_those_that_sb3_gets():
+    class Closed(CardVecEnv):
+        def action_masks(self):
+            return ~super().action_masks()
+
+    env = Closed("vandtia", 2)
+    env.reset()
+    np.testing.assert_equal(np.stack(env.env_method("action_masks")), env.action_masks())
+    np.testing.assert_equal(env.get_attr("action_masks", 1)[0](), env.action_masks()[1])
+
+
+@pytest.mark.parametrize(
+    ("saved", "name"),
+    [
+        ("mine", "mine"),
+        ("ppo_0.5", "ppo_0.5"),
+        ("ppo_0.5.zip", "ppo_0.5"),
+        ("ppo:best", "ppo:best"),
+        ("logs", "logs"),
+    ],
+)
+def test_a_model_goes_by_the_name_that_sb3_knows(saved, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "logs").mkdir()
+    model = MaskablePPO("MlpPolicy", CardVecEnv("vandtia", 2))
+    model.save(saved)
+    (tmp_path / "run.toml").write_text(
+        f'game = "vandtia"\ninit = "{name}"\n[opponents]\n"{name}" = 1'
+    )
+    config = load_config("run.toml")
+    for spec in (name, tmp_path / name, config.init, *config.opponents):
+        weights = load_agent(spec, game="vandtia", allow_code=False).network.policy.weight
+        np.testing.assert_equal(weights, model.policy.action_net.weight.detach().numpy())

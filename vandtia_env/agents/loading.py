@@ -86,7 +86,7 @@ def names_code(spec: object) -> bool:
         isinstance(spec, str)
         and is_code_name(spec)
         and not _is_built_in(spec)
-        and not os.path.exists(os.path.expanduser(spec))
+        and not os.path.exists(saved_as(Path(os.path.expanduser(spec))))
     )
 
 
@@ -97,11 +97,16 @@ def agent_file(spec: object) -> Path | None:
     name = os.fspath(spec)
     if not name or "\0" in name:
         return None
-    path = Path(os.path.expanduser(name))
+    path = saved_as(Path(os.path.expanduser(name)))
     if os.path.isdir(path):
-        files = path / AGENT_FILE, path / GRAPH_FILE
+        files = path / AGENT_FILE, path / GRAPH_FILE, Path(f"{path}.zip")
         return next(filter(os.path.exists, files), files[0])
     return path if os.path.exists(path) or path.suffix or len(path.parts) > 1 else None
+
+
+def saved_as(path: Path) -> Path:
+    """As Stable-Baselines3 finds a model: by the name itself, or else by that and `.zip`."""
+    return next(filter(os.path.exists, (path, Path(f"{path}.zip"))), path)
 
 
 def game_of(spec: object) -> Game | None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from vandtia_env.agents.base import Actor
-from vandtia_env.agents.loading import builtin_names, names_code
+from vandtia_env.agents.loading import builtin_names, names_code, saved_as
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.schema import plain_name
@@ -83,9 +83,9 @@ def resolved_agent(reference: Any, game: Game, folder: Path, also: Sequence[str]
     if plain_name(reference).partition(":")[0] in (*names, "ismcts"):
         return plain_name(reference)
     path = Path(os.path.expanduser(reference))
-    if not os.path.exists(folder / path):  # The config may have been written on Windows.
+    if not os.path.exists(saved_as(folder / path)):  # The config may have been written on Windows.
         path = Path(os.path.expanduser(reference.replace("\\", "/")))
-    file = folder / path
+    file = saved_as(folder / path)
     is_path = os.path.exists(file) or file.suffix or len(path.parts) > 1
     if reference and "\0" not in reference and is_path:
         return os.path.abspath(file)
