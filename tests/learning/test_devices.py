@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from types import SimpleNamespace
 
 import psutil
@@ -12,7 +13,9 @@ from runs import tiny
 from vandtia_env.errors import ConfigError, RunError
 from vandtia_env.learning import algorithms
 from vandtia_env.learning.config import Config
+from vandtia_env.learning.ppo import selfplay
 from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.run import train
 from vandtia_env.learning.runtime import launch
 from vandtia_env.learning.runtime.devices import fast_dtype, find_device
@@ -120,3 +123,24 @@ def test_torch_gets_a_workers_cores_only_where_it_has_use_for_them(network, thre
     monkeypatch.setattr(algorithms, "SelfPlay", lambda *_: None)
     algorithms.start_learner(Config(network=network), ProcessGroup(local_size=2))
     assert chosen == [threads]
+
+
+@pytest.mark.parametrize(("is_granted", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_amx_is_used_only_if_the_kernel_grants_it(is_granted, dtype, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: True)
+    monkeypatch.setattr(torch.cpu, "_init_amx", lambda: is_granted)
+    assert fast_dtype(torch.device("cpu"), 512) == dtype
+
+
+@pytest.mark.parametrize(("device", "threads"), [("cpu", 2), ("mps", 1)])
+def test_overlap_puts_no_second_thread_on_an_mps_device(device, threads, monkeypatch):
+    used, update = {threading.current_thread()}, PPO.update
+
+    def noting_the_thread(*arguments):
+        used.add(threading.current_thread())
+        return update(*arguments)
+
+    monkeypatch.setattr(PPO, "update", noting_the_thread)
+    monkeypatch.setattr(selfplay, "find_device", lambda *_: torch.device("cpu"))
+    SelfPlay(tiny(device=device, threads=2, ppo={"overlap": True}), ProcessGroup()).iterate(0)
+    assert len(used) == threads

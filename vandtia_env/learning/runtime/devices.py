@@ -42,13 +42,18 @@ def _fault_of(device: torch.device) -> str | None:
 def fast_dtype(device: torch.device, width: int = 0) -> torch.dtype:
     """For layers of this width: bfloat16 on a GPU that has it, and on a CPU with matrix units (AMX)
     if the layers are wide enough to fill them. Emulated, it is far slower than float32."""
-    if device.type == "cpu" and width >= _FILLS_AMX and torch.cpu._is_amx_tile_supported():
+    if device.type == "cpu" and width >= _FILLS_AMX and _may_use_amx():
         return torch.bfloat16
     if device.type != "cuda":
         return torch.float32
     with torch.cuda.device(device):
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if has_bf16 else torch.float32
+
+
+def _may_use_amx() -> bool:
+    """Linux lets a process use the units only once it has asked, and may say no."""
+    return torch.cpu._is_amx_tile_supported() and torch.cpu._init_amx()
 
 
 @contextmanager

@@ -18,9 +18,9 @@ Second = TypeVar("Second")
 
 def overlaps(config: Config, workers: int) -> bool:
     """Whether each rollout is played during the update before it. Several workers have a core
-    each, and a user's module cannot be counted on to run in two threads."""
+    each, a user's module cannot be counted on to run in two threads, and torch's MPS cannot."""
     is_ours = config.algorithm == "selfplay" and config.network.module is None
-    return config.ppo.overlap and is_ours and workers == 1
+    return config.ppo.overlap and is_ours and workers == 1 and config.device != "mps"
 
 
 def torch_threads(config: Config, workers: int, workers_here: int) -> int:
