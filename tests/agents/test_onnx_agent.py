@@ -79,6 +79,50 @@ def test_it_gets_the_history_that_its_graph_asks_for(load):
     assert evaluate(agent, game=GAME, games=8, max_moves=40).games == 8
 
 
+def adding_up(name, kind):
+    """A graph whose value is the sum of one input, which has this type."""
+    shapes = {"observation": GAME.layout.size, "action_mask": 68, "history": "4, 5"}
+    inputs = (f"{kind if it == name else 'float'}[n, {shape}] {it}" for it, shape in shapes.items())
+    body = f"""m = Cast<to = 1>(action_mask) logits = Add(m, w) x = Cast<to = 1>({name})
+        rows = Flatten(x) axes = Constant<value_ints = [1]>() value = ReduceSum(rows, axes)"""
+    return graph(body, ", ".join(inputs), "float[n, 68] logits, float[n, 1] value")
+
+
+WIDE = ["float16", "double", "int16", "int32", "int64", "uint16", "uint32", "uint64"]
+NARROW = ["bfloat16", "int8", "uint8"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [("observation", WIDE + NARROW), ("action_mask", [*WIDE, *NARROW, "bool"]), ("history", WIDE)],
+)
+def test_an_input_of_any_type_that_holds_its_numbers_gets_them(load, name, kinds):
+    seen = turns(2) | {"history": np.tile(GAME.history.high, (2, 4, 1))}
+    seen["observation"][0] = GAME.layout.high
+    for kind in kinds:
+        values = load(adding_up(name, kind)).assess(seen)[1]
+        assert values.tolist() == seen[name].reshape(2, -1).sum(axis=1).tolist(), kind
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("observation", "bool"), *(("history", it) for it in [*NARROW, "bool"])]
+)
+def test_an_input_that_is_too_narrow_is_refused(load, name, kind):
+    with pytest.raises(CheckpointError, match=f"{name} is {kind}, which cannot hold the numbers"):
+        load(adding_up(name, kind))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("dtype", [np.float16, np.float64, np.int32, np.int64])
+def test_logits_may_be_of_any_type_with_its_lowest_number_for_an_illegal_move(load, dtype):
+    logits = np.arange(68, dtype=dtype)
+    logits[1] = (np.finfo if logits.dtype.kind == "f" else np.iinfo)(dtype).min
+    kind = logits.dtype.name.replace("float64", "double")
+    body = "shape = Shape(action_mask) logits = Expand(w, shape)"
+    agent = load(graph(body, outputs=f"{kind}[n, 68] logits", w=logits))
+    assert agent.assess(turns(1))[0][0, 2] == pytest.approx(1 / (1 + np.exp(-2)))
+
+
 @pytest.mark.parametrize(
     ("made", "cause"),
     [
@@ -92,6 +136,10 @@ def test_it_gets_the_history_that_its_graph_asks_for(load):
         ({"inputs": f"{INPUTS}, float[n, k, 5] history"}, "fixed length"),
         ({"inputs": f"{INPUTS}, float[n, 3, 4] history"}, "history has 4 columns"),
         ({"body": "y = Abs(action_mask)", "outputs": "float[n, m] y"}, "no output logits"),
+        (
+            {"body": "logits = Cast<to = 16>(action_mask)", "outputs": "bfloat16[n, m] logits"},
+            "logits should be float32, not bfloat16",
+        ),
         ({"body": "logits = Abs(observation)"}, "logits has the shape"),
         ({"body": "logits = Abs(nothing)"}, "not a valid ONNX graph"),
         ({"body": "logits = mine.Run(action_mask)"}, "custom operator 'mine.Run'"),

@@ -5,6 +5,7 @@ import threading
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from vandtia_env import __version__
@@ -26,9 +27,13 @@ MAX_SECONDS = 10
 
 _ROWS_A_PASS = 256
 _INPUTS = ("observation", "action_mask", "history")
-_TYPES = {"float": np.float32, "double": np.float64, "bool": np.bool_} | {
-    f"int{bits}": np.dtype(f"int{bits}").type for bits in (8, 16, 32, 64)
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_EXACT_UP_TO = {"bool": 1, "bfloat16": 2**8, "float16": 2**11, "float": 2**24, "double": 2**53} | {
+    name: np.iinfo(name).max for name in _INTEGERS
 }
+"""The types that an input may have, each with how far it can count."""
+_OUTPUT_TYPES = ("float16", "float", "double", *_INTEGERS)
+_BFLOAT16 = 16
 _SILENT = 4
 
 
@@ -76,8 +81,10 @@ class Graph:
             raise self._error(f"a {self.game.id} graph cannot know the rules of {self.knows.id}")
         self.history = self._history_length()
         self._check_shapes()
+        self._check_ranges()
         self._try_once()
 
+    @np.errstate(over="ignore")  # An illegal move's logit may be the lowest double.
     def run(self, turns: Turns) -> tuple[Floats, Floats]:
         """The logits as the graph gives them, and the values, which are NaN if it has none."""
         given: dict[str, Any] = dict(zip(_INPUTS, turns, strict=False))
@@ -85,7 +92,7 @@ class Graph:
         step = 1 if any(shape[0] == 1 for shape, _ in self._inputs.values()) else _ROWS_A_PASS
         for start in range(0, len(logits), step):
             rows = slice(start, start + step)
-            feed = {name: given[name][rows].astype(t) for name, (_, t) in self._inputs.items()}
+            feed = {name: _cast(given[name][rows], t) for name, (_, t) in self._inputs.items()}
             found, count = self._pass(feed), len(logits[rows])
             logits[rows] = self._shaped(found, "logits", logits[rows].shape)
             if "value" in found:
@@ -112,7 +119,7 @@ class Graph:
             )
         return found[name]
 
-    def _checked_inputs(self) -> dict[str, tuple[list[Any], Any]]:
+    def _checked_inputs(self) -> dict[str, tuple[list[Any], str]]:
         inputs = {put.name: put for put in self._session.get_inputs()}
         if "observation" not in inputs or inputs.keys() - set(_INPUTS):
             raise self._error(
@@ -121,10 +128,8 @@ class Graph:
             )
         checked = {}
         for name, put in inputs.items():
-            dtype = _TYPES.get(put.type.removeprefix("tensor(").removesuffix(")"))
-            is_too_narrow = {"observation": (np.bool_,), "history": (np.bool_, np.int8)}
-            if dtype is None or dtype in is_too_narrow.get(name, ()):
-                raise self._error(f"its input {name} should be float32, not {put.type}")
+            if _type_of(put) not in _EXACT_UP_TO:
+                raise self._error(f"its input {name} should be float32, not {_type_of(put)}")
             if len(put.shape) != 2 + (name == "history"):
                 raise self._error(f"its input {name} should have a row a game, not {put.shape}")
             if isinstance(put.shape[0], int) and put.shape[0] != 1:
@@ -132,16 +137,16 @@ class Graph:
                     f"its input {name} takes exactly {put.shape[0]} games; "
                     "export it with a first axis of any length"
                 )
-            checked[name] = put.shape, dtype
+            checked[name] = put.shape, _type_of(put)
         return checked
 
     def _checked_outputs(self) -> list[str]:
-        types = {put.name: put.type for put in self._session.get_outputs()}
+        types = {put.name: _type_of(put) for put in self._session.get_outputs()}
         if "logits" not in types:
             raise self._error(f"it has no output logits, only {brief(list(types))}")
         outputs = [name for name in ("logits", "value") if name in types]
         for name in outputs:
-            if types[name] not in ("tensor(float)", "tensor(double)", "tensor(float16)"):
+            if types[name] not in _OUTPUT_TYPES:
                 raise self._error(f"its output {name} should be float32, not {types[name]}")
         return outputs
 
@@ -194,6 +199,15 @@ class Graph:
             if isinstance(found, int) and found != width:
                 raise self._error(f"its {name} has {found} columns, but {self.game.id} has {width}")
 
+    def _check_ranges(self) -> None:
+        highs = self.game.layout.high.max(), 1, self.game.history.high.max()
+        for name, high in zip(_INPUTS, highs, strict=True):
+            if name in self._inputs and int(high) > _EXACT_UP_TO[kind := self._inputs[name][1]]:
+                raise self._error(
+                    f"its input {name} is {kind}, which cannot hold the numbers up to {high} "
+                    f"that {self.game.id} has there; make it float32"
+                )
+
     def _try_once(self) -> None:
         """With a time limit, since a graph can hold a loop that never ends."""
         blank = Turns(
@@ -210,6 +224,18 @@ class Graph:
 
     def _error(self, cause: str) -> CheckpointError:
         return CheckpointError(f"{self.source}: {cause}")
+
+
+def _type_of(put: Any) -> str:
+    return put.type.removeprefix("tensor(").removesuffix(")")
+
+
+def _cast(numbers: NDArray[Any], kind: str) -> Any:
+    """NumPy has no bfloat16, which is the upper half of a float32."""
+    if kind != "bfloat16":
+        return numbers.astype(np.float32 if kind == "float" else kind)
+    halves = (numbers.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
+    return import_onnxruntime().OrtValue.ortvalue_from_numpy_with_onnx_type(halves, _BFLOAT16)
 
 
 def import_onnxruntime() -> Any:
