@@ -1,5 +1,6 @@
 """Vändåtta. docs/vandatta.md has its rules and its observation."""
 
+from collections.abc import Callable
 from functools import partial, partialmethod
 
 from vandtia_env.envs.aec import CardEnv
@@ -29,6 +30,6 @@ class raw_env(CardEnv):
     __init__ = partialmethod(CardEnv.__init__, GAME)
 
 
-env = raw_env
+env: Callable[..., raw_env] = raw_env
 parallel_env = partial(CardParallelEnv, GAME)
 batch = partial(Batch, GAME)

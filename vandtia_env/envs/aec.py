@@ -45,6 +45,8 @@ class CardEnv(AECEnv):  # type: ignore[misc]
     """
 
     metadata: dict[str, Any] = rendering.METADATA | {"is_parallelizable": False}
+    terminations: dict[str, bool]
+    truncations: dict[str, bool]
 
     def __init__(
         self,
