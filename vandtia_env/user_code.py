@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -13,6 +14,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from vandtia_env.errors import UserCodeError, unknown
+from vandtia_env.homes import Home, home_at
 
 T = TypeVar("T")
 
@@ -51,8 +53,8 @@ def _report(who: str, fault: BaseException) -> str:
 
 def is_code_name(text: str) -> bool:
     """Whether it has the form `package.module:name` or `file.py:name`."""
-    home, _, name = text.rpartition(":")
-    return _is_dotted(name) and (_is_file_name(home) or _is_dotted(home))
+    source, _, name = text.rpartition(":")
+    return _is_dotted(name) and (_is_file_name(source) or _is_dotted(source))
 
 
 def _is_dotted(text: str) -> bool:
@@ -65,10 +67,16 @@ def _is_file_name(text: str) -> bool:
 
 def anchored(code_name: str, folder: Path) -> str:
     """The same name, with a file that is found from `folder` and not from the working one."""
-    home, _, name = code_name.rpartition(":")
-    if not _is_file_name(home):
+    source, _, name = code_name.rpartition(":")
+    if not _is_file_name(source):
         return code_name
-    return f"{os.path.abspath(folder / os.path.expanduser(home))}:{name}"
+    return f"{os.path.abspath(folder / os.path.expanduser(source))}:{name}"
+
+
+def home_of(code_name: str) -> Home:
+    """Enter it to call what the name stands for, so that its imports stay its own."""
+    source = code_name.rpartition(":")[0]
+    return home_at(str(_real_file(source).parent) if _is_file_name(source) else os.getcwd())
 
 
 def import_code(code_name: str) -> Any:
@@ -79,10 +87,16 @@ def import_code(code_name: str) -> Any:
     """
     if not is_code_name(code_name):
         raise UserCodeError(f"{code_name!r} is neither package.module:name nor file.py:name")
-    home, _, name = code_name.rpartition(":")
-    if _is_file_name(home) and not os.path.isfile(os.path.expanduser(home)):
-        raise UserCodeError(f"{code_name}: there is no file {home}")
-    found: Any = run_or_report(code_name, _import_file if _is_file_name(home) else _import, home)
+    source, _, name = code_name.rpartition(":")
+    is_file = _is_file_name(source)
+    if is_file and not os.path.isfile(os.path.expanduser(source)):
+        raise UserCodeError(f"{code_name}: there is no file {source}")
+    home = home_of(code_name)
+    home.comes_first |= is_file
+    home.survey()
+    load = _loader_of(_real_file(source)) if is_file else partial(import_module, source)
+    with home.entered():
+        found: Any = run_or_report(code_name, load)
     for part in name.split("."):
         if not hasattr(found, part):
             known = [other for other in dir(found) if not other.startswith("_")]
@@ -99,24 +113,18 @@ def run_or_report(who: str, function: Callable[..., T], *arguments: Any) -> T:
         raise UserCodeError(_report(who, fault)) from fault
 
 
-def _look_in(folder: str) -> None:
-    """Last of all, so that nothing there hides an installed package."""
-    if folder not in sys.path:
-        sys.path.append(folder)
-    importlib.invalidate_caches()
+def _real_file(name: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(name)))
 
 
-def _import(name: str) -> ModuleType:
-    _look_in(os.getcwd())
-    return import_module(name)
+def _loader_of(path: Path) -> Callable[[], ModuleType]:
+    """The file goes by its own name if a plain import of that would find it."""
+    is_plain = path.stem.isidentifier() and _file_of(path.stem) == path
+    return partial(import_module, path.stem) if is_plain else partial(_import_file, path)
 
 
-def _import_file(name: str) -> ModuleType:
-    """Once for each path. It goes by its own name if an import of that would find this file."""
-    path = Path(os.path.realpath(os.path.expanduser(name)))
-    _look_in(str(path.parent))
-    if path.stem.isidentifier() and _file_of(path.stem) == path:
-        return import_module(path.stem)
+def _import_file(path: Path) -> ModuleType:
+    """Once for each path."""
     key = f"user_file_{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
     if key not in sys.modules:
         spec = importlib.util.spec_from_loader(key, loader := SourceFileLoader(key, str(path)))

@@ -152,3 +152,22 @@ def test_a_history_that_is_no_number_is_the_agent_s_own_affair():
     agent = First()
     agent.history = []
     assert load_agent(agent, game="vandtia").history == 0
+
+
+def test_a_subclass_of_our_agent_is_asked_through_its_own_act():
+    class Stubborn(type(load_agent("greedy", game="vandtia"))):
+        def act(self, observation):
+            return observation["action_mask"].argmax(axis=-1)
+
+    agents = Stubborn(vandtia_v0.GAME, "greedy", 0), First(), "greedy"
+    own, first, greedy = (evaluate(it, game="vandtia", games=10).mean_length for it in agents)
+    assert own == first != greedy
+
+
+@pytest.mark.parametrize("number", [-1, 2**15, 0.5])
+def test_a_history_that_no_game_gives_is_refused(number):
+    agent, env = First(), vandtia_v0.env(history=2)
+    agent.history = 2
+    env.reset(seed=0)
+    with pytest.raises(AgentError, match="not the environment's whole numbers"):
+        load_agent(agent, game="vandtia").act(env.last()[0] | {"history": np.full((2, 5), number)})

@@ -17,7 +17,7 @@ from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import AgentError, brief, unknown
 from vandtia_env.extras import require
 from vandtia_env.schema import plain_name
-from vandtia_env.user_code import import_code, is_code_name, run_or_report
+from vandtia_env.user_code import home_of, import_code, is_code_name, run_or_report
 
 AgentSpec = str | os.PathLike[str] | Actor
 """A built-in agent's name, a file, a run folder, `module:name`, or any object with `act`."""
@@ -135,12 +135,15 @@ def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agen
             f"{brief(name)} names code, which is run only when the person who starts the program "
             "names it: in an argument, or in the config that they give"
         )
-    found = import_code(name)
+    found, home = import_code(name), home_of(name)
     if callable(found) and (isinstance(found, type) or not isinstance(found, Actor)):
-        found = run_or_report(f"{name}, called with no arguments,", found)
+        with home.entered():
+            found = run_or_report(f"{name}, called with no arguments,", found)
     if not isinstance(found, Actor) or isinstance(found, type):
         raise AgentError(f"{name} gives {brief(found)}, which is not an object with act")
-    return _adopt(found, game, seed) if isinstance(found, Agent) else UserAgent(game, found, name)
+    if isinstance(found, Agent):
+        return _adopt(found, game, seed)
+    return UserAgent(game, found, name, home)
 
 
 def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Agent:
@@ -171,7 +174,9 @@ def _adopt(actor: object, game: Game, seed: int | None) -> Agent:
     if isinstance(actor, Agent):
         if actor.game not in compatible_versions(game):
             raise AgentError(f"{actor.name} plays {actor.game.title}, not {game.title}")
-        return actor if seed is None else actor.reseeded(seed)
+        agent = actor if seed is None else actor.reseeded(seed)
+        has_own_act = getattr(agent.act, "__func__", None) is not Agent.act  # Games skip ours.
+        return UserAgent(game, agent) if has_own_act else agent
     if not isinstance(actor, Actor) or isinstance(actor, type):
         raise AgentError(f"an agent is a name, a path or an object with act, not {brief(actor)}")
     return UserAgent(game, actor)

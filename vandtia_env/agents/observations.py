@@ -61,7 +61,7 @@ def read_history(given: Any, rows: int, length: int, agent: str) -> Int16s:
             f"{agent} reads a history of {length} events, but was given {found}; "
             f"make the environment with history={length}"
         )
-    if not (np.abs(events) < 2**15).all() or (events % 1).any():
+    if not ((events >= 0) & (events < 2**15)).all() or (events % 1).any():
         raise AgentError(f"{agent} was given a history that is not the environment's whole numbers")
     return np.ascontiguousarray(events[:, -length:], np.int16)
 

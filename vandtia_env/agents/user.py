@@ -3,6 +3,7 @@
 import json
 import numbers
 import operator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from vandtia_env.agents.base import Actor, Agent, Turns
 from vandtia_env.arrays import Actions, Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import MAX_LENGTH
+from vandtia_env.engine.options import Options
 from vandtia_env.errors import AgentError, brief
+from vandtia_env.homes import Home
 from vandtia_env.schema import whole_number
 from vandtia_env.user_code import call_user_code
 
@@ -21,9 +24,11 @@ class UserAgent(Agent):
 
     thread_safe = False
 
-    def __init__(self, game: Game, actor: Actor, name: str | None = None) -> None:
+    def __init__(
+        self, game: Game, actor: Actor, name: str | None = None, home: Home | None = None
+    ) -> None:
         super().__init__(game, str(getattr(actor, "name", name or type(actor).__name__)), seed=0)
-        self.actor = actor
+        self.actor, self._home = actor, home
         # Anything else by these names, such as a list or a method, is the actor's own affair.
         remembers, history = (getattr(actor, name, None) for name in ("remembers", "history"))
         self.remembers = isinstance(remembers, numbers.Integral | np.bool_) and bool(remembers)
@@ -37,11 +42,12 @@ class UserAgent(Agent):
         count, row = len(turns.masks), None
         actions = np.empty(count, np.int64)
         try:
-            is_batched = getattr(self.actor, "batched", False)
-            answers = self._answers(turns) if is_batched else None
-            for row in range(count):
-                answer = self._ask(turns, row) if answers is None else answers[row]
-                actions[row] = self._checked(answer, turns, row)
+            with self._at_home():
+                is_batched = getattr(self.actor, "batched", False)
+                answers = self._answers(turns) if is_batched else None
+                for row in range(count):
+                    answer = self._ask(turns, row) if answers is None else answers[row]
+                    actions[row] = self._checked(answer, turns, row)
         except (Exception, SystemExit) as fault:
             if turns.position:
                 which = f"first of its {count} positions" if row is None else "position"
@@ -49,9 +55,17 @@ class UserAgent(Agent):
             raise
         return actions
 
+    def check_table(self, table: Options) -> None:
+        if isinstance(self.actor, Agent):
+            self.actor.check_table(table)
+
     def forget(self, episode: int) -> None:
         if forget := getattr(self.actor, "forget", None):
-            call_user_code(f"the agent {self.name}", forget, episode)
+            with self._at_home():
+                call_user_code(f"the agent {self.name}", forget, episode)
+
+    def _at_home(self) -> AbstractContextManager[None]:
+        return self._home.entered() if self._home else nullcontext()
 
     def _ask(self, turns: Turns, rows: int | slice) -> Any:
         observation: dict[str, Any] = {

@@ -29,7 +29,10 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.has_spoken:
             self.has_spoken = True
-            print("Compiling the engine; later runs will find it cached.", file=sys.stderr)
+            print(
+                "Compiling the engine; it is kept for later runs, if the cache can be written.",
+                file=sys.stderr,
+            )
 
     def on_end(self, _: object) -> None:
         pass

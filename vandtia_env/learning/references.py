@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from vandtia_env.agents.loading import builtin_names, names_code, saved_as
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.schema import plain_name
-from vandtia_env.user_code import anchored, import_code, is_code_name
+from vandtia_env.user_code import anchored, home_of, import_code, is_code_name
 
 
 def _agent(value: object) -> object:
@@ -68,6 +69,11 @@ def load_function(reference: Any, key: str) -> Callable[..., Any]:
     if not callable(function):
         raise ConfigError(f"{key}: {reference} is {brief(function)}, which cannot be called")
     return function
+
+
+def at_home(reference: Any) -> AbstractContextManager[None]:
+    """For calling a function that `load_function` has given."""
+    return home_of(reference).entered() if isinstance(reference, str) else nullcontext()
 
 
 def resolved_function(reference: Any, folder: Path) -> Any:

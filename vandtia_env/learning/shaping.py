@@ -7,7 +7,7 @@ import numpy as np
 
 from vandtia_env.arrays import Floats, Int8s
 from vandtia_env.errors import ConfigError, brief
-from vandtia_env.learning.references import load_function
+from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.user_code import call_user_code
 
 Potential = Callable[[Int8s], Floats]
@@ -21,7 +21,8 @@ def load_potential(reference: Any) -> Potential | None:
     function = load_function(reference, "shaping")
 
     def potential(observations: Int8s) -> Floats:
-        answer = call_user_code("the shaping potential", function, observations.copy())
+        with at_home(reference):
+            answer = call_user_code("the shaping potential", function, observations.copy())
         return _checked(answer, len(observations))
 
     return potential
