@@ -23,6 +23,20 @@ export function ask(path, body, query = {}) {
 
 export const remove = (path) => request(path, {}, { method: "DELETE" });
 
+/**
+ * For a question that may be asked again before its answer has come. The function that this makes
+ * takes the promise of each answer, and gives everyone who waits the newest.
+ */
+export function newestOnly() {
+  let newest;
+  return async (answer) => {
+    newest = answer;
+    do await Promise.allSettled([(answer = newest)]);
+    while (answer !== newest);
+    return answer;
+  };
+}
+
 async function request(path, query, settings) {
   let response, text;
   try {

@@ -102,11 +102,13 @@ export class Game {
   }
 
   async #hint() {
+    const { state } = this;
+    const isWanted = () => state === this.state && !this.#isClosed;
     try {
       const hint = await ask(`${this.#link.path}/hint`);
-      if (hint.step === this.state.step && !this.#isClosed) drawHint(hint);
+      if (isWanted() && hint.step === state.step) drawHint(hint);
     } catch (refusal) {
-      showRefusal(refusal);
+      if (isWanted()) showRefusal(refusal);
     }
   }
 

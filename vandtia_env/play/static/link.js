@@ -1,7 +1,7 @@
 // The line to a game on the server. It notices when the server is away or the game has moved on
 // elsewhere, and finds the game again.
 
-import { ask } from "./api.js";
+import { ask, newestOnly } from "./api.js";
 import { showProblem } from "./problem.js";
 import { word } from "./words.js";
 
@@ -13,6 +13,8 @@ export class Link {
   #isLost = false;
   #isClosed = false;
   #timer;
+  #taking;
+  #newest = newestOnly();
 
   /** `changed(before, isOurs)` is called with the earlier state when there is a new one. */
   constructor(key, changed) {
@@ -20,8 +22,11 @@ export class Link {
     this.changed = changed;
   }
 
+  /** It comes after a move that is on its way, and gives way to one that overtakes it. */
   async load() {
-    this.state = await ask(this.path);
+    await Promise.allSettled([this.#taking]);
+    const state = await this.#newest(ask(this.path));
+    if (!this.state || state.step >= this.state.step) this.state = state;
   }
 
   watch() {
@@ -71,7 +76,7 @@ export class Link {
     let isOurs;
     this.isWaiting = true;
     try {
-      [this.state, isOurs] = await fetchState();
+      [this.state, isOurs] = await (this.#taking = fetchState());
     } catch (refusal) {
       return this.#fail(refusal);
     } finally {

@@ -30,7 +30,7 @@ function viewAt(address, { record, key: cameFrom } = {}) {
   if (isReplay) return [new Replay(fetchRecord, backTo(key)), key];
   if (!key) return [null, null];
   const replay = () => go(`#${key}/replay`);
-  const jump = (moment) => replay().then(() => current.jump(moment));
+  const jump = (moment) => replay().then((view) => view?.jump(moment));
   const game = new Game(key, {
     again: () => openSetup(),
     replay: () => replay().catch(showRefusal),
@@ -51,42 +51,55 @@ function putOnTable(view, key) {
   view?.show();
 }
 
-/** Go to a new address. If it is refused, the table stays as it was. */
+/** Gives the refusal, if there is one. The language may change while the view is on its way. */
+async function load(view) {
+  const asked = language;
+  const refusal = await view?.load().catch((refusal) => refusal);
+  return asked === language ? refusal : load(view);
+}
+
+/** Go to a new address, and give its view. If it is refused or overtaken, nothing changes. */
 async function go(address, state = {}) {
   const asked = (latest = Symbol());
   const [view, key] = viewAt(address, state);
-  await view.load();
+  const refusal = await load(view);
   if (asked !== latest) return;
+  if (refusal) throw refusal;
   history[address === location.hash && !state.record ? "replaceState" : "pushState"](
     state,
     "",
     address,
   );
   putOnTable(view, key);
+  return view;
 }
 
 /** Show what the browser's own address names, and never another game in its place. */
 async function followAddress() {
   const asked = (latest = Symbol());
   const [view, key] = viewAt(location.hash, history.state ?? {});
-  const refusal = await view?.load().catch((refusal) => refusal);
+  const refusal = await load(view);
   if (asked !== latest) return;
   putOnTable(refusal ? null : view, refusal ? null : key);
   if (!current) await openSetup(refusal?.message);
 }
 
-const openSetup = (problem) => setup.open({ problem, key: currentKey, mayClose: current !== null });
+async function openSetup(problem) {
+  const view = current;
+  await setup.refresh(currentKey);
+  if (view === current) setup.open({ problem, mayClose: view !== null });
+}
 
 async function switchLanguage() {
   setLanguage((localStorage.language = sessionStorage.language = language === "en" ? "sv" : "en"));
   showProblem();
   drawRulesInForce(current?.table);
-  try {
-    await Promise.all([setup.refresh(), current?.load()]);
-    current?.show();
-  } catch (refusal) {
-    showRefusal(refusal);
-  }
+  setup.refresh(currentKey);
+  const view = current;
+  const refusal = await load(view);
+  if (view !== current) return;
+  if (refusal) showRefusal(refusal);
+  else view?.show();
 }
 
 const spoken = navigator.language.startsWith("sv") ? "sv" : "en";

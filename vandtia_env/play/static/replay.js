@@ -1,6 +1,6 @@
 // A recorded game, to step through.
 
-import { ask } from "./api.js";
+import { ask, newestOnly } from "./api.js";
 import { byId, option } from "./dom.js";
 import { fit } from "./fit.js";
 import { animate, pace } from "./motion.js";
@@ -20,6 +20,7 @@ export class Replay {
   #seat = "";
   #timer = null;
   #isClosed = false;
+  #newest = newestOnly();
 
   /** `fetchRecord()` gives the record, and `leave()`, if there is a game to go to, goes there. */
   constructor(fetchRecord, leave) {
@@ -29,7 +30,8 @@ export class Replay {
 
   async load() {
     this.record ??= await this.fetchRecord();
-    const { frames, ...table } = await ask("replays", this.record, { seat: this.#seat });
+    const answer = ask("replays", this.record, { seat: this.#seat });
+    const { frames, ...table } = await this.#newest(answer);
     this.table = table;
     this.stops = frames.flatMap(({ scene, showdown, logged }, move) => [
       ...(showdown ? [{ scene: showdown, logged: logged - 1, move }] : []),

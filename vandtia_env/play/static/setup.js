@@ -1,6 +1,6 @@
 // The form for a new game. The server's menu tells which games, opponents and rules there are.
 
-import { ask, remove } from "./api.js";
+import { ask, newestOnly, remove } from "./api.js";
 import { cardElement } from "./cards.js";
 import { byId, make, option } from "./dom.js";
 import { clashOf, isOffered, ruleFields, wrongNumber } from "./house-rules.js";
@@ -16,7 +16,12 @@ const EMBLEMS = { vandtia: "10H", vandatta: "8S" };
 export class Setup {
   /** The server's word on the wishes: the agents that are `unable`, and the `strongest` other. */
   #verdict = { unable: {} };
-  #latest;
+  /** Why the wishes cannot be dealt. */
+  #fault = "";
+  /** Why the last thing that the person did has failed. Only the next that they do takes it away. */
+  #refusal = "";
+  #newestMenu = newestOnly();
+  #newestVerdict = newestOnly();
   #key;
 
   /** `actions` has `openGame(key)`, `openFile(file)` and `discarded(key)`. */
@@ -38,7 +43,8 @@ export class Setup {
     byId("open-record").onclick = () => byId("record-file").click();
     byId("record-file").onchange = ({ target }) => {
       const [file] = target.files;
-      this.#attempt(() => actions.openFile(file), `${file.name}: `).then(() => (target.value = ""));
+      target.value = "";
+      this.#attempt(() => actions.openFile(file), `${file.name}: `);
     };
     this.#draw();
   }
@@ -48,10 +54,8 @@ export class Setup {
   }
 
   /** While there is a game to go on with, Enter does that, and deals no new one. */
-  async open({ problem = "", key, mayClose }) {
-    this.#key = key;
-    await this.#attempt(() => this.refresh());
-    if (problem) byId("setup-problem").textContent = problem;
+  open({ problem, mayClose }) {
+    if (problem) this.#tell(problem);
     byId("close-setup").hidden = !mayClose;
     byId("setup").oncancel = (event) => mayClose || event.preventDefault();
     if (!byId("setup").open) byId("setup").showModal();
@@ -59,19 +63,28 @@ export class Setup {
   }
 
   /** The language may have changed, or the server have been started with other flags. */
-  async refresh() {
-    this.menu = await ask("menu");
-    this.wishes = new Wishes(this.menu);
-    this.#draw();
-    await Promise.all([this.#drawUnfinished(), this.#check()]);
+  refresh(currentKey) {
+    this.#key = currentKey;
+    return this.#attempt(async () => {
+      this.menu = await this.#newestMenu(ask("menu"));
+      this.wishes = new Wishes(this.menu);
+      this.#draw();
+      await Promise.all([this.#drawUnfinished(), this.#check()]);
+    });
   }
 
   async #attempt(action, subject = "") {
+    this.#tell("");
     try {
       await action();
     } catch (refusal) {
-      byId("setup-problem").textContent = subject + refusal.message;
+      this.#tell(subject + refusal.message);
     }
+  }
+
+  #tell(refusal = this.#refusal) {
+    this.#refusal = refusal;
+    byId("setup-problem").textContent = refusal || this.#fault;
   }
 
   async #deal() {
@@ -89,17 +102,15 @@ export class Setup {
 
   /** Whether the wishes can be dealt. If not, the form says why. */
   async #check() {
-    const asked = (this.#latest = Symbol());
+    const { cause, ...verdict } = await this.#newestVerdict(ask("tables", this.wishes.order()));
     const { name } = this.game;
-    const { cause, ...verdict } = await ask("tables", this.wishes.order());
-    const problem = wrongNumber(name, byId("order")) || (cause ? clashOf(name, cause.rules) : "");
-    if (asked === this.#latest) {
-      const isNews = !cause && JSON.stringify(verdict) !== JSON.stringify(this.#verdict);
-      if (!cause) this.#verdict = verdict;
-      if (isNews) this.#drawOpponents();
-      byId("setup-problem").textContent = problem;
+    if (!cause && JSON.stringify(verdict) !== JSON.stringify(this.#verdict)) {
+      this.#verdict = verdict;
+      this.#drawOpponents();
     }
-    return !problem;
+    this.#fault = wrongNumber(name, byId("order")) || (cause ? clashOf(name, cause.rules) : "");
+    this.#tell();
+    return !this.#fault;
   }
 
   #drawUnfinished() {

@@ -1,12 +1,14 @@
 // The games that wait to be finished, at the top of the form for a new one.
 
-import { ask } from "./api.js";
+import { ask, newestOnly } from "./api.js";
 import { button, byId, fill, make } from "./dom.js";
 import { language, say, word } from "./words.js";
 
+const newest = newestOnly();
+
 /** The game with the key `first` leads the list. `resume` and `discard` take a key. */
 export async function drawUnfinished(first, { resume, discard }) {
-  const { games } = await ask("games");
+  const { games } = await newest(ask("games"));
   games.sort((a, b) => (b.key === first) - (a.key === first));
   byId("unfinished").hidden = !games.length;
   const items = games.map(({ key, title, players, opponents, played }, index) => {
