@@ -3,6 +3,7 @@
 import codecs
 import errno
 import json
+import math
 import os
 import re
 import secrets
@@ -19,10 +20,17 @@ from vandtia_env.errors import InputError, brief
 
 MAX_TEXT_BYTES = 16 * 2**20
 MAX_NESTING = 20
+MAX_JSON_VALUES = 4_000_000
+MAX_TOML_VALUES = 100_000
+"""A parser takes far more memory for a value than its text does, so they are counted first."""
+MAX_TOML_KEYS = 400_000
+MAX_WORD_LETTERS = 1_000
 
 _PACKAGE = Path(__file__).parent
 _MAX_NAME_LETTERS = 255
 _PAUSES_FOR_AN_OPEN_FILE = (0.01, 0.05, 0.2)
+_TOML_TEXT = re.compile(r"""(?s)#[^\n]*|"{3}.*?"{3,5}|'{3}.*?'{3,5}|"[^"\n]*"|'[^'\n]*'""")
+"""A comment, or a string in which no quote is escaped."""
 _BINARY_KINDS = {
     rb'(?s).{4}\0{4}\{"': "a checkpoint or another safetensors file",
     rb"(?s)PK\x03\x04.{26}\w+\.npy": "a NumPy archive",
@@ -47,26 +55,29 @@ def read_bytes(path: Path, error: type[InputError], most: int) -> bytes:
     """The content of a file that is neither empty nor longer than `most` bytes."""
     _check_name(path, error)
     try:
-        details = path.stat()
-        if stat.S_ISDIR(details.st_mode):
+        if path.is_dir():
             raise error(f"{path}: is a folder, not a file")
-        too_long = details.st_size > most
-        if not too_long:
-            with path.open("rb") as file:
-                content = file.read(details.st_size or most + 1)  # A pipe states no size.
-            too_long = len(content) > most
+        with path.open("rb") as file:
+            check_size(size := os.fstat(file.fileno()).st_size, most, error, path)
+            content = file.read(size)
+            if file.peek():  # A pipe holds more than it states, and a file may grow.
+                content += file.read(most + 1 - size)
     except OSError as fault:
         raise error(f"{path}: {cause_of(fault)}") from None
-    if too_long:
-        raise error(f"{path}: the file is larger than the limit of {most // 2**20} MiB")
+    check_size(len(content), most, error, path)
     if not content:
         raise error(f"{path}: the file is empty")
     return content
 
 
-def read_text(path: Path, error: type[InputError]) -> str:
+def check_size(size: int, most: int, error: type[InputError], source: object) -> None:
+    if size > most:
+        raise error(f"{source}: the file is larger than the limit of {most // 2**20} MiB")
+
+
+def read_text(path: Path, error: type[InputError], most: int = MAX_TEXT_BYTES) -> str:
     """A text file in UTF-8, UTF-16 with a byte-order mark or Windows-1252, with any line ends."""
-    content = read_bytes(path, error, MAX_TEXT_BYTES)
+    content = read_bytes(path, error, most)
     if kind := _binary_kind(content):
         raise error(f"{path}: this is {kind}, but a text file is wanted here")
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -84,19 +95,58 @@ def _binary_kind(content: bytes) -> str | None:
     return next((kind for start, kind in _BINARY_KINDS.items() if re.match(start, content)), None)
 
 
-def read_json(path: Path, error: type[InputError]) -> Any:
-    return parse_json(read_text(path, error), error, path)
+def read_json(path: Path, error: type[InputError], most: int = MAX_TEXT_BYTES) -> Any:
+    return parse_json(read_text(path, error, most), error, path, MAX_JSON_VALUES)
+
+
+def readable_json(
+    dumps: Callable[[], str], error: type[InputError], source: object, most: int = MAX_TEXT_BYTES
+) -> bytes:
+    """The content of a file to write, unless `dumps` fails or `read_json` would refuse it."""
+    try:
+        content = (text := dumps()).encode()
+    except (TypeError, ValueError, RecursionError) as fault:
+        raise error(f"{source}: {fault}") from None
+    check_size(len(content), most, error, source)
+    parse_json(text, error, source, MAX_JSON_VALUES)
+    return content
 
 
 def read_toml(path: Path, error: type[InputError]) -> Any:
-    return _parse(tomllib.loads, "TOML", read_text(path, error), error, path)
+    return parse_toml(read_text(path, error), error, path)
 
 
-def parse_json(text: str, error: type[InputError], source: object) -> Any:
+def parse_toml(text: str, error: type[InputError], source: object) -> Any:
+    """`tomllib` has no limits, and a dotted key costs it the square of its length."""
+    bare = _TOML_TEXT.sub("_", text.replace("\\\\", "_").replace('\\"', "_"))
+    if re.search(rf"(?:\.[ \t]*[\w-]+[ \t]*){{{MAX_NESTING}}}", bare):
+        raise _too_deep(error, source)
+    if re.search(rf"\b\w{{{MAX_WORD_LETTERS + 1}}}", bare):
+        raise error(f"{source}: a number or key is past the limit of {MAX_WORD_LETTERS:,} letters")
+    _check_values(bare, ".,[{", MAX_TOML_VALUES, error, source)
+    _check_values(bare, "=", MAX_TOML_KEYS, error, source)
+    return _parse(tomllib.loads, "TOML", text, error, source)
+
+
+def parse_json(
+    text: str, error: type[InputError], source: object, most_values: float = math.inf
+) -> Any:
     def loads(text: str) -> Any:
         return json.loads(text, object_pairs_hook=_each_key_once)
 
+    _check_values(text, ",[{", most_values, error, source)
     return _parse(loads, "JSON", text, error, source)
+
+
+def _check_values(
+    text: str, marks: str, most: float, error: type[InputError], source: object
+) -> None:
+    if sum(map(text.count, marks)) > most:
+        raise error(f"{source}: it holds more values than the limit of {most:,}")
+
+
+def _too_deep(error: type[InputError], source: object) -> InputError:
+    return error(f"{source}: nested deeper than the limit of {MAX_NESTING} levels")
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -111,11 +161,10 @@ def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _parse(
     loads: Callable[[str], Any], language: str, text: str, error: type[InputError], source: object
 ) -> Any:
-    too_deep = error(f"{source}: nested deeper than the limit of {MAX_NESTING} levels")
     try:
         data = loads(text)
     except RecursionError:
-        raise too_deep from None
+        raise _too_deep(error, source) from None
     except ValueError as fault:
         last_line = f"line {text.rstrip().count(chr(10)) + 1}"
         cause = str(fault).replace("end of document", last_line)
@@ -125,7 +174,7 @@ def _parse(
         nests = [item for item in level if isinstance(item, dict | list)]
         level = [x for nest in nests for x in (nest.values() if isinstance(nest, dict) else nest)]
     if level:
-        raise too_deep
+        raise _too_deep(error, source)
     return data
 
 

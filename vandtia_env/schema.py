@@ -11,10 +11,16 @@ from vandtia_env.errors import InputError, OptionError, brief, unknown
 
 T = TypeVar("T")
 
+MAX_ITEMS = 200
+_MAX_NAME_LETTERS = 1_000
+
 
 def plain_name(name: object) -> str:
     """A name as it is looked up: lower case, no accents, `_` for `-`."""
-    letters = unicodedata.normalize("NFKD", str(name).strip().lower().replace("-", "_"))
+    text = str(name).strip()
+    if len(text) > _MAX_NAME_LETTERS:  # It names nothing, and normalising can take quadratic time.
+        return text
+    letters = unicodedata.normalize("NFKD", text.lower().replace("-", "_"))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
@@ -28,9 +34,17 @@ def _any_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _few(value: object) -> object:
+    if isinstance(value, list | tuple | dict) and len(value) > MAX_ITEMS:
+        raise ValueError(f"holds {len(value):,} items, far more than any game has")
+    return value
+
+
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Real = Annotated[float, BeforeValidator(_not_a_flag)]
 AnyCase = Annotated[T, BeforeValidator(_any_case)]
+Few = Annotated[T, BeforeValidator(_few)]
+"""A list or a table that is counted before its items are checked."""
 
 
 class Schema(BaseModel):

@@ -59,6 +59,9 @@ def test_files_are_found_from_the_working_folder(here):
         (["seed=1", "Seed=2"], "given twice"),
         (["minutes=1", "steps=2"], "not both"),
         (["players=" + "[" * 5_000], "players"),
+        (["players=" + "[ " * 5_000 + "] " * 5_000], "players"),
+        (["players=[2,4"], "players"),
+        (["players=[2,4]]"], "players"),
     ],
 )
 def test_a_mistake_is_named(assignments, cause):

@@ -24,6 +24,7 @@ from vandtia_env.engine.history import history_length
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import LARGEST_SEED, Purpose, derive, seeds
+from vandtia_env.envs.core.arguments import flag
 from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.envs.core.opponents import Opponents, reseeded, seat_sides
 from vandtia_env.errors import InputError
@@ -64,7 +65,7 @@ def collect(
     game, table, sides = seat_sides(agent, against, game, options)
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = whole_number("seed", seed, 0, LARGEST_SEED)
-    history = history_length(history)
+    history, forced = history_length(history), flag("forced", forced)
     path = None if out is None else Path(os.path.expanduser(out))
     if path:
         check_writable(path)
@@ -83,7 +84,7 @@ def collect(
     }
     metadata = np.array(json.dumps(about))
     with _Spool(path) as spool:
-        for played, decisions in _rounds(game, table, sides, games, seed, history, bool(forced)):
+        for played, decisions in _rounds(game, table, sides, games, seed, history, forced):
             spool.add(decisions)
             if on_progress:
                 call_user_code("on_progress", on_progress, played)

@@ -79,7 +79,7 @@ class Batch:
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), size)
         self.skip_forced = flag("skip_forced", skip_forced)
         self.autoreset = flag("autoreset", autoreset)
-        self.history = history_length(history)
+        self.history, hidden = history_length(history), flag("hidden", hidden)
         if size * self.options.players * self.history > MAX_HISTORY_ROWS:
             raise OptionError(f"size * players * history is past the limit of {MAX_HISTORY_ROWS:,}")
         self._policy = IllegalPolicy(illegal)
@@ -94,7 +94,7 @@ class Batch:
         self._result = BatchResult(illegal=np.zeros(size, np.bool_), **arrays)
         if recent := self._games.recent:
             vars(self._result).update(history=recent.final.copy(), final_history=recent.final)
-        if flag("hidden", hidden):
+        if hidden:
             vars(self._result)["hidden"] = np.zeros((size, game.hidden_layout.size), np.int8)
 
     def _seed(self, seed: int | None) -> None:

@@ -1,12 +1,12 @@
 """Changes to a config from the command line: `--set KEY=VALUE`, and the flags that do the same."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, brief, unknown
+from vandtia_env.files import parse_toml
 from vandtia_env.learning.config import BUDGETS, POOL, SELF, Config, default_config
 from vandtia_env.learning.references import resolved_agent
 from vandtia_env.learning.settings import standard_key
@@ -68,11 +68,18 @@ def _key(dotted: str) -> Key:
 
 def _value(text: str) -> Any:
     """As TOML reads it. A shell takes the quotes off, so text may be bare, in a list too."""
+    value, is_list = _toml_or_text(text), text.startswith("[") and text.endswith("]")
+    if value == text and (is_list or "," in text):
+        return [
+            _toml_or_text(item.strip()) for item in (text[1:-1] if is_list else text).split(",")
+        ]
+    return value
+
+
+def _toml_or_text(text: str) -> Any:
     try:
-        (value,) = tomllib.loads(f"value = {text}").values()
-    except (ValueError, RecursionError):
-        if "," in text or (text.startswith("[") and text.endswith("]")):
-            return [_value(item.strip()) for item in text.strip("[]").split(",")]
+        (value,) = parse_toml(f"value = {text}", ConfigError, "--set").values()
+    except ValueError:
         return text
     return value
 

@@ -10,11 +10,14 @@ import numpy as np
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.errors import OptionError
+from vandtia_env.schema import plain_name
 
 if TYPE_CHECKING:
     from vandtia_env.learning.config import Config
 
 MAX_TABLES = 20_000
+
+_LONG_VALUE = 100
 
 
 def table_mix(
@@ -35,15 +38,20 @@ def _combinations(game: Game, choices: Mapping[str, Sequence[Any]]) -> list[Opti
 
     A choice that is in no possible combination is a mistake, and raises why.
     """
-    tables, possible = [], set[tuple[str, Any]]()
-    faults: dict[tuple[str, Any], OptionError] = {}
-    for values in product(*choices.values()):
-        options = dict(zip(choices, values, strict=True))
+    for name, values in choices.items():
+        longest = max(values, key=lambda value: len(str(value)))
+        if plain_name(name) not in game.options.model_fields or len(str(longest)) > _LONG_VALUE:
+            game.parse_options({name: longest})  # It fails once, and not in every combination.
+    tables, possible = [], set[tuple[str, int]]()
+    faults: dict[tuple[str, int], OptionError] = {}
+    for places in product(*(range(len(values)) for values in choices.values())):
+        chosen = list(zip(choices, places, strict=True))  # Not by value, as 1 == True.
         try:
-            tables.append(game.parse_options(options))
-            possible.update(options.items())
+            tables.append(game.parse_options({name: choices[name][k] for name, k in chosen}))
+            possible.update(chosen)
         except OptionError as fault:
-            faults = dict.fromkeys(options.items(), fault) | faults
+            for choice in chosen:
+                faults.setdefault(choice, fault)
     for choice, first_fault in faults.items():
         if choice not in possible:
             raise first_fault

@@ -21,7 +21,7 @@ from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.games.shared.notation import RANKS, check_cards
 from vandtia_env.play.guessing import guess_game, position_model
-from vandtia_env.schema import plain_name
+from vandtia_env.schema import MAX_ITEMS, plain_name
 
 GUESSES = 32
 
@@ -81,10 +81,17 @@ def _split(data: object) -> tuple[Position, dict[str, Any]]:
         raise PositionError(f"a position is a table of keys and values, not {brief(data)}")
     if "moves" in data and "start" in data:
         raise PositionError("this is a record, not a position")
+    for key, value in data.items():
+        if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
+            raise PositionError(f"{brief(key)} holds far more items than any game has")
     keys = [key for key in data if plain_name(key) in ("game", "players", "rules")]
     about = {plain_name(key): data[key] for key in keys}
     if not isinstance(rules := about.get("rules", {}), dict):
         raise OptionError(f"rules should be a table of keys and values, not {brief(rules)}")
+    for names in (keys, rules):
+        for name, times in Counter(map(plain_name, names)).items():
+            if times > 1:
+                raise PositionError(f"{brief(name)} is given twice")
     about["rules"] = {plain_name(name): value for name, value in rules.items()}
     return {key: value for key, value in data.items() if key not in keys}, about
 

@@ -22,7 +22,7 @@ from vandtia_env.agents.importers.sb3_model import (
 )
 from vandtia_env.agents.importers.torch_file import FAULTS, read_member, read_tensors
 from vandtia_env.errors import CheckpointError
-from vandtia_env.files import parse_json
+from vandtia_env.files import MAX_JSON_VALUES, parse_json
 
 MAX_SETTINGS_BYTES = 64 * 2**20
 
@@ -42,7 +42,7 @@ def read_policy(content: bytes, source: object, max_bytes: int) -> SavedPolicy:
             if not {"data", "policy.pth"} <= set(archive.namelist()):
                 raise CheckpointError(f"{source}: a zip file, but not a Stable-Baselines3 model")
             text = read_member(archive, "data", MAX_SETTINGS_BYTES).decode()
-            settings = parse_json(text, CheckpointError, source)
+            settings = parse_json(text, CheckpointError, source, MAX_JSON_VALUES)
             require_plain_mlp(
                 settings["policy_class"].get("__module__"),
                 settings["observation_space"][":type:"],

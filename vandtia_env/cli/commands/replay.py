@@ -38,12 +38,18 @@ def command(
     from vandtia_env.display.words import find_language
     from vandtia_env.envs.records import Record
     from vandtia_env.envs.replaying import Replay
-    from vandtia_env.files import save_file
+    from vandtia_env.files import check_writable, save_file
     from vandtia_env.play.watching import watch
     from vandtia_env.schema import whole_number
 
     announce_compiling()
     language = find_language(language)
+    if gif:
+        if not 0.02 <= seconds <= 60:
+            raise OptionError(f"--seconds must be from 0.02 to 60, not {seconds}")
+        if gif.suffix.lower() != ".gif":
+            raise OptionError(f"--gif takes a name that ends in .gif, not {gif}")
+        check_writable(gif)
     replay = Replay(Record.load(file), file)
     moves = len(replay.moves)
     first = whole_number("--first", first, 0, moves)
@@ -67,10 +73,6 @@ def command(
             f"a GIF holds {MAX_FRAMES:,} pictures at most, not {last - first + 1:,}; "
             "choose a part with --first and --last"
         )
-    if not 0.02 <= seconds <= 60:
-        raise OptionError(f"--seconds must be from 0.02 to 60, not {seconds}")
-    if gif.suffix.lower() != ".gif":
-        raise OptionError(f"--gif takes a name that ends in .gif, not {gif}")
     scenes = [scene for moment in moments for scene in moment if scene]
     save_file(gif, as_gif(scenes, seconds, language))
     print(f"Wrote {gif}", file=sys.stderr)

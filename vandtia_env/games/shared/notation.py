@@ -65,7 +65,10 @@ _CARDS = _one_word_cards()
 
 def capitals(text: str) -> str:
     """Text as it is looked up: in capitals, without accents or the marks that colour a symbol."""
-    letters = unicodedata.normalize("NFD", text.upper())
+    if text.isascii():
+        return text.upper()
+    # One at a time, as sorting a long run of accents takes quadratic time.
+    letters = "".join(unicodedata.normalize("NFD", letter) for letter in text.upper())
     return "".join(letter for letter in letters if unicodedata.category(letter) != "Mn")
 
 

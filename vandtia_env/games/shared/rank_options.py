@@ -10,6 +10,7 @@ from vandtia_env.games.shared.notation import read_cards
 NO_RANK = -1
 """In a state. An observation's column is the rank plus 1, and so 0."""
 
+_MAX_LETTERS = 100
 _COURT_CARDS = {"11": "J", "12": "Q", "13": "K"}
 
 
@@ -19,9 +20,9 @@ def spell_rank(rank: object) -> object:
         raise ValueError("needs a rank, as in =7")
     if rank is None or rank is False or str(rank).strip().lower() in ("", "none", "false"):
         return None
-    if not isinstance(rank, str | numbers.Integral):
+    if not isinstance(rank, str | numbers.Integral) or len(str(rank).strip()) > _MAX_LETTERS:
         raise ValueError(f"should be a rank, not {brief(rank)}")
-    name = " ".join(read_cards(str(rank)[:100]))
+    name = " ".join(read_cards(str(rank)))
     return _COURT_CARDS.get(name, name)
 
 

@@ -14,7 +14,7 @@ from vandtia_env.games.shared.notation import Cards, check_cards, join, masked, 
 from vandtia_env.games.vandatta.cards import NAMES, SUIT_NAMES, cards_in, fill
 from vandtia_env.games.vandatta.options import VandattaOptions
 from vandtia_env.games.vandatta.state import MAX_SCORE, PHASES, PLAYING
-from vandtia_env.schema import AnyCase, Schema, Whole
+from vandtia_env.schema import AnyCase, Few, Schema, Whole
 
 
 def _spell_suit(suit: object) -> object:
@@ -30,13 +30,13 @@ class Seat(Schema):
     """Every draw is hidden in this game, so it is checked and then not kept."""
     score: Whole = Field(default=0, ge=0, le=MAX_SCORE)
     lappen: bool = False
-    drew_on: dict[Annotated[Suit, BeforeValidator(_spell_suit)], Whole] = {}
+    drew_on: Few[dict[Annotated[Suit, BeforeValidator(_spell_suit)], Whole]] = {}
 
 
 class Written(Versioned):
     """A position as it was given."""
 
-    seats: Sequence[Seat]
+    seats: Few[Sequence[Seat]]
     pile: Cards
     phase: AnyCase[Literal["play", "more", "lappen", "over"]] = "play"
     turn: Whole = 0

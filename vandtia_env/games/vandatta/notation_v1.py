@@ -12,7 +12,7 @@ from vandtia_env.games.shared.turn_order import MAX_IDLE
 from vandtia_env.games.vandatta import notation
 from vandtia_env.games.vandatta.cards import MAX_CARDS, NAMES, cards_in, fill
 from vandtia_env.games.vandatta.options import VandattaOptionsV1
-from vandtia_env.schema import Whole
+from vandtia_env.schema import Few, Whole
 
 hide = notation.hide
 
@@ -22,7 +22,7 @@ class Seat(notation.Seat):
 
 
 class Written(notation.Written):
-    seats: Sequence[Seat]
+    seats: Few[Sequence[Seat]]
     reversed: bool = False
     owed: Whole = Field(default=0, ge=0, le=MAX_CARDS)
     idle: Whole = Field(default=0, ge=0)

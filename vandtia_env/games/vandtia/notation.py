@@ -22,7 +22,7 @@ from vandtia_env.games.vandtia.cards import (
 from vandtia_env.games.vandtia.options import VandtiaOptions
 from vandtia_env.games.vandtia.rules import BARRED
 from vandtia_env.games.vandtia.state import PHASES, PLAYING, THREE
-from vandtia_env.schema import AnyCase, Schema, Whole
+from vandtia_env.schema import AnyCase, Few, Schema, Whole
 
 
 class Seat(Schema):
@@ -39,12 +39,12 @@ class Seat(Schema):
 class Written(Versioned):
     """A position as it was given."""
 
-    seats: Sequence[Seat]
+    seats: Few[Sequence[Seat]]
     phase: AnyCase[Literal["swap", "stack", "play", "over"]] = "play"
     turn: Whole = 0
     pile: Ranks = []
     stock: Ranks = []
-    out: list[Whole] = []
+    out: Few[list[Whole]] = []
     gone: Ranks = []
     """For readers of a view. A game does not need it: every card that is not named is gone."""
 

@@ -12,7 +12,7 @@ from vandtia_env.games.shared.turn_order import MAX_IDLE
 from vandtia_env.games.vandtia import notation
 from vandtia_env.games.vandtia.cards import NAMES, TWO
 from vandtia_env.games.vandtia.options import VandtiaOptionsV1
-from vandtia_env.schema import Whole
+from vandtia_env.schema import Few, Whole
 
 hide = notation.hide
 
@@ -22,7 +22,7 @@ class Seat(notation.Seat):
 
 
 class Written(notation.Written):
-    seats: Sequence[Seat]
+    seats: Few[Sequence[Seat]]
     reversed: bool = False
     idle: Whole = Field(default=0, ge=0)
 

@@ -1,6 +1,5 @@
 """Reading and checking a file of decisions: one of `collect`'s, or any with the same arrays."""
 
-import lzma
 import os
 import tokenize
 import zipfile
@@ -23,7 +22,7 @@ from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import NAMES, find_game, versions_of
 from vandtia_env.errors import InputError, brief
 from vandtia_env.features import Encoded, Features
-from vandtia_env.files import cause_of, parse_json
+from vandtia_env.files import MAX_JSON_VALUES, cause_of, parse_json
 from vandtia_env.schema import refuse_newer
 
 Data = str | os.PathLike[str] | Mapping[str, Any]
@@ -35,7 +34,7 @@ _READ = (*_NEEDED, "reward", METADATA)
 _MEMORY_A_BYTE = 8
 """What checking and encoding take, for each byte of the arrays."""
 _ROWS_FOR_TABLES = 64
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, tokenize.TokenError, EOFError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +81,15 @@ def _read_file(path: Path) -> Arrays:
 
 
 def _read_array(archive: zipfile.ZipFile, name: str, member: zipfile.ZipInfo) -> NDArray[Any]:
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # `zipfile` unpacks the other kinds without a limit, whatever size they state.
+        raise InputError(f"{name} is compressed with something other than NumPy's deflate")
     try:
         with archive.open(member) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
+            array = np.lib.format.read_array(file, allow_pickle=False)
+            if file.read(1):
+                raise ValueError("it holds more than its header says")
+            return array
     except (ValueError, TypeError, SyntaxError, OverflowError, MemoryError) as fault:
         raise InputError(f"{name} is damaged, or holds Python objects ({fault})") from None
 
@@ -115,7 +120,8 @@ def _checked(arrays: Arrays, wanted: str | Game | None, features: bool) -> Decis
 
 
 def _read_metadata(array: NDArray[Any]) -> dict[str, Any]:
-    about = parse_json(str(array), InputError, METADATA) if array.dtype.kind == "U" else None
+    is_text = array.dtype.kind == "U"
+    about = parse_json(str(array), InputError, METADATA, MAX_JSON_VALUES) if is_text else None
     if not isinstance(about, dict):
         raise InputError(f"{METADATA} should be the text of a JSON object")
     refuse_newer(about, FORMAT_VERSION, InputError, METADATA)
