@@ -3,6 +3,7 @@
 import io
 
 import pytest
+from command_line import run
 
 from vandtia_env import load_agent
 from vandtia_env.engine.registry import find_game
@@ -34,6 +35,21 @@ def test_leaving_the_terminal_keeps_the_game_so_far(vandtia, tmp_path):
     vandtia("play", "--terminal", "--seat", 0, "--records", ".", stdin="done\nsluta\n")
     record = Record.load(next(tmp_path.glob("vandtia-*.json")))
     assert (record.moves[0], record.result.ending) == ("done", "unfinished")
+
+
+def test_a_record_that_cannot_be_saved_is_printed(tmp_path, monkeypatch):
+    def spoil_the_folder_and_leave(_prompt):
+        folder.rmdir()
+        folder.touch()
+        return "quit"
+
+    folder = tmp_path / "records"
+    monkeypatch.setattr("builtins.input", spoil_the_folder_and_leave)
+    flags = ["--against", "greedy", "--seat", 0, "--records", folder]
+    said = run("play", "--terminal", *flags, status=2)
+    assert "printed above" in said.stderr
+    (tmp_path / "copied.json").write_text(said.stdout[said.stdout.index("{") :])
+    assert Replay(Record.load(tmp_path / "copied.json")).agents == ["you", "greedy"]
 
 
 @pytest.fixture

@@ -19,7 +19,14 @@ from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.errors import CheckpointError, OptionError
-from vandtia_env.files import parse_json, read_bytes, save_file
+from vandtia_env.files import (
+    MAX_JSON_VALUES,
+    check_size,
+    parse_json,
+    read_bytes,
+    readable_json,
+    save_file,
+)
 from vandtia_env.nn.network import Layer, Network
 from vandtia_env.schema import Real, Schema, Whole, refuse_newer
 
@@ -140,8 +147,12 @@ class Checkpoint:
             "steps": self.steps,
             "config": self.config,
         }
-        metadata = _Metadata.parse(data, CheckpointError, "this checkpoint cannot be saved")
-        return safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata.model_dump())})
+        refusal = CheckpointError, "this checkpoint cannot be saved"
+        metadata = _Metadata.parse(data, *refusal)
+        text = readable_json(lambda: json.dumps(metadata.model_dump()), *refusal).decode()
+        content = safetensors.numpy.save(tensors, {_METADATA_KEY: text})
+        check_size(len(content), MAX_BYTES, *refusal)
+        return content
 
     @classmethod
     def load(cls, path: str | Path, game: str | Game | None = None) -> "Checkpoint":
@@ -212,7 +223,7 @@ def _read_metadata(content: bytes, source: object) -> _Metadata:
     text = (header.get("__metadata__") or {}).get(_METADATA_KEY)
     if text is None:
         raise CheckpointError(f"{source}: a safetensors file, but not a vandtia_env checkpoint")
-    data = parse_json(text, CheckpointError, source)
+    data = parse_json(text, CheckpointError, source, MAX_JSON_VALUES)
     refuse_newer(data, FORMAT_VERSION, CheckpointError, source)
     return _Metadata.parse(data, CheckpointError, source)
 

@@ -1,5 +1,6 @@
 """Saving the first games of a match as records."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,13 +54,24 @@ class Archive:
         check_writable(self._path(0, 0), RecordError)
 
     def keep(self, games: LoggedGames, names: Sequence[str]) -> None:
-        """Save the logged games of the next round. The `names` move one seat on for each game."""
+        """Save the logged games of the next round. The `names` move one seat on for each game.
+
+        A record that cannot be saved is told of, and does not cost the match its result.
+        """
         table = games.tables[0]
         for seed, actions in zip(games.seeds, games.log, strict=False):
             deal, seat = divmod(self._kept, table.players)
             by_seat = [names[other - seat] for other in range(table.players)]
-            record = record_deal(games.game, table, by_seat, int(seed), actions, skips_forced=True)
-            save_new_file([self._path(deal, seat)], record.to_json().encode(), RecordError)
+            path = self._path(deal, seat)
+            try:
+                made = record_deal(
+                    games.game, table, by_seat, int(seed), actions, skips_forced=True
+                )
+                save_new_file([path], made.to_bytes(), RecordError)
+            except RecordError as fault:
+                if os.path.lexists(path):
+                    raise
+                logging.getLogger(__name__).warning(f"{path.name} is left out: {fault}")
             self._kept += 1
 
     def _path(self, deal: int, seat: int) -> Path:

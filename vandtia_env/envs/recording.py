@@ -12,7 +12,7 @@ from vandtia_env.engine.positions import Position
 from vandtia_env.engine.registry import NAMES
 from vandtia_env.engine.state import FORFEITED
 from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.records import ENDINGS, Record, Result
+from vandtia_env.envs.records import ENDINGS, MAX_MOVES, Record, Result
 from vandtia_env.envs.shuffles import find_shuffle
 from vandtia_env.errors import IllegalMoveError, RecordError, brief
 
@@ -35,6 +35,8 @@ def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
     game, options = playing.game, playing.options
     if isinstance(agents, str) or len(agents) != options.players:
         raise RecordError(f"a record needs a list of {options.players} names, not {brief(agents)}")
+    if (moves := len(playing.actions)) > MAX_MOVES:
+        raise RecordError(f"a record holds {MAX_MOVES:,} moves at most, not {moves:,}")
     start, shuffles = playing.rewound().position(), []
     for number, (again, events) in enumerate(retrace(playing)):
         if find_shuffle(game, events) is not None:

@@ -14,12 +14,14 @@ from pydantic import Field
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import RecordError
-from vandtia_env.files import read_json, save_file
+from vandtia_env.files import read_json, readable_json, save_file
 from vandtia_env.games.shared.notation import Cards
 from vandtia_env.schema import AnyCase, Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
 MAX_MOVES = 1_000_000
+MAX_BYTES = 64 * 2**20
+"""Stalling in Vändåtta, with its many shuffles, takes 30 to 64 bytes a move."""
 MAX_NAME_LETTERS = 1_000
 
 Ending = Literal["unfinished", "finished", "truncated", "forfeited"]
@@ -67,7 +69,7 @@ class Record(Schema):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        return cls.from_data(read_json(Path(path), RecordError), path)
+        return cls.from_data(read_json(Path(path), RecordError, MAX_BYTES), path)
 
     def to_json(self) -> str:
         """The text of the file: a line for each key."""
@@ -78,6 +80,10 @@ class Record(Schema):
         lines = [f'  "{key}": {json.dumps(part, ensure_ascii=False)}' for key, part in data.items()]
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
+    def to_bytes(self) -> bytes:
+        """The content of the file. One that is past the limits of `load` is refused."""
+        return readable_json(self.to_json, RecordError, "this record cannot be saved", MAX_BYTES)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file, and any folders that it needs."""
-        save_file(Path(path), self.to_json().encode(), RecordError)
+        save_file(Path(path), self.to_bytes(), RecordError)

@@ -127,7 +127,7 @@ class Sitting:
         """Write the record under a name that no file has yet."""
         stem = f"{self.game.name}-{datetime.now():%Y-%m-%d-%H%M%S}"
         paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in count(1))
-        return save_new_file(paths, self.record().to_json().encode(), RecordError)
+        return save_new_file(paths, self.record().to_bytes(), RecordError)
 
     def _make(self, action: int, picked: Sequence[str] = ()) -> None:
         is_persons = self.is_persons_turn

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandtia_env.cli.options import AGENT_HELP, GameName, Players, Rules, Seed, game_and_options
+from vandtia_env.errors import RecordError
 
 if TYPE_CHECKING:
     from vandtia_env.play.lobby import Lobby
+    from vandtia_env.play.sitting import Sitting
 
 
 def command(
@@ -52,7 +54,7 @@ def command(
     from vandtia_env.display.words import find_language
     from vandtia_env.envs.core.opponents import seated
     from vandtia_env.extras import require
-    from vandtia_env.files import make_folder
+    from vandtia_env.files import check_writable, make_folder
     from vandtia_env.play.roster import CHAMPION, Roster, load_named
     from vandtia_env.play.sitting import Sitting
 
@@ -71,6 +73,7 @@ def command(
     sitting = Sitting(chosen, options, opponents, seat, seed)
     if records:
         make_folder(records)
+        check_writable(records / "record.json")
     if not terminal:
         from vandtia_env.play.lobby import Lobby
 
@@ -85,8 +88,16 @@ def command(
         play_in_terminal(sitting, lambda: roster.adviser_at(options), language or "en")
     finally:
         if records:
-            print(f"Saved {sitting.save_in(records)}", file=sys.stderr)
+            _save(sitting, records)
         sitting.abandon()
+
+
+def _save(sitting: "Sitting", folder: Path) -> None:
+    try:
+        print(f"Saved {sitting.save_in(folder)}", file=sys.stderr)
+    except RecordError as fault:
+        print(sitting.record().to_json())
+        raise RecordError(f"{fault}; the record is printed above instead") from None
 
 
 def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
