@@ -1,6 +1,8 @@
 import json
 import re
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -86,6 +88,7 @@ def test_a_refused_move_changes_nothing(client, game):
         ({"step": 0, "move": "shuffle"}, 400, "not a move"),
         ({"step": 0}, 400, "no opponent is on turn"),
         ({"step": 1, "move": start["choices"][0]["move"]}, 409, "moved on"),
+        ({"step": 0, "move": "draw", "cards": ["x" * 1_000]}, 400, "at most 16 characters"),
         ({"move": "draw"}, 400, "step: is required"),
         ([], 400, "table of keys"),
     ]:
@@ -137,20 +140,37 @@ def test_the_page_can_name_only_files_that_the_command_line_named(lobby, client)
     assert client.post("/api/games", json=order).status_code == 200
 
 
-def test_requests_and_stored_games_are_capped(client, monkeypatch):
-    monkeypatch.setattr("vandtia_env.play.store.MAX_STORED_GAMES", 4)
-    monkeypatch.setattr("vandtia_env.play.lobby.MAX_OPEN_GAMES", 1)
+def test_requests_are_capped(client):
     assert client.post("/api/replays", json="x" * 2**20).status_code == 413
     long = json.loads((FIXTURES / "record_vandtia.json").read_text()) | {"moves": ["flip"] * 20_001}
     assert "20,000 moves at most" in client.post("/api/replays", json=long).json["error"]
 
-    used, forgotten = deal(client), deal(client)
-    ended = deal(client, max_moves=1)
-    go_on(client, ended, client.get(ended).json)
-    go_on(client, used, client.get(used).json)
-    for expected in ([200, 200, 200], [200, 200, 404], [200, 404, 404]):
-        deal(client)
-        assert [client.get(path).status_code for path in (used, forgotten, ended)] == expected
+
+@pytest.mark.parametrize(("size", "status"), [(2**20, 200), (2**20 + 1, 413)])
+def test_a_request_in_chunks_has_the_same_limit(server, size, status):
+    body = json.dumps({"game": "vandtia", "opponents": ["greedy"]}).encode().ljust(size)
+    with closing(HTTPConnection("127.0.0.1", server.port)) as table:
+        table.request("POST", "/api/games", iter([body]), {"Content-Type": "application/json"})
+        assert table.getresponse().status == status
+    assert len(server.lobby.listing()) == (status == 200)
+
+
+@pytest.mark.parametrize("route", ["replays", "reviews"])
+@pytest.mark.parametrize(
+    ("query", "name", "cause"),
+    [
+        ("seat=abc", b"you", "seat must be a whole number from 0 to 2, not 'abc'"),
+        ("seat=1.5", b"you", "not '1.5'"),
+        ("seat=3", b"you", "not 3"),
+        ("seat=0", "Åsa".encode("cp1252"), "not in UTF-8"),
+    ],
+)
+def test_an_odd_request_is_refused_and_not_made_to_fit(client, route, query, name, cause):
+    record = json.loads((FIXTURES / "record_vandtia.json").read_text()) | {"agents": ["NAME"] * 3}
+    body = json.dumps(record).encode().replace(b"NAME", name)
+    response = client.post(f"/api/{route}?{query}", data=body, content_type="application/json")
+    assert response.status_code == 400
+    assert cause in response.json["error"]
 
 
 def test_a_hint_ranks_the_legal_moves_in_the_language_asked_for(client):

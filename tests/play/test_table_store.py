@@ -12,6 +12,7 @@ from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.play.lobby import Order
 from vandtia_env.play.refusals import Refusal
+from vandtia_env.play.server import create_app
 from vandtia_env.play.store import usual_folder
 
 SAMPLE = Path(__file__).parents[1] / "fixtures" / "table_game.json"
@@ -119,6 +120,48 @@ def test_a_game_goes_on_where_nothing_can_be_written_and_says_so(tmp_path, capsy
     assert len(client.get(f"{path}/record").json["moves"]) == 4
 
 
+def test_only_finished_games_make_way_for_new_ones(tmp_path):
+    client = new_client(tmp_path)
+    play(client, ended := deal(client, max_moves=1))
+    waiting = [deal(client) for _ in range(99)]
+    assert new_client(tmp_path).get(ended).status_code == 200
+    waiting += [deal(client) for _ in range(3)]
+
+    restarted = new_client(tmp_path)
+    assert sorted(unfinished(restarted)) == sorted(waiting)
+    assert [restarted.get(path).status_code for path in (waiting[0], ended)] == [200, 404]
+
+
+def test_games_that_only_memory_holds_are_kept_offered_and_saved_at_last(tmp_path):
+    (tmp_path / "file").touch()
+    lobby = new_lobby(state := tmp_path / "file" / "state")
+    client = create_app(lobby).test_client()
+    before = play(client, first := deal(client), 3)
+    waiting = sorted([first, *(deal(client) for _ in range(40))])
+    assert sorted(unfinished(client)) == waiting
+    assert client.get(first).json == before
+
+    (tmp_path / "file").unlink()
+    lobby.close()
+    assert sorted(unfinished(new_client(state))) == waiting
+
+
+def test_a_finished_game_stays_until_its_record_is_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("vandtia_env.play.store.MAX_STORED_GAMES", 1)
+    (records := tmp_path / "records").touch()
+    client = new_client(tmp_path, records=records)
+    play(client, ended := deal(client, max_moves=2))
+    other = deal(client)
+
+    records.unlink()
+    restarted = new_client(tmp_path, records=records)
+    assert sorted(unfinished(restarted)) == sorted([ended, other])
+    for _ in range(2):
+        assert restarted.get(ended).json["unsaved"] == {}
+    assert [len(Record.load(path).moves) for path in records.iterdir()] == [2]
+    assert unfinished(restarted) == [other]
+
+
 def test_a_game_is_discarded_only_when_asked(tmp_path):
     client = new_client(tmp_path)
     kept, discarded = deal(client), deal(client)
@@ -139,3 +182,11 @@ def test_records_that_are_saved_at_once_get_a_file_each(lobby, tmp_path):
 def test_the_folder_can_be_set(monkeypatch, tmp_path):
     monkeypatch.setenv("VANDTIA_STATE_DIR", str(tmp_path))
     assert usual_folder() == tmp_path / "games"
+
+
+def test_without_a_home_folder_games_are_kept_in_the_working_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(pytest.importorskip("pwd"), "getpwuid", {}.__getitem__)
+    for name in ("HOME", "XDG_STATE_HOME", "VANDTIA_STATE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    assert usual_folder() == tmp_path / ".vandtia_env" / "games"

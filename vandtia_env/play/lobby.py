@@ -2,9 +2,10 @@
 
 import secrets
 import sys
+import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,11 +23,11 @@ from vandtia_env.play.house_rules import rules_of, table_for
 from vandtia_env.play.refusals import Refusal, refusing
 from vandtia_env.play.roster import CHAMPION, Roster, name_of
 from vandtia_env.play.sitting import Sitting
-from vandtia_env.play.store import GameStore, StoredGame, usual_folder
+from vandtia_env.play.store import GameStore, Listed, StoredGame, usual_folder
 from vandtia_env.schema import Schema, Whole
 
 MAX_OPEN_GAMES = 32
-"""In memory. Any other is read from the store again."""
+"""In memory. Any other is read from the store again, so one that is not saved never makes way."""
 
 
 class Order(Schema):
@@ -45,6 +46,22 @@ class OpenGame:
     """What the store held when it was last read or written."""
     unsaved: dict[str, str] = field(default_factory=dict)
     """The folders that could not be written: that of the `game`, and that of its `record`."""
+    owes_record: bool = False
+    """Whether it has ended, and its record is yet to be saved."""
+    played: float = field(default_factory=time.time)
+
+    def as_stored(self) -> StoredGame:
+        sitting = self.sitting
+        return StoredGame(
+            game=sitting.game.short_id,
+            rules=rules_of(sitting.options),
+            opponents=[opponent.name for opponent in sitting.opponents],
+            seat=sitting.seat,
+            seed=sitting.seed,
+            is_over=sitting.is_over and not self.owes_record,
+            moves=sitting.moves,
+            picked=sitting.picked,
+        )
 
 
 @dataclass
@@ -88,7 +105,7 @@ class Lobby:
         key = secrets.token_urlsafe(12)
         self.store.make_room()
         self._hold(key, opened)
-        self._store(key, opened)
+        self._save(key, opened)
         return key
 
     def find(self, key: str) -> OpenGame:
@@ -96,10 +113,21 @@ class Lobby:
         opened, stored = self._open.get(key), self.store.read(key)
         if stored and (opened is None or opened.stored != stored):
             opened = OpenGame(self._resume(stored), stored)
+            opened.owes_record = opened.sitting.is_over and not stored.is_over
         if opened is None:
             raise Refusal("gone", "this game is no longer open", 404)
         self._hold(key, opened)
+        if opened.unsaved or opened.owes_record:
+            self._save(key, opened)
         return opened
+
+    def listing(self) -> list[Listed]:
+        """The stored games and those that only memory holds, the latest first."""
+        found = {listed.key: listed for listed in self.store.listing()}
+        for key, opened in self._open.items():
+            if "game" in opened.unsaved:
+                found[key] = Listed(opened.played, key, opened.as_stored())
+        return sorted(found.values(), reverse=True)
 
     @contextmanager
     def moving(self, key: str) -> Iterator[OpenGame]:
@@ -110,17 +138,20 @@ class Lobby:
             yield opened
         finally:
             if len(opened.sitting.moves) > made:
-                self._store(key, opened)
-                if self.records and opened.sitting.is_over:
-                    with _noting_failure(opened, "record", self.records):
-                        print(f"Saved {opened.sitting.save_in(self.records)}", file=sys.stderr)
+                opened.played = time.time()
+                opened.owes_record = opened.sitting.is_over and self.records is not None
+                self._save(key, opened)
 
     def discard(self, key: str) -> None:
         self.store.remove(key)
         self._drop(key)
 
     def close(self) -> None:
-        for key in list(self._open):
+        """What could not be saved gets a last try."""
+        for key, opened in list(self._open.items()):
+            if opened.unsaved:
+                with suppress(Refusal):
+                    self._save(key, opened)
             self._drop(key)
 
     def _hold(self, key: str, opened: OpenGame) -> None:
@@ -128,28 +159,28 @@ class Lobby:
             self._drop(key)
         self._open[key] = opened
         self._open.move_to_end(key)
-        if len(self._open) > MAX_OPEN_GAMES:
-            self._drop(next(iter(self._open)))
+        saved = [other for other, held in self._open.items() if not held.unsaved]
+        for other in saved[:-MAX_OPEN_GAMES]:
+            self._drop(other)
 
     def _drop(self, key: str) -> None:
         if opened := self._open.pop(key, None):
             opened.sitting.abandon()
 
+    def _save(self, key: str, opened: OpenGame) -> None:
+        """The game is stored first, as that fails if another server has ended it otherwise."""
+        self._store(key, opened)
+        if self.records and opened.owes_record:
+            with _noting_failure(opened, "record", self.records):
+                print(f"Saved {opened.sitting.save_in(self.records)}", file=sys.stderr)
+                opened.owes_record = False
+                self._store(key, opened)
+
     def _store(self, key: str, opened: OpenGame) -> None:
-        sitting = opened.sitting
-        stored = StoredGame(
-            game=sitting.game.short_id,
-            rules=rules_of(sitting.options),
-            opponents=[opponent.name for opponent in sitting.opponents],
-            seat=sitting.seat,
-            seed=sitting.seed,
-            is_over=sitting.is_over,
-            moves=sitting.moves,
-            picked=sitting.picked,
-        )
-        with _noting_failure(opened, "game", self.store.folder):
-            self.store.write(key, stored, replacing=opened.stored)
-            opened.stored = stored
+        if (stored := opened.as_stored()) != opened.stored:
+            with _noting_failure(opened, "game", self.store.folder):
+                self.store.write(key, stored, replacing=opened.stored)
+                opened.stored = stored
 
     def _resume(self, stored: StoredGame) -> Sitting:
         with refusing("damagedGame"):

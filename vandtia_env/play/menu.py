@@ -34,7 +34,7 @@ def table_report(lobby: Lobby, order: Order) -> Report:
 
 def unfinished_report(lobby: Lobby, language: str) -> Report:
     games = []
-    for key, stored, played in lobby.store.listing():
+    for played, key, stored in lobby.listing():
         if not stored.is_over:
             with suppress(InputError):
                 opponents = _labels(list(dict.fromkeys(stored.opponents)), language)

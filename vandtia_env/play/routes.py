@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from flask import Blueprint, Response, abort, current_app, request
 from pydantic import Field
@@ -37,7 +37,7 @@ class Turn(Schema):
 
     step: Whole
     move: str | None = None
-    cards: list[str] = Field(default=[], max_length=8)
+    cards: list[Annotated[str, Field(max_length=16)]] = Field(default=[], max_length=8)
     skip: bool = False
     """Whether the opponents play on, for a second or until they have nothing to do."""
 
@@ -103,6 +103,7 @@ def move(key: str) -> Report:
 
 @api.get("/games/<key>/hint")
 def hint(key: str) -> Report:
+    language = _language()
     with _lobby() as lobby:
         sitting = lobby.find(key).sitting
         sitting.require_turn()
@@ -110,7 +111,7 @@ def hint(key: str) -> Report:
         adviser = roster.adviser_at(sitting.options)
         with blaming(adviser.name):
             advice = sitting.hint(adviser)
-        return hint_report(sitting, advice, name_of(roster.adviser), _language())
+        return hint_report(sitting, advice, name_of(roster.adviser), language)
 
 
 @api.get("/games/<key>/record")
@@ -127,19 +128,19 @@ def record(key: str) -> Response:
 @api.post("/replays")
 def replay() -> Report:
     """The body is the record itself. Nothing of it is kept."""
-    checked = _replay()
-    return replay_report(checked, _seat(checked), _language())
+    language = _language()
+    return replay_report(*_replay(), language)
 
 
 @api.post("/reviews")
 def judge() -> Report:
     """The body is a record, as for a replay."""
-    checked, language = _replay(), _language()
-    seat = _seat(checked) or 0
+    language = _language()
+    checked, seat = _replay()
     with _lobby() as lobby:
         adviser = lobby.roster(checked.game).adviser_at(checked.options)
         with blaming(adviser.name):
-            found = review(checked, seat, adviser)
+            found = review(checked, seat or 0, adviser)
     return review_report(checked, found, language)
 
 
@@ -163,12 +164,14 @@ def _language() -> str:
     return find_language(request.args.get("language", "en"))
 
 
-def _seat(replay: Replay) -> int | None:
-    seat = request.args.get("seat", type=int)
-    return None if seat is None else whole_number("seat", seat, 0, replay.options.players - 1)
+def _seat(players: int) -> int | None:
+    if not (text := request.args.get("seat")):
+        return None
+    return whole_number("seat", int(text) if re.fullmatch("[0-9]", text) else text, 0, players - 1)
 
 
-def _replay() -> Replay:
+def _replay() -> tuple[Replay, int | None]:
+    """The record in the body, and the seat that is asked for."""
     with refusing("notRecord"):
         data = _json("record")
         with refusing("newerRecord"):
@@ -178,8 +181,9 @@ def _replay() -> Replay:
     if len(given.moves) > MAX_REPLAY_MOVES:
         message = f"the page shows {MAX_REPLAY_MOVES:,} moves at most; use vandtia replay"
         raise Refusal("tooLong", message, limit=MAX_REPLAY_MOVES)
+    seat = _seat(given.players)
     try:
-        return Replay(given)
+        return Replay(given), seat
     except RecordError as fault:
         if at := re.match(r"record: move (\d+):", str(fault)):
             raise Refusal("wrongMove", str(fault), number=int(at[1])) from None
@@ -189,10 +193,15 @@ def _replay() -> Replay:
 def _json(source: str) -> Any:
     if not request.is_json:  # A form on another site cannot send this type.
         abort(415, "the body must be of the type application/json")
-    if (request.content_length or 0) > MAX_REQUEST_BYTES:
+    # Werkzeug cuts a body of no stated length at the limit without a word, so it gets a byte more.
+    request.max_content_length = MAX_REQUEST_BYTES + 1
+    if (request.content_length or len(request.get_data())) > MAX_REQUEST_BYTES:
         message = f"the {source} is larger than the limit of {MAX_REQUEST_BYTES // 2**20} MiB"
         raise Refusal("tooLarge", message, 413)
-    return parse_json(request.get_data().decode("utf-8-sig", "replace"), InputError, source)
+    try:
+        return parse_json(request.get_data().decode("utf-8-sig"), InputError, source)
+    except UnicodeDecodeError:
+        raise InputError(f"the {source} is not in UTF-8") from None
 
 
 def _body(schema: type[Body]) -> Body:

@@ -16,7 +16,7 @@ from vandtia_env.display.cards import card_sheet
 from vandtia_env.errors import InputError, OptionError
 from vandtia_env.play.lobby import Lobby
 from vandtia_env.play.refusals import Refusal
-from vandtia_env.play.routes import MAX_REQUEST_BYTES, api
+from vandtia_env.play.routes import api
 from vandtia_env.schema import whole_number
 
 HOST, USUAL_PORT = "127.0.0.1", 8710
@@ -32,12 +32,7 @@ _HEADERS = {
 def create_app(lobby: Lobby) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # The registry of Windows may say otherwise.
     app = Flask(__name__)
-    app.config.update(
-        LOBBY=lobby,
-        LOCK=threading.Lock(),
-        TRUSTED_HOSTS=[HOST, "localhost"],
-        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
-    )
+    app.config.update(LOBBY=lobby, LOCK=threading.Lock(), TRUSTED_HOSTS=[HOST, "localhost"])
     app.register_blueprint(api)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     app.add_url_rule("/cards.png", "cards", lambda: Response(_cards(), mimetype="image/png"))
