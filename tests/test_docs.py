@@ -12,7 +12,11 @@ from vandtia_env import authoring, errors, sb3, vandatta_v0, vandtia_v0
 from vandtia_env.learning.config import Config
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "checkpoints" / "README.md"]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    *sorted(ROOT.glob("docs/*.md")),
+    ROOT / "checkpoints" / "README.md",
+]
 
 
 def text(name):

@@ -5,10 +5,12 @@ import os
 import threading
 import tracemalloc
 import zipfile
+import zlib
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from command_line import run
 
 from vandtia_env import Record, load_config, vandatta_v1, vandtia_v1
@@ -17,6 +19,7 @@ from vandtia_env.errors import ConfigError, InputError, OptionError, PositionErr
 from vandtia_env.files import read_bytes, read_toml
 from vandtia_env.learning.imitation.fitting import imitate
 from vandtia_env.learning.overrides import parse_assignments
+from vandtia_env.learning.runtime import run_folder
 
 DOTTED = "a" + ".a" * 5_000
 
@@ -158,3 +161,17 @@ def test_the_place_of_a_gif_is_checked_before_the_record_is_read(tmp_path):
     (tmp_path / "game.gif").mkdir()
     said = run("replay", tmp_path / "missing.json", "--gif", tmp_path / "game.gif", status=2)
     assert "game.gif: is a folder" in said.stderr
+
+
+def test_a_number_too_long_to_write_is_refused_like_any_other():
+    with pytest.raises(OptionError, match="not a huge number"):
+        collect("greedy", game="vandtia", games=10**5_000)
+
+
+def test_a_runs_state_that_unpacks_past_its_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(run_folder, "MAX_DATA_BYTES", 2**20)
+    packed = np.frombuffer(zlib.compress(b" " * 2**26), np.uint8)
+    safetensors.numpy.save_file({"data.json.zlib": packed}, tmp_path / "state.safetensors")
+    with within_megabytes(16):
+        said = run("train", "--resume", "--out", tmp_path, status=2).stderr
+    assert "larger than the limit of 1 MiB" in said

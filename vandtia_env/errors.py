@@ -79,7 +79,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 def brief(value: object) -> str:
     """The `repr` of a user's value, cut to fit in a one-line message."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:  # Python writes no number of over 4,300 digits.
+        return "a huge number"
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 

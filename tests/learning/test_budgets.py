@@ -40,6 +40,14 @@ class Slow:
         return observation["action_mask"].argmax(axis=1)
 
 
+def slow_steps(clock, seconds):
+    def potential(observations):
+        clock.now += seconds
+        return 0 * observations[:, 0]
+
+    return potential
+
+
 @pytest.mark.parametrize("algorithm", ["selfplay", "sb3"])
 def test_a_slow_opponent_gets_rollouts_that_fit(algorithm, clock, tmp_path):
     opponent, ppo = Slow(clock, 0.002), {"rollout": 512, "overlap": True}
@@ -51,13 +59,16 @@ def test_a_slow_opponent_gets_rollouts_that_fit(algorithm, clock, tmp_path):
     assert result.steps > 2_000
 
 
+def test_no_iteration_is_begun_that_would_end_far_past_the_budget(clock, tmp_path):
+    config = tiny(minutes=0.2, opponents={"greedy": 1})
+    result = train(config, tmp_path, shaping=slow_steps(clock, 4))
+    assert result.seconds == pytest.approx(8, abs=0.1)
+    assert result.steps > 0
+
+
 @pytest.mark.parametrize(("a_move", "a_call"), [(1e-5, 0), (1e-3, 0), (1e-5, 4e-3)])
 def test_the_checks_take_a_tenth_at_most(a_move, a_call, clock, tmp_path):
-    def potential(observations):
-        clock.now += 0.1
-        return 0 * observations[:, 0]
-
-    yardstick, spent = Slow(clock, a_move, a_call), []
+    yardstick, potential, spent = Slow(clock, a_move, a_call), slow_steps(clock, 0.1), []
     config = tiny(minutes=1, evaluation={"against": yardstick, "times": 10, "games": 400})
     result = train(
         config, tmp_path, shaping=potential, on_progress=lambda *_: spent.append(yardstick.spent)

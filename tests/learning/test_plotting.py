@@ -97,6 +97,8 @@ def test_mistakes_are_named(run, tmp_path):
         ({"runs": []}, "1 to 40 runs"),
         ({"runs": tmp_path}, "no run folder"),
         ({"runs": run("b", log=LOG + "x,1\n")}, "line 5"),
+        ({"runs": run("d", log=LOG + "1,1,0,0,0,0,5\n")}, "line 5.*more cells"),
+        ({"runs": run("e", log=LOG.replace("entropy", "steps"))}, "'steps' twice"),
         ({"runs": run("c", log="a,b\n")}, "no rows"),
         ({"metrics": "entropi"}, "did you mean 'entropy'"),
         ({"x": "days"}, "steps, seconds"),

@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
-from vandtia_env import load_agent, load_config
+from vandtia_env import Checkpoint, load_agent, load_config
 from vandtia_env.errors import CheckpointError, IllegalMoveError, OptionError
 from vandtia_env.sb3 import CardVecEnv, SelfPlayCallback, checkpoint_of
 
@@ -222,3 +222,5 @@ def test_a_model_goes_by_the_name_that_sb3_knows(saved, name, tmp_path, monkeypa
     for spec in (name, tmp_path / name, config.init, *config.opponents):
         weights = load_agent(spec, game="vandtia", allow_code=False).network.policy.weight
         np.testing.assert_equal(weights, model.policy.action_net.weight.detach().numpy())
+    if name != "logs":
+        assert Checkpoint.load(name).game.name == "vandtia"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -157,7 +158,8 @@ class Checkpoint:
     @classmethod
     def load(cls, path: str | Path, game: str | Game | None = None) -> "Checkpoint":
         """Read and check a checkpoint or a MaskablePPO `.zip`. With `game`, refuse any other's."""
-        return cls.from_bytes(read_bytes(Path(path), CheckpointError, MAX_BYTES), path, game)
+        content = read_bytes(saved_as(Path(path)), CheckpointError, MAX_BYTES)
+        return cls.from_bytes(content, path, game)
 
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> "Checkpoint":
@@ -191,6 +193,11 @@ class Checkpoint:
             metadata.package_version,
             metadata.whim,
         )
+
+
+def saved_as(path: Path) -> Path:
+    """As Stable-Baselines3 finds a model: by the name itself, or else by that and `.zip`."""
+    return next(filter(os.path.exists, (path, Path(f"{path}.zip"))), path)
 
 
 def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadata]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vandtia_env.agents.base import Actor, Agent
 from vandtia_env.agents.champions import GENERATIONS, load_champion
-from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.checkpoint import Checkpoint, saved_as
 from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.agents.search import SearchAgent
@@ -102,11 +102,6 @@ def agent_file(spec: object) -> Path | None:
         files = path / AGENT_FILE, path / GRAPH_FILE, Path(f"{path}.zip")
         return next(filter(os.path.exists, files), files[0])
     return path if os.path.exists(path) or path.suffix or len(path.parts) > 1 else None
-
-
-def saved_as(path: Path) -> Path:
-    """As Stable-Baselines3 finds a model: by the name itself, or else by that and `.zip`."""
-    return next(filter(os.path.exists, (path, Path(f"{path}.zip"))), path)
 
 
 def game_of(spec: object) -> Game | None:

@@ -17,7 +17,7 @@ from vandtia_env.engine.history import MAX_LENGTH, WIDTH
 from vandtia_env.engine.registry import NAMES, find_game, versions_of
 from vandtia_env.errors import CheckpointError, OptionError, brief
 from vandtia_env.extras import require
-from vandtia_env.files import parse_json
+from vandtia_env.files import MAX_JSON_VALUES, parse_json
 from vandtia_env.schema import Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
@@ -154,7 +154,7 @@ class Graph:
         text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
         if text is None:
             return None
-        data = parse_json(text, CheckpointError, self.source)
+        data = parse_json(text, CheckpointError, self.source, MAX_JSON_VALUES)
         refuse_newer(data, FORMAT_VERSION, CheckpointError, self.source)
         return GraphMetadata.parse(data, CheckpointError, self.source)
 

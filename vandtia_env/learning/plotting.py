@@ -6,6 +6,7 @@ import json
 import math
 import os
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -99,15 +100,23 @@ def _read_log(path: Path) -> Log:
     lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         names = [name.strip().lower() for name in next(lines, [])]
-        cells = (zip(names, line, strict=False) for line in lines)
-        log = [{n: float(x.replace(",", ".")) for n, x in row if x.strip()} for row in cells]
+        log = [_numbers(names, line) for line in lines]
     except (csv.Error, ValueError) as fault:
         raise RunError(
             f"{path}: line {lines.line_num} is not numbers: {brief(str(fault))}"
         ) from None
+    if twice := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise RunError(f"{path}: it has the column {brief(twice[0])} twice")
     if not any(row.keys() >= AXES.keys() for row in log):
         raise RunError(f"{path}: it has no rows with the columns {' and '.join(AXES)}")
     return [{name: x for name, x in row.items() if abs(x) < _LARGEST} for row in log]
+
+
+def _numbers(names: list[str], cells: list[str]) -> dict[str, float]:
+    if any(cell.strip() for cell in cells[len(names) :]):
+        raise ValueError("it has more cells than the header")
+    pairs = zip(names, cells, strict=False)
+    return {name: float(cell.replace(",", ".")) for name, cell in pairs if cell.strip()}
 
 
 def _checked_metrics(runs: list[_Run], metrics: str | Sequence[str] | None) -> list[str]:

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from vandtia_env.agents.base import Actor
-from vandtia_env.agents.loading import builtin_names, names_code, saved_as
+from vandtia_env.agents.checkpoint import saved_as
+from vandtia_env.agents.loading import builtin_names, names_code
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.schema import plain_name

@@ -1,5 +1,6 @@
 """Spending a run's budget: a clock that does not count compiling, and rollouts that fit in it."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -10,8 +11,9 @@ from torch._dynamo import callback_handler
 
 from vandtia_env.learning.config import Config
 
-FEWEST_UPDATES = 10
-"""In a budget of minutes, however slow the network or the opponents are."""
+_PART = 0.1
+"""Of a budget of minutes: the most that an iteration is planned to take."""
+_SHORTEST = 2
 
 
 class Clock(event.Listener):  # type: ignore[misc]
@@ -60,18 +62,21 @@ class Budget:
     def __init__(self, config: Config) -> None:
         self.seconds = config.minutes and 60 * config.minutes
         self._steps, self._full_length = config.steps or 1, config.ppo.rollout
-        self._seconds_a_step = float("inf")
+        self._seconds_a_step: float | None = None
 
     def spent(self, steps: int, seconds: float) -> float:
-        """From 0 to 1."""
-        return min(1.0, seconds / self.seconds if self.seconds else steps / self._steps)
+        """From 0 to 1. It is all spent once the shortest iteration would go far past its end."""
+        if not self.seconds:
+            return min(1.0, steps / self._steps)
+        next_end = seconds + _SHORTEST * (self._seconds_a_step or 0)
+        return 1.0 if next_end > (1 + _PART) * self.seconds else min(1.0, seconds / self.seconds)
 
     def rollout_length(self, spent: float) -> int:
         """For the next iteration. Until one has been timed, it is the shortest there is."""
         if not self.seconds:
             return self._full_length
-        allowed = self.seconds * min(1 - spent, 1 / FEWEST_UPDATES)
-        return max(2, int(min(allowed / self._seconds_a_step, self._full_length)))
+        steps = self.seconds * min(1 - spent, _PART) / (self._seconds_a_step or math.inf)
+        return max(_SHORTEST, int(min(steps, self._full_length)))
 
     def note_iteration(self, length: int, seconds: float) -> None:
         self._seconds_a_step = seconds / length

@@ -23,6 +23,7 @@ from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE
 from vandtia_env.errors import CheckpointError, ConfigError, RunError, printable
 from vandtia_env.files import (
     cause_of,
+    check_size,
     make_folder,
     make_new_folder,
     parse_json,
@@ -38,6 +39,8 @@ from vandtia_env.user_code import is_from_user_code
 
 FORMAT_VERSION = 2
 MAX_STATE_BYTES = 16 * 2**30
+MAX_DATA_BYTES = 2**30
+"""Of the JSON in a state, once it is unpacked."""
 RUNS = Path("runs")
 
 _DATA = "data.json.zlib"
@@ -177,9 +180,12 @@ class RunFolder:
             return Config.parse(data, ConfigError)
 
     def write_state(self, state: State) -> None:
-        text = json.dumps(state.data | {"format_version": FORMAT_VERSION})
-        data = np.frombuffer(zlib.compress(text.encode(), 1), np.uint8)
-        self._write(self.state, safetensors.numpy.save(state.tensors | {_DATA: data}))
+        text = json.dumps(state.data | {"format_version": FORMAT_VERSION}).encode()
+        check_size(len(text), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
+        data = np.frombuffer(zlib.compress(text, 1), np.uint8)
+        content = safetensors.numpy.save(state.tensors | {_DATA: data})
+        check_size(len(content), MAX_STATE_BYTES, RunError, self.state)
+        self._write(self.state, content)
 
     def read_state(self) -> State:
         if not os.path.lexists(self.state):
@@ -190,7 +196,10 @@ class RunFolder:
         content = read_bytes(self.state, RunError, MAX_STATE_BYTES)
         with self.reading_state():
             tensors = safetensors.numpy.load(content)
-            text = zlib.decompress(tensors.pop(_DATA).tobytes()).decode()
+            packed = tensors.pop(_DATA).tobytes()
+            unpacked = zlib.decompressobj().decompress(packed, MAX_DATA_BYTES + 1)
+            check_size(len(unpacked), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
+            text = unpacked.decode()
         data: dict[str, Any] = parse_json(text, RunError, self.state)
         refuse_newer(data, FORMAT_VERSION, RunError, self.state)
         return State(tensors, data)
