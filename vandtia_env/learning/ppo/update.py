@@ -30,9 +30,10 @@ class PPO:
         rest = [weight for weight in self.weights if id(weight) not in map(id, matrices)]
         rest.sort(key=lambda weight: -weight.ndim)  # Stored runs have their moments in this order.
         dtype = fast_dtype(self.weights[0].device, max(map(len, matrices), default=0))
+        can_fuse = all(weight.is_contiguous() and weight.is_floating_point() for weight in rest)
         self.optimisers: tuple[Optimizer, Optimizer] = (
             Muon([{"params": matrices}], settings.weight_decay, dtype),
-            torch.optim.Adam([{"params": rest}], eps=1e-5, fused=True),
+            torch.optim.Adam([{"params": rest}], eps=1e-5, fused=can_fuse),
         )
 
     def update(
@@ -60,6 +61,9 @@ class PPO:
         loss, metrics = ppo_loss(prediction, batch, importance, self.settings, entropy_weight)
         self.policy.zero_grad()
         loss.backward()
+        for weight in self.weights:
+            if weight.grad is not None and weight.grad.is_sparse:
+                weight.grad = weight.grad.to_dense()
         self.group.average_gradients(self.weights)
         norm = torch.nn.utils.clip_grad_norm_(self.weights, self.settings.max_grad_norm)
         for optimiser in self.optimisers:

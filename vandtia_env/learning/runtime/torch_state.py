@@ -11,6 +11,7 @@ def pack(model: torch.nn.Module, *optimisers: Optimizer) -> Tensors:
     for number, optimiser in enumerate(optimisers):
         for index, moments in optimiser.state_dict()["state"].items():
             named |= {f"optimiser{number}.{index}.{name}": value for name, value in moments.items()}
+    named |= {name: value.float() for name, value in named.items() if value.dtype == torch.bfloat16}
     return {name: value.detach().cpu().numpy().copy() for name, value in named.items()}
 
 
