@@ -82,7 +82,7 @@ def export(
     if isinstance(source, NetworkAgent):
         content, method = _network_graph(source, game)
     elif isinstance(source, OnnxAgent) and temperature is None and game is source.game:
-        content, method = source.graph.content, "a copy of its graph"
+        content, method = _copy(source), "a copy of its graph"
     elif isinstance(source, OnnxAgent):
         raise AgentError(f"{source.name} is a {source.game.id} graph, which can only be copied")
     else:
@@ -102,6 +102,15 @@ def export(
     save_file(file, content, CheckpointError)
     largest = float(differences.max())
     return Export(str(file), game.id, method, len(differences), differing, largest, evaluation)
+
+
+def _copy(source: OnnxAgent) -> bytes:
+    import onnx
+
+    from vandtia_env.graphs.notes import remove_notes
+
+    remove_notes(model := onnx.load_from_string(source.graph.content))
+    return model.SerializeToString()
 
 
 def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
