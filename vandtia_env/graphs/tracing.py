@@ -66,8 +66,15 @@ class Trace:
     def call(
         self, model: onnx.ModelProto, prefix: str, inputs: dict[str, "Traced"], **like: Any
     ) -> list[Any]:
-        """The outputs named in `like` of another graph, which is copied in under `prefix`."""
-        inner = onnx.compose.add_prefix(model, prefix, rename_functions=False)
+        """The outputs named in `like` of another graph, which is copied in under `prefix`.
+        Its initializers keep their names."""
+        inner = onnx.compose.add_prefix(
+            model,
+            prefix,
+            rename_initializers=False,
+            rename_value_infos=False,
+            rename_functions=False,
+        )
         for name, value in inputs.items():
             self.graph.node.append(helper.make_node("Identity", [value.name], [prefix + name]))
         self.graph.node.extend(inner.graph.node)

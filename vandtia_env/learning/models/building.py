@@ -22,7 +22,10 @@ def build_policy(config: Config, tables: Sequence[Options], init: SavedAgent | N
         from vandtia_env.learning.models.own import OwnNetwork  # The exporter is slow to import.
 
         make = load_function(settings.module, "network.module")
-        own = OwnNetwork(make, game, settings.features, config.seed)
+        ppo = config.ppo
+        minibatch = min(ppo.minibatch, ppo.games * ppo.rollout * ppo.sample_share)
+        fewest_rows = 1 if minibatch < 4 else 8  # Not every decision can be learned from.
+        own = OwnNetwork(make, game, settings.features, config.seed, fewest_rows)
         if isinstance(init, Graph):
             own.start_from(init)
         return own
