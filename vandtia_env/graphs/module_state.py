@@ -225,7 +225,7 @@ def _is_holder(value: object) -> bool:
 @cache
 def _is_users_home(name: str) -> bool:
     file = getattr(sys.modules.get(name), "__file__", None)
-    return name == "__main__" or bool(file and is_users_file(file))
+    return name == "__main__" or name not in sys.modules or bool(file and is_users_file(file))
 
 
 def _items(holder: Any) -> list[tuple[Any, Any]]:

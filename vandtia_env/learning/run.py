@@ -125,8 +125,8 @@ class _Run:
         self.config, self.folder = config, folder
         self.shared_config = config.without_folders().as_data()
         self.game, self.table = find_game(config.game), config.tables()[0]
-        self.yardstick = seated(usable(config.evaluation.against), self.game, self.table)
         self.learner, self.run_log = start_learner(config, group, init), RunLog()
+        self.yardstick = seated(usable(config.evaluation.against), self.game, self.table)
         if state:
             with folder.reading_state():
                 self.learner.restore(state)

@@ -10,7 +10,7 @@ from vandtia_env.learning.config import Config
 from vandtia_env.learning.inputs import fit_encoding
 from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.policy import Policy
-from vandtia_env.learning.references import load_function
+from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.learning.saved_agents import Graph, SavedAgent
 
 
@@ -25,7 +25,8 @@ def build_policy(config: Config, tables: Sequence[Options], init: SavedAgent | N
         ppo = config.ppo
         minibatch = min(ppo.minibatch, ppo.games * ppo.rollout * ppo.sample_share)
         fewest_rows = 1 if minibatch < 4 else 8  # Not every decision can be learned from.
-        own = OwnNetwork(make, game, settings.features, config.seed, fewest_rows)
+        with at_home(settings.module):
+            own = OwnNetwork(make, game, settings.features, config.seed, fewest_rows)
         if isinstance(init, Graph):
             own.start_from(init)
         return own

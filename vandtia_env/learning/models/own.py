@@ -31,7 +31,7 @@ from vandtia_env.learning.inputs import Encoding, whole_encoding
 from vandtia_env.learning.models.policy import Policy, Prediction, Predictor, legal_actions
 from vandtia_env.learning.models.rehearsal import rehearse, take_twin, wake
 from vandtia_env.learning.runtime.devices import seeded
-from vandtia_env.learning.saved_agents import Graph, SavedAgent
+from vandtia_env.learning.saved_agents import DivergenceError, Graph, SavedAgent
 from vandtia_env.user_code import call_user_code, run_or_report
 
 
@@ -95,7 +95,7 @@ class OwnNetwork(Policy):
     ) -> Graph:
         graph = self._graph
         if not all(weight.isfinite().all() for weight in self.parameters() if weight.requires_grad):
-            raise FloatingPointError
+            raise DivergenceError
         content = graph.to_bytes(
             self.module, temperature, epsilon, self._state, steps=steps, config=config
         )

@@ -52,9 +52,9 @@ class SelfPlay:
 
         rng = np.random.default_rng(self._seed())
         tables = training_tables(config, rng)
+        policy = build_policy(config, tables, init)  # First, so that its modules keep their names.
         self.opponent_mix = OpponentMix(config, tables, rng)
         self.potential = load_potential(config.shaping)
-        policy = build_policy(config, tables, init)
         self.games = ManyGames(self.game, tables, np.zeros(len(tables), np.uint64), policy.history)
         self._use(policy)
         self._deal()
