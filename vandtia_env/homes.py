@@ -140,7 +140,7 @@ def _folder_of_loaded(name: str) -> str | None:
 
 def _folder_of(spec: ModuleSpec | None) -> str | None:
     """The one in which the module or the package was found."""
-    place = spec and next(iter(spec.submodule_search_locations or [spec.origin]), None)
+    place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
     return _real_parent(place) if place else None
 
 

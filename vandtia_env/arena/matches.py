@@ -58,6 +58,15 @@ class CutShort(Exception):
     """A match was told to stop in the middle. The games that had ended are no fair sample."""
 
 
+class _StoppableGames(LoggedGames):
+    must_stop: Callable[[], object] | None = None
+
+    def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
+        if self.must_stop and self.must_stop():
+            raise CutShort
+        super().step(rows, actions, mode)
+
+
 _Round = tuple[Outcomes, LoggedGames]
 
 
@@ -154,16 +163,15 @@ class Match:
         number, skipped = divmod(span.start, DEALS_A_ROUND)
         deal_seeds = seeds(self.seed, skipped + len(span), self.purpose, number)[skipped:]
         logged = self.archive.games - span.start * players if self.archive else 0
-        games = LoggedGames(self.game, self.options, deal_seeds.repeat(players), logged)
+        games = _StoppableGames(self.game, self.options, deal_seeds.repeat(players), logged)
+        games.must_stop = self.must_stop
         arrays, seats = games.arrays, games.rows % players
         sides = [
             agent.reseeded(derive(self.seed, self.purpose, span.start, side))
             for side, agent in enumerate(self.sides)
         ]
 
-        play_out(games, sides, seats, SKIP_FORCED, self.must_stop)
-        if not games.ended().all():
-            raise CutShort
+        play_out(games, sides, seats, SKIP_FORCED)
 
         winners = np.unpackbits(arrays.winners[:, None], axis=1, count=players, bitorder="little")
         wins = winners / np.maximum(winners.sum(axis=1, keepdims=True), 1)
@@ -181,13 +189,7 @@ class Match:
         return outcomes, games
 
 
-def play_out(
-    games: ManyGames,
-    sides: Sequence[Agent],
-    seats: Rows,
-    mode: int,
-    must_stop: Callable[[], object] | None = None,
-) -> None:
+def play_out(games: ManyGames, sides: Sequence[Agent], seats: Rows, mode: int) -> None:
     """Deal and play whole games, with the first side in `seats` and the others following it in
     playing order. The last side fills the seats that are left."""
     players = games.tables[0].players
@@ -195,6 +197,6 @@ def play_out(
     games.seat_agents(sides)
     games.deal(games.rows)
     try:
-        games.let_agents_play(sides, seating, games.rows, mode, must_stop)
+        games.let_agents_play(sides, seating, games.rows, mode)
     finally:
         games.abandon()

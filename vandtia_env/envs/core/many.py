@@ -1,6 +1,6 @@
 """Many games in preallocated arrays. The batch, the arena and the learners are built on this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -154,17 +154,9 @@ class ManyGames:
             self.arrays.always_asked[rows] = np.packbits(remembers, 1, "little")[:, 0]
 
     def let_agents_play(
-        self,
-        agents: Sequence[Agent],
-        seating: Seating,
-        rows: Rows,
-        mode: int = 0,
-        must_stop: Callable[[], object] | None = None,
+        self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0
     ) -> None:
-        """Play each of `rows` until it ends, or until it is the turn of a seat with no agent.
-
-        `must_stop` is asked before each round of moves.
-        """
+        """Play each of `rows` until it ends, or until it is the turn of a seat with no agent."""
         self.seat_agents(agents)
         self._spare_forced_turns(agents, seating, rows)
         status, player = self.arrays.states["status"], self.arrays.player
@@ -172,7 +164,7 @@ class ManyGames:
             on_turn = seating[rows, player[rows]]
             waiting = (on_turn != CALLER) & (status[rows] == RUNNING)
             rows, on_turn = rows[waiting], on_turn[waiting]
-            if not len(rows) or (must_stop and must_stop()):
+            if not len(rows):
                 return
             for index, agent in enumerate(agents):
                 if len(its_rows := rows[on_turn == index]):

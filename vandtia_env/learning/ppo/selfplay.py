@@ -40,6 +40,8 @@ from vandtia_env.learning.tables import training_tables
 
 
 class SelfPlay:
+    rollout: Rollout
+
     def __init__(self, config: Config, group: ProcessGroup, init: SavedAgent | None = None) -> None:
         self.config = config
         self.group = group
