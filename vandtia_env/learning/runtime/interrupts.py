@@ -27,6 +27,7 @@ class Interrupts:
         self._is_quiet = is_quiet
         self._previous: dict[signal.Signals, Any] = {}
         self._timer = threading.Timer(PATIENCE, self._lose_patience)
+        self._timer.daemon = True
         self._may_give_up = self._is_overdue = False
 
     def __enter__(self) -> Self:
