@@ -29,6 +29,7 @@ from vandtia_env.learning.runtime.process_group import ProcessGroup
 from vandtia_env.learning.runtime.run_folder import RunFolder, digest
 from vandtia_env.learning.runtime.run_log import RunLog
 from vandtia_env.learning.runtime.tensorboard import TensorBoardWriter
+from vandtia_env.learning.runtime.threads import on_one_thread
 from vandtia_env.learning.runtime.worker import Leader, serve
 from vandtia_env.learning.saved_agents import DivergenceError, SavedAgent
 from vandtia_env.learning.warm_start import warm_start
@@ -250,7 +251,7 @@ class _Run:
         """Whether there was time for it."""
         times, latest = self.config.evaluation.times, cache(self._latest)
         to_come = times - int(self._progress() * times)
-        with self.interrupts.impatient():
+        with self.interrupts.impatient(), on_one_thread():
             evaluation = self.checks.play(
                 lambda: self.learner.player(latest(), str(self.folder.agent)), to_come, is_first
             )

@@ -1,7 +1,8 @@
 """How many threads a learner uses, and running two of its jobs at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -31,6 +32,17 @@ def torch_threads(config: Config, workers: int, workers_here: int) -> int:
     is_narrow = network.activation == "relu" and max(network.hidden, default=0) <= NARROW
     useful = 1 if is_compiled and is_narrow else usable_cores() // workers_here
     return max(1, (config.threads or min(useful, MAX_USEFUL_THREADS)) - overlaps(config, workers))
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For many small calls of torch, each of which would wait for a core that is taken."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def side_by_side(
