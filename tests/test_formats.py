@@ -117,7 +117,7 @@ def test_the_features_that_checkpoints_read_stay_the_same(module):
     assert features_digest(module) == INTERFACE["features"][module.GAME.id]
 
 
-@pytest.mark.parametrize("name", ["run_vandtia", "run_vandatta", "run_sb3"])
+@pytest.mark.parametrize("name", ["run_vandtia", "run_vandatta", "run_sb3", "run_2"])
 def test_a_stored_run_resumes(name, tmp_path):
     folder = shutil.copytree(FIXTURES / name, tmp_path / name)
     before = log(folder)
