@@ -175,3 +175,9 @@ def test_a_runs_state_that_unpacks_past_its_limit_is_refused(tmp_path, monkeypat
     with within_megabytes(16):
         said = run("train", "--resume", "--out", tmp_path, status=2).stderr
     assert "larger than the limit of 1 MiB" in said
+
+
+def test_a_runs_state_that_lacks_its_checksum_is_damaged(tmp_path):
+    packed = np.frombuffer(zlib.compress(b"{}")[:-4], np.uint8)
+    safetensors.numpy.save_file({"data.json.zlib": packed}, tmp_path / "state.safetensors")
+    assert "is cut off" in run("train", "--resume", "--out", tmp_path, status=2).stderr

@@ -196,9 +196,11 @@ class RunFolder:
         content = read_bytes(self.state, RunError, MAX_STATE_BYTES)
         with self.reading_state():
             tensors = safetensors.numpy.load(content)
-            packed = tensors.pop(_DATA).tobytes()
-            unpacked = zlib.decompressobj().decompress(packed, MAX_DATA_BYTES + 1)
+            packed, stream = tensors.pop(_DATA).tobytes(), zlib.decompressobj()
+            unpacked = stream.decompress(packed, MAX_DATA_BYTES + 1)
             check_size(len(unpacked), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
+            if not stream.eof:
+                raise zlib.error(f"{_DATA} is cut off")
             text = unpacked.decode()
         data: dict[str, Any] = parse_json(text, RunError, self.state)
         refuse_newer(data, FORMAT_VERSION, RunError, self.state)
