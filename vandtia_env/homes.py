@@ -18,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
+SITE_PACKAGES = (*site.getsitepackages(), site.getusersitepackages())
 
 _lock = threading.RLock()
 _homes: dict[str, "Home"] = {}
@@ -85,7 +85,7 @@ class Home:
 
     def _leave(self, new: list[str], outside: list[str], hidden: dict[str, ModuleType]) -> None:
         """`new` are the folders that have come into `sys.path` during the call."""
-        ours = [f for f in new if not (str(f).startswith(_INSTALLED) or f in _homes)]
+        ours = [f for f in new if not (str(f).startswith(SITE_PACKAGES) or f in _homes)]
         self._folders[:0] = map(os.path.realpath, ours)
         names = self.names.union(*map(_names_in, ours)) & sys.modules.keys()
         own = [name for name in names if _folder_of_loaded(name) in self._folders]
@@ -131,7 +131,7 @@ def _names_in(folder: str) -> set[str]:
 def _is_installed(name: str) -> bool:
     if name in sys.stdlib_module_names or name in (__package__, "__main__"):
         return True
-    return bool((spec := PathFinder.find_spec(name, _INSTALLED)) and spec.origin)
+    return bool((spec := PathFinder.find_spec(name, SITE_PACKAGES)) and spec.origin)
 
 
 def _folder_of_loaded(name: str) -> str | None:

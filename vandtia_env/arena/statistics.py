@@ -54,7 +54,7 @@ def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> I
 
 def reward_interval(rewards: NDArray[np.float64], table: Options) -> Interval:
     """The same for the mean of a row of rewards for each deal."""
-    # Points can be far larger than they ever are, and a game from outside may not state its limit.
+    # Points stay far below their limit, and a game from outside may not state its own.
     bound = max(min(1.0, table.max_reward), float(abs(rewards).max()))
     scale = Scale(-bound, bound)
     return scale.rewards(share_interval(scale.share(rewards.mean(axis=1))))

@@ -3,7 +3,6 @@
 import inspect
 import linecache
 import re
-import site
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -13,11 +12,11 @@ import torch
 from torch import nn
 
 from vandtia_env.errors import ConfigError
+from vandtia_env.homes import SITE_PACKAGES
 
 _LIBRARIES: tuple[str | Path, ...] = (
     sysconfig.get_path("stdlib"),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
+    *SITE_PACKAGES,
     Path(torch.__file__).parent,
     Path(__file__).parents[1],
 )
