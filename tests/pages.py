@@ -9,9 +9,9 @@ from unittest import mock
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.play.lobby import Order
 from vandtia_env.play.server import listen
+from vandtia_env.runner.single import SingleGame
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = [

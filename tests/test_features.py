@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from vandtia_env import load_agent, vandatta_v0, vandtia_v0
+from vandtia_env.agents.features import Features
 from vandtia_env.errors import InputError
-from vandtia_env.features import Features
 
 
 @pytest.fixture

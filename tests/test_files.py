@@ -13,7 +13,14 @@ import pytest
 
 from vandtia_env import errors
 from vandtia_env.errors import InputError, command_line
-from vandtia_env.files import make_new_folder, read_text, save_file, save_new_file, saving, shipped
+from vandtia_env.support.files import (
+    make_new_folder,
+    read_text,
+    save_file,
+    save_new_file,
+    saving,
+    shipped,
+)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and permissions")
 

@@ -16,10 +16,10 @@ from command_line import run
 from vandtia_env import Record, load_config, vandatta_v1, vandtia_v1
 from vandtia_env.arena.collecting import collect
 from vandtia_env.errors import ConfigError, InputError, OptionError, PositionError, RecordError
-from vandtia_env.files import read_bytes, read_toml
-from vandtia_env.learning.imitation.fitting import imitate
+from vandtia_env.learning import run_folder
+from vandtia_env.learning.imitation import imitate
 from vandtia_env.learning.overrides import parse_assignments
-from vandtia_env.learning.runtime import run_folder
+from vandtia_env.support.files import read_bytes, read_toml
 
 DOTTED = "a" + ".a" * 5_000
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tables import SEEDS, choices, is_over, tables
 
-from vandtia_env.conformance import CHECKS, with_unseen_shuffled
+from vandtia_env.authoring import CHECKS, with_unseen_shuffled
 
 pytestmark = pytest.mark.slow
 any_game = given(data=st.data(), seed=SEEDS)

@@ -6,7 +6,6 @@ towards those that earned more. The opponents are `greedy` in half the games, an
 python training/tune_heuristic.py --column 4 --column 5 --players 4 --rule preset=shithead
 """
 
-from importlib import import_module
 from typing import Annotated, Any
 
 import numpy as np
@@ -29,7 +28,7 @@ def main(
     seed: int = 0,
 ) -> None:
     tables = [game_and_options(game, number, rule) for number in players]
-    bot = import_module(f"vandtia_env.games.{tables[0][0].name}.bots.heuristic")
+    bot: Any = tables[0][0].scripted["heuristic"]
 
     @kernel(bot)
     def choose(weights: Any, rows: Any, seen: Any, masks: Any, rng: Any, actions: Any) -> None:

@@ -5,13 +5,22 @@ import re
 import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 """Also what reorders text, and what stands for a byte of a name that is not UTF-8."""
 
 
 class InputError(ValueError):
-    """Something that the caller gave cannot be used. The message names the cause."""
+    """Something that the caller gave cannot be used. The message names the cause.
+
+    `cause` has it as data, where a program can act on it: the `keys` of the options or rules that
+    are at fault, the `reason` that a position is impossible, or the number of a record's `move`.
+    """
+
+    def __init__(self, *message: object, **cause: Any) -> None:
+        super().__init__(*message)
+        self.cause = cause
 
     def __str__(self) -> str:
         return printable(super().__str__(), keep="\n\t")

@@ -1,35 +1,16 @@
 """Vändåtta. docs/vandatta.md has its rules and its observation."""
 
-from collections.abc import Callable
-from functools import partial, partialmethod
+from vandtia_env.envs.modules import PUBLIC_NAMES, EnvOfOneGame, makers_of, tables_of
+from vandtia_env.games.vandatta import V0
 
-from vandtia_env.envs.aec import CardEnv
-from vandtia_env.envs.batch import Batch
-from vandtia_env.envs.parallel import CardParallelEnv
-from vandtia_env.games.vandatta import V0 as GAME
+__all__ = PUBLIC_NAMES
 
-__all__ = [
-    "CARDS",
-    "GAME",
-    "HIDDEN",
-    "HISTORY",
-    "LAYOUT",
-    "MOVES",
-    "batch",
-    "env",
-    "parallel_env",
-    "raw_env",
-]
-
-CARDS, MOVES = GAME.cards, GAME.moves
-LAYOUT, HIDDEN, HISTORY = GAME.layout, GAME.hidden_layout, GAME.history
+GAME = V0
+CARDS, MOVES, LAYOUT, HIDDEN, HISTORY = tables_of(GAME)
 
 
-class raw_env(CardEnv):
-    metadata = CardEnv.metadata | {"name": GAME.id}
-    __init__ = partialmethod(CardEnv.__init__, GAME)
+class raw_env(EnvOfOneGame, game=GAME):
+    pass
 
 
-env: Callable[..., raw_env] = raw_env
-parallel_env = partial(CardParallelEnv, GAME)
-batch = partial(Batch, GAME)
+env, parallel_env, batch = makers_of(raw_env)

@@ -5,7 +5,7 @@ import pytest
 from runs import situations
 
 from vandtia_env import evaluate, load_agent, vandatta_v1, vandtia_v1
-from vandtia_env.files import shipped
+from vandtia_env.support.files import shipped
 
 HOUSE_RULES = {"vandtia": {"preset": "shithead"}, "vandatta": {"draw_two_card": "2"}}
 V1 = {"vandtia": vandtia_v1, "vandatta": vandatta_v1}

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from vandtia_env import Record, evaluate, register_game, tournament
-from vandtia_env.arena.sequential import Evidence
-from vandtia_env.arena.statistics import Scale
+from vandtia_env.arena.statistics import Evidence, Scale
 from vandtia_env.authoring import Options
 
 SHITHEAD = {"game": "vandtia", "players": 4, "preset": "shithead"}

@@ -6,8 +6,7 @@ import pytest
 from command_line import run
 
 from vandtia_env import evaluate, load_agent, vandtia_v0
-from vandtia_env.arena.sequential import Evidence
-from vandtia_env.arena.statistics import ratio_interval, share_interval
+from vandtia_env.arena.statistics import Evidence, ratio_interval, share_interval
 from vandtia_env.envs.records import Record
 from vandtia_env.errors import InputError
 

@@ -8,7 +8,7 @@ from command_line import run
 from PIL import Image
 
 from vandtia_env import evaluate, load_agent
-from vandtia_env.arena.ratings import fit_ratings
+from vandtia_env.arena.statistics import fit_ratings
 from vandtia_env.arena.tournaments import pairings, tournament
 from vandtia_env.errors import InputError
 

@@ -11,7 +11,7 @@ import pytest
 from command_line import run
 from runs import write_config
 
-from vandtia_env.files import shipped
+from vandtia_env.support.files import shipped
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_folder_in_the_way_of_a_run_is_named(tmp_path):
 def test_help_loads_nothing_heavy():
     program = "import sys, vandtia_env.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "vandtia_env.cli.commands.train" in loaded.stdout.split()
+    assert "vandtia_env.cli.training" in loaded.stdout.split()
     assert not {"numba", "torch", "pydantic", "flask", "PIL"} & set(loaded.stdout.split())
 
 
@@ -139,8 +139,8 @@ def test_bench_names_a_missing_peer():
 @pytest.mark.slow
 @pytest.mark.parametrize(("target", "is_reached"), [(0.0, True), (1.1, False)])
 def test_bench_times_each_learner_to_its_target(target, is_reached, monkeypatch):
-    monkeypatch.setattr("vandtia_env.bench.learning_time.TARGETS", {"vandatta": target})
-    monkeypatch.setattr("vandtia_env.bench.learning_time.LIMIT", 0.01)
+    monkeypatch.setattr("vandtia_env.bench.learners.TARGETS", {"vandatta": target})
+    monkeypatch.setattr("vandtia_env.bench.learners.LIMIT", 0.01)
     report = json.loads(run("bench", "--game", "vandatta", "--only", "target", "--json").stdout)
     seconds = report["seconds_to_target"]["vandatta"]
     assert [bool(taken) for taken in seconds.values()] == [is_reached] * 3

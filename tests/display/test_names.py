@@ -1,7 +1,6 @@
 import pytest
 
-from vandtia_env.display.names import MAX_LETTERS, labels
-from vandtia_env.display.words import agent_name
+from vandtia_env.display.words import MAX_LETTERS, agent_name, labels
 
 
 def test_equal_names_are_numbered_from_one_in_playing_order():

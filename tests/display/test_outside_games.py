@@ -7,7 +7,7 @@ from vandtia_env import CardEnv, Replay
 from vandtia_env.errors import InputError
 from vandtia_env.play.questions import Question
 from vandtia_env.play.review import review
-from vandtia_env.play.watching import watch
+from vandtia_env.play.sitting import watch
 
 POSITION = {"cards": "K J Q", "moves": "bet"}
 

@@ -13,11 +13,11 @@ from vandtia_env.display.reasons import why_not
 from vandtia_env.display.spectator import Spectator
 from vandtia_env.display.text import as_text
 from vandtia_env.display.words import Narrator
+from vandtia_env.engine.positions import rank_of
 from vandtia_env.engine.registry import find_game
-from vandtia_env.envs.core.single import SingleGame
+from vandtia_env.engine.typed_moves import read_move
 from vandtia_env.envs.records import ENDINGS
-from vandtia_env.games.shared.notation import rank_of
-from vandtia_env.games.shared.typed_moves import read_move
+from vandtia_env.runner.single import SingleGame
 
 RULES_V0 = ["swap", "jokers", "sevens_reset", "no_special_finish", "free_pickup", "play_to_last"]
 RANK_RULES = {"low_card": 7, "glass_card": 3, "skip_card": 8, "reverse_card": 9}

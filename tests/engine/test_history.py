@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tables import SEEDS, Table, choices, is_over, legal_moves, tables
 
 from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
-from vandtia_env.conformance import with_unseen_shuffled
+from vandtia_env.authoring import with_unseen_shuffled
 from vandtia_env.errors import OptionError, PositionError
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from vandtia_env.agents.features import Features
 from vandtia_env.errors import IllegalMoveError
-from vandtia_env.features import Features
 
 
 def make(game, games=None, **options):

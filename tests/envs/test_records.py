@@ -12,11 +12,10 @@ from hypothesis import strategies as st
 
 from vandtia_env import load_agent, vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 from vandtia_env.engine.kernels import SKIP_FORCED
-from vandtia_env.envs.core.many import ManyGames
-from vandtia_env.envs.recording import record_deal
-from vandtia_env.envs.records import Record
+from vandtia_env.envs.records import Record, record_deal
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import NotResetError, RecordError
+from vandtia_env.runner.many import ManyGames
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TABLES = [

@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, NormalizeObservation, RecordEpisodeStatistics
 
 from vandtia_env import load_agent
-from vandtia_env.agents.scripted import ScriptedAgent
+from vandtia_env.agents.base import ScriptedAgent
 from vandtia_env.envs.masked import MaskInObservation
 from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError
 

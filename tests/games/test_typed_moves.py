@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vandtia_env import vandatta_v0, vandtia_v0
+from vandtia_env.engine.typed_moves import read_move
 from vandtia_env.errors import UnknownMoveError
-from vandtia_env.games.shared.typed_moves import read_move
 
 
 def test_every_move_is_read_from_its_name_in_any_case(module):

@@ -1,7 +1,6 @@
 """The features as array operations, in NumPy and in a graph, against the compiled original."""
 
 from functools import cache
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -10,8 +9,8 @@ from hypothesis import strategies as st
 from tables import tables
 
 from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
+from vandtia_env.agents.features import Features
 from vandtia_env.agents.onnx_graph import import_onnxruntime
-from vandtia_env.features import Features
 from vandtia_env.graphs.policy import trace_features
 from vandtia_env.graphs.samples import sample_turns, varied_tables
 from vandtia_env.graphs.tracing import Trace
@@ -32,7 +31,7 @@ def session_of(game):
 
 def assert_same_features(game, observations, masks):
     wanted = Features(game).encode(observations, masks)
-    encode = import_module(f"vandtia_env.games.{game.name}.array_features").encode
+    encode = game.array_features
     in_graph = session_of(game).run(None, {"observation": observations.astype(np.float32)})
     for features, actions in (encode(game, observations.astype(np.int64)), in_graph):
         differing = np.flatnonzero((features != wanted.features).any(axis=0))

@@ -6,9 +6,9 @@ import torch
 from torch import nn
 
 from vandtia_env import evaluate, load_agent, vandatta_v0
+from vandtia_env.agents.features import Features
 from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.errors import InputError
-from vandtia_env.features import Features
 from vandtia_env.graphs.modules import ModuleGraph, export_module, weights_of
 from vandtia_env.graphs.samples import sample_turns
 

@@ -11,7 +11,7 @@ from runs import log, running, saved_steps, tiny, weights, write_config
 
 from vandtia_env import train
 from vandtia_env.cli import progress
-from vandtia_env.learning.runtime import budget, interrupts
+from vandtia_env.learning import budget
 
 pytestmark = pytest.mark.slow
 
@@ -117,7 +117,7 @@ def test_a_signal_gives_up_on_an_agent_that_never_answers(part, tmp_path, monkey
                 pytest.fail("it was waited for")
             return observation["action_mask"].argmax(axis=1)
 
-    monkeypatch.setattr(interrupts, "PATIENCE", 0.05)
+    monkeypatch.setattr(budget, "PATIENCE", 0.05)
     agent, folder = Stuck(), tmp_path / "stuck"
     config = tiny(**{part: {agent: 1} if part == "opponents" else {"against": agent}})
     train(config, tmp_path / "unbroken")

@@ -11,15 +11,14 @@ import torch
 from runs import tiny
 
 from vandtia_env.errors import ConfigError, RunError
-from vandtia_env.learning import algorithms
+from vandtia_env.learning import process_group, workers
 from vandtia_env.learning.config import Config
+from vandtia_env.learning.machine import fast_dtype, find_device
 from vandtia_env.learning.ppo import selfplay
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.ppo.update import PPO
+from vandtia_env.learning.process_group import ProcessGroup, backend_for
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime import launch
-from vandtia_env.learning.runtime.devices import fast_dtype, find_device
-from vandtia_env.learning.runtime.process_group import ProcessGroup, backend_for
 
 
 @pytest.fixture
@@ -85,9 +84,11 @@ def test_workers_get_the_platforms_loopback(platform, name, monkeypatch):
         raise OSError(env.get("GLOO_SOCKET_IFNAME"))
 
     monkeypatch.delenv("GLOO_SOCKET_IFNAME", raising=False)
-    monkeypatch.setattr(launch, "sys", SimpleNamespace(platform=platform, executable="", path=[]))
-    monkeypatch.setattr(launch.subprocess, "Popen", no_process)
-    with pytest.raises(OSError, match=f"^{name}$"), launch.assemble(2):
+    monkeypatch.setattr(
+        process_group, "sys", SimpleNamespace(platform=platform, executable="", path=[])
+    )
+    monkeypatch.setattr(process_group.subprocess, "Popen", no_process)
+    with pytest.raises(OSError, match=f"^{name}$"), process_group.assemble(2):
         pass
     assert "GLOO_SOCKET_IFNAME" not in os.environ
 
@@ -119,9 +120,9 @@ def test_running_out_of_memory_is_named(tmp_path, monkeypatch):
 def test_torch_gets_a_workers_cores_only_where_it_has_use_for_them(network, threads, monkeypatch):
     chosen = []
     monkeypatch.setattr(torch, "set_num_threads", chosen.append)
-    monkeypatch.setattr("vandtia_env.learning.runtime.threads.usable_cores", lambda: 6)
-    monkeypatch.setattr(algorithms, "SelfPlay", lambda *_: None)
-    algorithms.start_learner(Config(network=network), ProcessGroup(local_size=2))
+    monkeypatch.setattr("vandtia_env.learning.machine.usable_cores", lambda: 6)
+    monkeypatch.setattr(workers, "SelfPlay", lambda *_: None)
+    workers.start_learner(Config(network=network), ProcessGroup(local_size=2))
     assert chosen == [threads]
 
 

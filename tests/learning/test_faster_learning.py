@@ -9,10 +9,10 @@ from runs import TINY, at_step, tiny, weights, write_config
 
 from vandtia_env.errors import ConfigError, InputError
 from vandtia_env.learning.config import load_config
-from vandtia_env.learning.ppo.sampling import prioritised_sample
 from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.ppo.update import prioritised_sample
+from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime.process_group import ProcessGroup
 
 
 def test_a_sample_favours_large_advantages_and_its_weights_undo_that():

@@ -10,7 +10,7 @@ from runs import log
 from vandtia_env import Checkpoint, load_agent
 from vandtia_env.arena.collecting import collect
 from vandtia_env.errors import InputError
-from vandtia_env.learning.imitation.fitting import imitate
+from vandtia_env.learning.imitation import imitate
 
 DOCUMENTED = ("observation", "action_mask", "action", "player", "episode", "reward")
 

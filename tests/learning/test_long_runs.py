@@ -14,10 +14,9 @@ from runs import at_step, files, log, running, saved_steps, tiny, weights, write
 from vandtia_env import load_agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.errors import RunError
-from vandtia_env.learning import run
+from vandtia_env.learning import run, run_folder
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime import run_folder
 
 pytestmark = pytest.mark.slow
 

@@ -18,7 +18,7 @@ from vandtia_env import Features, export, load_agent, train, vandatta_v0
 from vandtia_env.errors import InputError
 from vandtia_env.graphs.modules import export_module
 from vandtia_env.learning.ppo.selfplay import SelfPlay
-from vandtia_env.learning.runtime.process_group import ProcessGroup
+from vandtia_env.learning.process_group import ProcessGroup
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::FutureWarning")]
 

@@ -11,12 +11,12 @@ from torch import nn
 from training_scripts import intervals
 
 from vandtia_env import load_agent, vandatta_v0
+from vandtia_env.agents.features import Features
 from vandtia_env.errors import ConfigError, InputError, RunError
-from vandtia_env.features import Features
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime.process_group import ProcessGroup
 
 pytestmark = pytest.mark.slow
 

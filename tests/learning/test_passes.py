@@ -8,8 +8,8 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from vandtia_env.learning.models.passes import dense_pass, sparse_pass
-from vandtia_env.nn.products import sparse_product
+from vandtia_env.learning.models.mlp import dense_pass, sparse_pass
+from vandtia_env.learning.models.products import sparse_product
 
 SIZES = st.integers(1, 300)
 

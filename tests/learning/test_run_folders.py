@@ -13,9 +13,9 @@ from runs import files, saved_steps, tiny, write_config
 
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.errors import ConfigError, RunError
-from vandtia_env.files import shipped
 from vandtia_env.learning.run import train
 from vandtia_env.learning.run_folder import RunFolder
+from vandtia_env.support.files import shipped
 
 CHAMPION = shipped("checkpoints") / "vandtia_v0.safetensors"
 RELEASED = Path(__file__).parents[1] / "fixtures" / "run_vandtia"

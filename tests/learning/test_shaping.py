@@ -7,8 +7,8 @@ from runs import tiny
 from vandtia_env.errors import ConfigError, RunError
 from vandtia_env.learning.ppo.advantages import costs, estimate_advantages, seat_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime.process_group import ProcessGroup
 
 pytestmark = pytest.mark.slow
 

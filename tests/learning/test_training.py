@@ -18,8 +18,8 @@ from vandtia_env.learning.config import load_config
 from vandtia_env.learning.models.policy import OUTCOME
 from vandtia_env.learning.ppo.advantages import costs, estimate_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime.process_group import ProcessGroup
 
 pytestmark = pytest.mark.slow
 

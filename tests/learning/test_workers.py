@@ -13,8 +13,8 @@ import pytest
 from runs import log, running, saved_steps, tiny, write_config
 
 from vandtia_env.errors import RunError
+from vandtia_env.learning import process_group
 from vandtia_env.learning.run import train
-from vandtia_env.learning.runtime import launch
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +24,7 @@ EACH_RANK = """
 import hashlib, json, sys
 from runs import tiny
 from vandtia_env.learning.ppo.selfplay import SelfPlay
-from vandtia_env.learning.runtime.launch import assemble
+from vandtia_env.learning.process_group import assemble
 
 def fingerprint(learner):
     weights = (weight.detach().numpy().tobytes() for weight in learner.policy.parameters())
@@ -107,7 +107,7 @@ def test_when_a_worker_is_killed_the_other_exits_and_the_run_resumes(victim, tmp
 
 
 def test_a_worker_that_dies_at_the_start_stops_the_leader(tmp_path, monkeypatch):
-    monkeypatch.setattr(launch, "_WORKER", "raise SystemExit(1)")
+    monkeypatch.setattr(process_group, "_WORKER", "raise SystemExit(1)")
     with pytest.raises(RunError, match="a worker stopped before training began"):
         train(tiny(), tmp_path / "run", workers=2)
     assert not (tmp_path / "run").exists()
@@ -128,7 +128,9 @@ def test_a_second_ctrl_c_stops_a_leader_that_waits_for_a_worker(tmp_path):
 
 def test_workers_outwait_an_evaluation_and_get_the_callers_objects(tmp_path, monkeypatch):
     impatient = "import datetime, torch.distributed as d; d.distributed_c10d.default_pg_timeout = "
-    monkeypatch.setattr(launch, "_WORKER", f"{impatient}datetime.timedelta(0, 3); {launch._WORKER}")
+    monkeypatch.setattr(
+        process_group, "_WORKER", f"{impatient}datetime.timedelta(0, 3); {process_group._WORKER}"
+    )
 
     class Slow:
         batched, has_slept = True, False

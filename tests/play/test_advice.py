@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from vandtia_env import load_agent, vandatta_v1, vandtia_v1
 from vandtia_env.agents.loading import builtin_names
-from vandtia_env.envs.core.single import SingleGame
 from vandtia_env.errors import InputError
 from vandtia_env.play.advice import advise, hint
 from vandtia_env.play.questions import Question
+from vandtia_env.runner.single import SingleGame
 
 AT_A_REAL_TABLE = {
     "pile": "5 6",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vandtia_env.sb3.rows import rows_of
+from vandtia_env.sb3.vec_env import rows_of
 
 
 @pytest.mark.parametrize(

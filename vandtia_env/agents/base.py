@@ -1,4 +1,4 @@
-"""What an agent is, and what it is given when it is asked for a move."""
+"""What an agent is, what it is given when it is asked for a move, and the scripted ones."""
 
 import copy
 import itertools
@@ -16,13 +16,15 @@ from vandtia_env.agents.observations import (
     take_rows,
 )
 from vandtia_env.agents.versions import compatible_versions
-from vandtia_env.arrays import Actions, Int8s, Int16s, Int64s
+from vandtia_env.engine.contract import Bot
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
+from vandtia_env.engine.kernels import script_kernel
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.errors import AgentError
+from vandtia_env.support.arrays import Actions, Int8s, Int16s, Int64s
 
 _episodes = itertools.count()
 
@@ -154,3 +156,20 @@ class Agent(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.game.title} agent {self.name}>"
+
+
+class ScriptedAgent(Agent):
+    def __init__(self, game: Game, name: str, seed: int | None) -> None:
+        super().__init__(game, name, seed)
+        self._script = name  # A caller may give the agent another name.
+
+    @property
+    def script(self) -> Bot:
+        """The module with its compiled `choose`, which reads any version's observations."""
+        return self.game.scripted[self._script]
+
+    def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        self.version_of(observations, masks)
+        actions = np.empty(len(masks), np.int64)
+        script_kernel(self.script)(observations, masks, self.rng, actions)
+        return actions

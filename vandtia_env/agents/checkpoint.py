@@ -12,15 +12,21 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import Field
 
-from vandtia_env import __version__
-from vandtia_env.agents.importers import sb3_zip
-from vandtia_env.agents.importers.sb3_model import SavedPolicy
-from vandtia_env.agents.network import NetworkAgent, checked_network, checked_sampling
+from vandtia_env.agents import sb3_files
+from vandtia_env.agents.network import (
+    Layer,
+    Network,
+    NetworkAgent,
+    checked_network,
+    checked_sampling,
+)
+from vandtia_env.agents.sb3_files import SavedPolicy
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.errors import CheckpointError, OptionError
-from vandtia_env.files import (
+from vandtia_env.support import __version__
+from vandtia_env.support.files import (
     MAX_JSON_VALUES,
     check_size,
     parse_json,
@@ -28,8 +34,7 @@ from vandtia_env.files import (
     readable_json,
     save_file,
 )
-from vandtia_env.nn.network import Layer, Network
-from vandtia_env.schema import Real, Schema, Whole, refuse_newer
+from vandtia_env.support.schema import Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 2
 MAX_BYTES = 512 * 2**20
@@ -37,13 +42,6 @@ MAX_WIDTH = 8_192
 MAX_LAYERS = 16
 
 _METADATA_KEY = "vandtia_env"
-_DIGESTS_OF_FORMAT_1 = {
-    ("vandtia_v0", False): "10ab52fb80d40331",
-    ("vandtia_v0", True): "601e3cc04d5909d6",
-    ("vandatta_v0", False): "ed60577eb9acc0a9",
-    ("vandatta_v0", True): "2c85cbdf6949a486",
-}
-"""By game, and whether the network reads features. Files of that format state no digest."""
 
 Tensors = dict[str, NDArray[Any]]
 Widths = Annotated[list[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS)]
@@ -163,8 +161,8 @@ class Checkpoint:
 
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> "Checkpoint":
-        if sb3_zip.is_zip(content):
-            return cls.from_sb3(sb3_zip.read_policy(content, source, MAX_BYTES), source, game)
+        if sb3_files.is_zip(content):
+            return cls.from_sb3(sb3_files.read_policy(content, source, MAX_BYTES), source, game)
         return cls._checked(*_read_safetensors(content, source), source, game)
 
     @classmethod
@@ -254,7 +252,7 @@ def _game_of(metadata: _Metadata, source: object) -> Game:
             f"but this version of vandtia_env has {' and '.join(game.id for game in versions)}"
         )
     features = bool(metadata.network.features)
-    digest = metadata.layout_digest or _DIGESTS_OF_FORMAT_1.get((game.id, features))
+    digest = metadata.layout_digest  # Format 1 states none.
     if digest not in (None, layout_digest(game, features)):
         raise CheckpointError(
             f"{source}: made for another layout of {game.id}: the columns or moves that it "

@@ -1,23 +1,21 @@
 """Finding an agent by name, by path, by the name of its code, or as it is."""
 
 import os
-import pkgutil
 from pathlib import Path
 
-from vandtia_env.agents.base import Actor, Agent
-from vandtia_env.agents.champions import GENERATIONS, load_champion
+from vandtia_env.agents.base import Actor, Agent, ScriptedAgent
+from vandtia_env.agents.champions import load_champion
 from vandtia_env.agents.checkpoint import Checkpoint, saved_as
 from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.agents.scripted import ScriptedAgent
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import AgentError, brief, unknown
-from vandtia_env.extras import require
-from vandtia_env.schema import plain_name
-from vandtia_env.user_code import home_of, import_code, is_code_name, run_or_report
+from vandtia_env.support.extras import plugins
+from vandtia_env.support.schema import plain_name
+from vandtia_env.support.user_code import home_of, import_code, is_code_name, run_or_report
 
 AgentSpec = str | os.PathLike[str] | Actor
 """A built-in agent's name, a file, a run folder, `module:name`, or any object with `act`."""
@@ -29,7 +27,7 @@ _SEARCHERS = ("search", "ismcts")
 
 
 def builtin_names(game: Game) -> list[str]:
-    return [*game.scripted, *(["champion", "search"] if game.name in GENERATIONS else [])]
+    return [*game.scripted, *(["champion", "search"] if game.champions else [])]
 
 
 def load_agent(
@@ -146,9 +144,7 @@ def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Ag
     if kind == "search":
         guide = load_champion(game)
         return SearchAgent(guide.game, guide, *budgets).reseeded(seed)
-    require("openspiel", "pyspiel")
-    ismcts: Agent = pkgutil.resolve_name("vandtia_env.openspiel:ISMCTSAgent")(game, *budgets)
-    return ismcts.reseeded(seed)
+    return plugins[kind]()(game, *budgets).reseeded(seed)
 
 
 def _budget(name: str, given: int | None) -> int | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.agents.inference import Packed, Scratch, new_scratch, output, run
 from vandtia_env.engine import referee
 from vandtia_env.engine.bits import lowest_bit
 from vandtia_env.engine.contract import Encoder, Observer, Rules
@@ -16,7 +17,6 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import RNG, STRIDE, fraction, scramble
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING, struct
-from vandtia_env.nn.inference import Packed, Scratch, new_scratch, output, run
 
 MOVES_AN_EVALUATION = 16
 """Work is counted in moves of the engine, and a pass through the network counts as this many."""

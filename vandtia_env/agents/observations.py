@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Int8s, Int16s, Int64s, Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.jit import kernel
 from vandtia_env.errors import AgentError, brief
+from vandtia_env.support.arrays import Int8s, Int16s, Int64s, Rows
 
 _NUMERIC = "biuf"
 

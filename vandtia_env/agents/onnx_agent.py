@@ -13,13 +13,13 @@ from vandtia_env.agents.network import checked_sampling, gumbel, softmax
 from vandtia_env.agents.observations import read_history
 from vandtia_env.agents.onnx_graph import Graph
 from vandtia_env.agents.versions import converted, refuse_unseen_rules
-from vandtia_env.arrays import Actions, Floats, Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.options import Options
 from vandtia_env.errors import CheckpointError
-from vandtia_env.files import read_bytes
+from vandtia_env.support.arrays import Actions, Floats, Int8s
+from vandtia_env.support.files import read_bytes
 
 
 class OnnxAgent(Agent):

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from vandtia_env import __version__
 from vandtia_env.agents.base import Turns
 from vandtia_env.agents.versions import compatible_versions
-from vandtia_env.arrays import Floats
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import MAX_LENGTH, WIDTH
-from vandtia_env.engine.registry import NAMES, find_game, versions_of
+from vandtia_env.engine.registry import all_games, find_game
 from vandtia_env.errors import CheckpointError, OptionError, brief
-from vandtia_env.extras import require
-from vandtia_env.files import MAX_JSON_VALUES, parse_json
-from vandtia_env.schema import Real, Schema, Whole, refuse_newer
+from vandtia_env.support import __version__
+from vandtia_env.support.arrays import Floats
+from vandtia_env.support.extras import require
+from vandtia_env.support.files import MAX_JSON_VALUES, parse_json
+from vandtia_env.support.schema import Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
 METADATA_KEY = "vandtia_env"
@@ -168,7 +168,7 @@ class Graph:
         elif wanted and not isinstance(width, int):
             game = wanted
         else:
-            known = allowed + [version for name in NAMES for version in versions_of(name)]
+            known = allowed + list(all_games())
             fitting = [version for version in known if version.layout.size == width]
             if not fitting:
                 sizes = (f"{version.id} has {version.layout.size}" for version in allowed or known)

@@ -13,25 +13,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.champions import Specialists
+from vandtia_env.agents.inference import FAST_MATH
 from vandtia_env.agents.lookahead import (
     MOVES_AN_EVALUATION,
     RolloutMemory,
     new_rollout_memory,
     play_out,
 )
-from vandtia_env.agents.network import NetworkAgent, gumbel, softmax
-from vandtia_env.agents.specialists import Specialists
+from vandtia_env.agents.network import Network, NetworkAgent, gumbel, softmax
 from vandtia_env.agents.versions import converted
-from vandtia_env.arrays import Actions, Floats, Int8s
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
 from vandtia_env.engine.rng import next_word
 from vandtia_env.engine.state import struct
 from vandtia_env.errors import AgentError
-from vandtia_env.nn.blocks import FAST_MATH
-from vandtia_env.nn.network import Network
-from vandtia_env.schema import whole_number
+from vandtia_env.support.arrays import Actions, Floats, Int8s
+from vandtia_env.support.schema import whole_number
 
 DEFAULT_BUDGET = 6_000
 MAX_BUDGET = 10**7

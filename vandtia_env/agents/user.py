@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from vandtia_env.agents.base import Actor, Agent, Turns
-from vandtia_env.arrays import Actions, Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import MAX_LENGTH
 from vandtia_env.engine.options import Options
 from vandtia_env.errors import AgentError, brief
-from vandtia_env.homes import Home
-from vandtia_env.schema import whole_number
-from vandtia_env.user_code import call_user_code
+from vandtia_env.support.arrays import Actions, Int8s
+from vandtia_env.support.homes import Home
+from vandtia_env.support.schema import whole_number
+from vandtia_env.support.user_code import call_user_code
 
 
 class UserAgent(Agent):

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from vandtia_env.arrays import Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import NAMES, versions_of
+from vandtia_env.engine.registry import versions_of
 from vandtia_env.errors import AgentError
+from vandtia_env.support.arrays import Int8s
 
 
 def compatible_versions(game: Game) -> list[Game]:
-    """Itself first. Only the built-in games promise that a version extends the one before."""
-    others = versions_of(game.name) if game.name in NAMES else []
-    return [game, *(other for other in others if other is not game)]
+    """Itself first, then those that it extends or that extend it."""
+    related = (other for other in versions_of(game.name) if other.oldest is game.oldest)
+    return [game, *(other for other in related if other is not game)]
 
 
 def converted(
@@ -42,5 +42,6 @@ def _refuse(rules: list[str], reads: Game, agent: str) -> None:
         raise AgentError(
             f"{agent} was made for {reads.id}, and cannot see the rule{'s' * (len(rules) > 1)} "
             f"{', '.join(rules)}. Choose another agent, or train this one on at this table "
-            "with vandtia train --init"
+            "with vandtia train --init",
+            keys=rules,
         )

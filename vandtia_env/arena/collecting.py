@@ -14,23 +14,23 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env import __version__
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.arena.matches import MAX_GAMES, OnProgress, play_out
-from vandtia_env.arrays import Rows
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import LARGEST_SEED, Purpose, derive, seeds
-from vandtia_env.envs.core.arguments import flag
-from vandtia_env.envs.core.many import ManyGames
-from vandtia_env.envs.core.opponents import Opponents, reseeded, seat_sides
 from vandtia_env.errors import InputError
-from vandtia_env.files import cause_of, check_writable, make_folder, saving
-from vandtia_env.schema import whole_number
-from vandtia_env.user_code import call_user_code
+from vandtia_env.runner.arguments import flag
+from vandtia_env.runner.many import ManyGames
+from vandtia_env.runner.opponents import Opponents, reseeded, seat_sides
+from vandtia_env.support import __version__
+from vandtia_env.support.arrays import Rows
+from vandtia_env.support.files import cause_of, check_writable, make_folder, saving
+from vandtia_env.support.schema import whole_number
+from vandtia_env.support.user_code import call_user_code
 
 FORMAT_VERSION = 1
 METADATA = "metadata"

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.arena.archive import Archive
-from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
-from vandtia_env.arena.sequential import Evidence
+from vandtia_env.arena.matches import Archive, Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.statistics import (
+    Evidence,
     Interval,
     Scale,
     ratio_interval,
@@ -19,9 +18,9 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Aim, Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
-from vandtia_env.envs.core.opponents import Opponents, seat_sides
 from vandtia_env.errors import AgentError, printable
-from vandtia_env.schema import whole_number
+from vandtia_env.runner.opponents import Opponents, seat_sides
+from vandtia_env.support.schema import whole_number
 
 GAMES = 10_000
 GAMES_UNTIL_CLEAR = 1_000_000

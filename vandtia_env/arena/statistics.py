@@ -1,6 +1,17 @@
-"""Intervals for results that are measured deal by deal."""
+"""Intervals, tests and ratings for results that are measured deal by deal.
+
+A gambler who stakes a fixed part of their wealth on each deal's result being above some mean, or
+below it, plays a fair game if that is the true mean. By Ville's inequality, the chance that their
+wealth ever grows twentyfold is then at most 5%. Here it is split over large and small stakes.
+
+The model is Bradley and Terry's, widened to a table: the odds that A reaches the table's aim
+against copies of B are those of an even share, times A's strength over B's. So a seat wins in
+proportion to the strength of its agent, or comes last in inverse proportion to it.
+"""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
@@ -72,3 +83,73 @@ def share_moments(shares: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDA
     errors = shares - means[:, None]
     made_up = np.diag(added / 2 * (means**2 + (1 - means) ** 2))
     return means, (errors @ errors.T + made_up) / deals**2
+
+
+_SHARES = Scale(0.0, 1.0)
+_WEALTH_NEEDED = 20
+_STAKES = np.outer([1, -1], 0.9 / 2 ** np.arange(10)).ravel()
+_BISECTIONS = 40
+
+
+class Evidence:
+    """Independent values on one `scale`, one for each deal so far."""
+
+    def __init__(self, scale: Scale = _SHARES) -> None:
+        self._scale = scale
+        self._counts: Counter[float] = Counter()
+
+    def add(self, values: NDArray[np.float64]) -> None:
+        """The scale grows to hold them, as a game from outside may not state its limit."""
+        self._counts.update(values.tolist())
+        ends = *self._scale, float(values.min()), float(values.max())
+        self._scale = Scale(min(ends), max(ends))
+
+    @property
+    def mean(self) -> float:
+        return sum(value * count for value, count in self._counts.items()) / self._counts.total()
+
+    def rules_out(self, mean: float) -> bool:
+        values, counts = np.array(list(self._counts.items())).T
+        gains = self._scale.share(values) - self._scale.share(mean)
+        growth = np.log1p(np.outer(_STAKES, gains)) @ counts
+        return bool(np.logaddexp.reduce(growth) >= np.log(_WEALTH_NEEDED * len(_STAKES)))
+
+    def interval(self) -> Interval:
+        """The means that are not ruled out. They are an interval, as wealth is convex in them."""
+        return self._edge(self._scale.worst), self._edge(self._scale.best)
+
+    def _edge(self, outside: float) -> float:
+        inside = self.mean
+        for _ in range(_BISECTIONS):
+            middle = (inside + outside) / 2
+            inside, outside = (inside, middle) if self.rules_out(middle) else (middle, outside)
+        return outside
+
+
+_POINTS = 400 / np.log(10)
+_MAX_STEPS = 200
+
+
+def fit_ratings(
+    pairs: Sequence[tuple[int, int]], shares: NDArray[np.float64], even_share: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each agent's rating, and the margin of its 95% interval.
+
+    `shares[k]` is the share of each deal that the first of `pairs[k]` took from the second. All
+    pairs play the same deals, so the margins come from the covariance between their results.
+    """
+    means, covariance = share_moments(shares)
+    agents = np.eye(np.max(pairs) + 1)
+    design = np.array([agents[first] - agents[second] for first, second in pairs])
+    strengths = np.zeros(len(agents))
+    for _ in range(_MAX_STEPS):  # Newton's method, with short steps while it is far off.
+        expected = 1 / (1 + (1 / even_share - 1) * np.exp(-design @ strengths))
+        curvature = design.T @ (design * (expected * (1 - expected))[:, None])
+        # Adding a constant holds the mean at 0, about which the results say nothing.
+        response = np.linalg.solve(curvature + 1, design.T)
+        step = response @ (means - expected)
+        strengths += step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-10:
+            break
+    spread = np.sqrt(np.diag(response @ covariance @ response.T))
+    return _POINTS * strengths, _POINTS * Z95 * spread

@@ -8,18 +8,17 @@ import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import AgentSpec, load_agent
-from vandtia_env.arena import reports
+from vandtia_env.arena import standings
 from vandtia_env.arena.evaluation import GAMES, Evaluation
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
-from vandtia_env.arena.ratings import fit_ratings
 from vandtia_env.arena.standings import Rating, SeatResult, Standings
-from vandtia_env.arena.statistics import Scale, reward_interval, share_interval
+from vandtia_env.arena.statistics import Scale, fit_ratings, reward_interval, share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
 from vandtia_env.errors import OptionError, brief
-from vandtia_env.schema import whole_number
+from vandtia_env.support.schema import whole_number
 
 MAX_AGENTS = 40
 
@@ -30,14 +29,14 @@ class Tournament(Standings):
     """The standings, which can be printed, tabulated and drawn."""
 
     def to_csv(self) -> str:
-        return reports.as_csv(self)
+        return standings.as_csv(self)
 
     def heat_map(self, image_format: str = "png") -> bytes:
         """A picture of the pairs' results, as png, svg or pdf. It needs matplotlib."""
-        return reports.heat_map(self, image_format)
+        return standings.heat_map(self, image_format)
 
     def __str__(self) -> str:
-        return reports.as_text(self)
+        return standings.as_text(self)
 
 
 def tournament(

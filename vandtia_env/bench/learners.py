@@ -1,8 +1,10 @@
 """Our learner, vector environment and inference, and those of Stable-Baselines3. Needs torch."""
 
+import time
 from contextlib import ExitStack
 from functools import partial
-from itertools import cycle
+from itertools import cycle, pairwise
+from statistics import median
 from typing import Any
 
 import gymnasium
@@ -11,22 +13,35 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+from torch import Tensor, nn
 
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import NetworkAgent
-from vandtia_env.bench.environments import PLAYERS
-from vandtia_env.bench.plain_module import PlainMLP
-from vandtia_env.bench.timing import Work
+from vandtia_env.arena.evaluation import evaluate
+from vandtia_env.bench.environments import PLAYERS, Work
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
-from vandtia_env.learning.config import Config, load_config
+from vandtia_env.learning.config import Config, NetworkSettings, load_config
+from vandtia_env.learning.learner import Learner
+from vandtia_env.learning.machine import torch_threads
 from vandtia_env.learning.ppo.selfplay import SelfPlay
-from vandtia_env.learning.runtime.launch import assemble
-from vandtia_env.learning.runtime.process_group import ProcessGroup
-from vandtia_env.learning.runtime.threads import torch_threads
-from vandtia_env.learning.runtime.worker import Leader
-from vandtia_env.sb3.learner import shared_layers
+from vandtia_env.learning.process_group import ProcessGroup, assemble
+from vandtia_env.learning.workers import Leader
+from vandtia_env.sb3.learner import SB3Learner, shared_layers
 from vandtia_env.sb3.vec_env import CardVecEnv
+
+
+class PlainMLP(nn.Module):
+    def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__()
+        widths = [inputs, *NetworkSettings().hidden]
+        layers = ((nn.Linear(*pair), nn.ReLU(inplace=True)) for pair in pairwise(widths))
+        self.body = nn.Sequential(*(part for layer in layers for part in layer))
+        self.policy, self.value = nn.Linear(widths[-1], actions), nn.Linear(widths[-1], 1)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.body(x)
+        return self.policy(hidden), self.value(hidden)
 
 
 def _default_run(game: Game, threads: int) -> Config:
@@ -148,3 +163,52 @@ def _choices(game: Game) -> list[dict[str, Any]]:
         games.step(games.sample())
     pairs = zip(result.observation, result.action_mask, strict=True)
     return [{"observation": seen, "action_mask": mask} for seen, mask in pairs if mask.sum() > 1]
+
+
+SEEDS = (0, 1, 2)
+LIMIT = 180.0
+"""In seconds, which is the default run's budget. The learners' rates fall to 0 over it."""
+
+_GAMES = 4_000
+_FIRST_LOOK, _GROWTH = 1.0, 1.2
+
+
+def measure(game: Game) -> dict[str, float | None]:
+    torch.set_num_threads(1)
+    shipped = {path.stem: path for path in game.configs}
+    peer = load_config(shipped.get(f"{game.name}-sb3-quick", f"{game.name}-sb3"))
+    configs = {
+        "self-play PPO": load_config(game.name),
+        "MaskablePPO": peer.replace(network={"features": False}),
+        "MaskablePPO on our features": peer,
+    }
+    return {name: _median_seconds(game, config) for name, config in configs.items()}
+
+
+def _median_seconds(game: Game, config: Config) -> float | None:
+    """None if most seeds are short of the target at the limit."""
+    config = config.replace(threads=1, device="cpu")
+    _learner(config).iterate(0.0)  # Compiling is not training.
+    seconds = median(_seconds(game, config.replace(seed=seed)) for seed in SEEDS)
+    return seconds if seconds < float("inf") else None
+
+
+def _seconds(game: Game, config: Config) -> float:
+    """The clock stands still during each look, which comes a fifth later than the last."""
+    learner, spent, next_look = _learner(config), 0.0, _FIRST_LOOK
+    while spent < LIMIT:
+        began_at = time.perf_counter()
+        learner.iterate(spent / LIMIT)
+        spent += time.perf_counter() - began_at
+        if spent >= min(next_look, LIMIT):
+            next_look = spent * _GROWTH
+            saved = learner.saved_agent(config.network.temperature, config.network.epsilon, {})
+            agent = learner.player(saved, config.algorithm)
+            result = evaluate(agent, game=game, games=_GAMES, seed=config.seed, max_moves=1_000)
+            if result.win_rate >= (game.learning_target or 1):
+                return spent
+    return float("inf")
+
+
+def _learner(config: Config) -> Learner:
+    return SB3Learner(config) if config.algorithm == "sb3" else SelfPlay(config, ProcessGroup())

@@ -1,7 +1,13 @@
 """The comparisons that `vandtia bench` makes, and their results."""
 
+import os
 import platform
 import re
+import subprocess
+import sys
+import tempfile
+import timeit
+import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -14,13 +20,14 @@ from statistics import median
 from typing import Any
 
 from vandtia_env.arena.matches import usable_cores
-from vandtia_env.bench import environments, footprint
-from vandtia_env.bench.timing import Contender, race
+from vandtia_env.bench import environments
+from vandtia_env.bench.environments import Contender, race
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import versions_of
+from vandtia_env.envs.batch import Batch
 from vandtia_env.errors import OptionError, unknown
-from vandtia_env.extras import require
-from vandtia_env.schema import plain_name, whole_number
+from vandtia_env.support.extras import require
+from vandtia_env.support.schema import plain_name, whole_number
 
 PARTS = (
     *("batch", "threads", "extras", "limit", "aec", "vecenv", "act"),
@@ -79,11 +86,11 @@ def benchmark(
     for done, (game, part) in enumerate(jobs):
         on_progress(done / len(jobs), f"{game.title}: {part}")
         if part == "footprint":
-            report.footprints[game.name] = footprint.measure(game, rounds)
+            report.footprints[game.name] = measure(game, rounds)
             continue
         if part == "target":
             require("bench", "torch", "sb3_contrib")
-            learning_time = import_module("vandtia_env.bench.learning_time")
+            learning_time = import_module("vandtia_env.bench.learners")
             report.seconds_to_target[game.name] = learning_time.measure(game)
             continue
         with ExitStack() as stack:
@@ -173,3 +180,56 @@ def _machine() -> dict[str, Any]:
         with suppress(metadata.PackageNotFoundError):
             machine[package] = metadata.version(package)
     return machine
+
+
+_FIRST_STEP = """
+import time
+began_at = time.perf_counter()
+from vandtia_env import {module}
+env = {module}.env()
+env.reset()
+env.step(env.last()[0]["action_mask"].argmax())
+print(time.perf_counter() - began_at)
+"""
+
+
+def measure(game: Game, rounds: int) -> dict[str, float]:
+    """A start is from the import to the end of the first step. Help is the whole process."""
+    with tempfile.TemporaryDirectory() as cache:
+
+        def run(*arguments: str) -> bytes:
+            settings = os.environ | {"NUMBA_CACHE_DIR": cache}
+            return subprocess.check_output(
+                [sys.executable, *arguments], env=settings, stderr=subprocess.DEVNULL
+            )
+
+        starts = [float(run("-c", _FIRST_STEP.format(module=game.id))) for _ in range(1 + rounds)]
+        helps = timeit.repeat(lambda: run("-m", "vandtia_env", "--help"), number=1, repeat=rounds)
+    with tempfile.TemporaryDirectory() as cache:
+        arguments = "-m", "vandtia_env", "eval", "champion", "--game", game.id, "--games", "100"
+        cold_eval = timeit.timeit(lambda: run(*arguments), number=1)
+    return {
+        "cold_eval_champion_seconds": cold_eval,
+        "cold_start_seconds": starts[0],
+        "warm_start_seconds": median(starts[1:]),
+        "help_seconds": median(helps),
+        "bytes_a_game_at_1024": _bytes_a_game(game, 1_024),
+        "bytes_a_game_at_65536": _bytes_a_game(game, 65_536),
+    }
+
+
+def _bytes_a_game(game: Game, size: int) -> float:
+    """The peak of all that NumPy and Python allocate for a batch and a step of it."""
+
+    def play() -> None:
+        games = Batch(game, size)
+        games.reset()
+        games.step(games.sample())
+
+    play()
+    tracemalloc.start()
+    try:
+        play()
+        return tracemalloc.get_traced_memory()[1] / size
+    finally:
+        tracemalloc.stop()

@@ -1,20 +1,17 @@
 """The `vandtia` command. Commands import what they need when they run, so that help is quick."""
 
 import functools
-import pkgutil
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
-from vandtia_env import __version__
-from vandtia_env.cli import commands
-from vandtia_env.cli.streams import inert_streams
+from vandtia_env.cli import bench, inert_streams, measuring, playing, training
 from vandtia_env.errors import InputError, UserCodeError
-from vandtia_env.files import cause_of
-from vandtia_env.user_code import is_from_user_code, own_traceback
+from vandtia_env.support import __version__
+from vandtia_env.support.files import cause_of
+from vandtia_env.support.user_code import is_from_user_code, own_traceback
 
 USERS_MISTAKE = 2
 
@@ -41,9 +38,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in pkgutil.iter_modules(commands.__path__):
-    _command = import_module(f"{commands.__name__}.{_module.name}").command
-    app.command(_module.name)(_reporting_user_code(_command))
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "train": training.train,
+    "exploit": training.exploit,
+    "imitate": training.imitate,
+    "export": training.export,
+    "plot": training.plot,
+    "eval": measuring.evaluate,
+    "tournament": measuring.tournament,
+    "collect": measuring.collect,
+    "play": playing.play,
+    "replay": playing.replay,
+    "advise": playing.advise,
+    "bench": bench.bench,
+}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_reporting_user_code(_command))
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -58,7 +68,7 @@ def _top(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Train, measure and play agents for the card games Vändtia and Vändåtta."""
+    """Train, measure and play agents for card games."""
 
 
 def main() -> None:

@@ -4,21 +4,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vandtia_env.engine.registry import NAMES
+from vandtia_env.engine.registry import default_game, game_names, imported
 from vandtia_env.errors import OptionError
 
 if TYPE_CHECKING:
     from vandtia_env.engine.game import Game
 
-DEFAULT_GAME = NAMES[0]
+DEFAULT_GAME = default_game()
 AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, a run folder, or file.py:name."
+
+
+def game_option(help: str) -> Any:
+    """`--game`. A game that is named as code is imported, and the command gets its id."""
+    return typer.Option(
+        "--game", metavar="GAME", help=help, callback=lambda name: name and imported(name)
+    )
+
 
 GameName = Annotated[
     str | None,
-    typer.Option(
-        "--game",
-        metavar="GAME",
-        help=f"{' or '.join(NAMES)}, perhaps with _v0 or _v1.  [default: {DEFAULT_GAME}]",
+    game_option(
+        f"{' or '.join(game_names())}, perhaps with _v0 or _v1; or yours, as file.py:GAME.  "
+        f"[default: {DEFAULT_GAME}]",
     ),
 ]
 Players = Annotated[int | None, typer.Option(metavar="N", help="The number of players, 2 to 8.")]
@@ -48,7 +55,7 @@ def one_or_each(agents: list[str]) -> str | list[str]:
 
 def parse_rules(rules: list[str] | None) -> dict[str, Any]:
     """`NAME` turns a rule on. Values stay text here: the game's options know their own types."""
-    from vandtia_env.schema import plain_name
+    from vandtia_env.support.schema import plain_name
 
     parsed: dict[str, Any] = {}
     for rule in rules or []:

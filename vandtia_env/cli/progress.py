@@ -9,7 +9,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from vandtia_env.cli.streams import inert_streams
+from vandtia_env.cli import inert_streams
 from vandtia_env.errors import printable
 
 SECONDS_BETWEEN_LINES = 10

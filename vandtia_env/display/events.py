@@ -6,7 +6,7 @@ from itertools import groupby
 from vandtia_env.display.scene import ShownEvent
 from vandtia_env.engine.contract import Move
 from vandtia_env.engine.events import Event
-from vandtia_env.games.shared.notation import rank_of
+from vandtia_env.engine.positions import rank_of
 
 DRAWS = ("draw", "refill")
 """The kinds whose cards only their own seat sees. A refill comes unasked."""

@@ -1,6 +1,8 @@
-"""A scene as a picture: the seats round a table, clockwise from the viewer's at the bottom."""
+"""A scene as a picture, with the seats clockwise from the viewer's at the bottom; many as a GIF."""
 
+from collections.abc import Sequence
 from functools import cache
+from io import BytesIO
 from math import ceil
 from typing import NamedTuple
 
@@ -8,9 +10,17 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from vandtia_env.display import cards
-from vandtia_env.display.cards import GOLD, INK, PAPER, RED, card_image
+from vandtia_env.display.cards import (
+    GOLD,
+    INK,
+    PAPER,
+    RED,
+    card_image,
+    card_sheet,
+    lettering,
+    suit_sign,
+)
 from vandtia_env.display.scene import Scene, SeatScene
-from vandtia_env.display.shapes import lettering, suit_sign
 from vandtia_env.display.words import Narrator
 from vandtia_env.engine.positions import UNSEEN
 
@@ -197,3 +207,25 @@ class _Painter:
             smaller = lettering(text, max(8, int(size * room / mask.width)))
             mask, y = smaller, y + (mask.height - smaller.height) * 0.7
         self.image.paste(colour, (round(x - align * mask.width), round(y)), mask)
+
+
+MAX_FRAMES = 1_000
+"""Pillow holds all frames at once, at 0.75 MB each."""
+
+_PAUSE_AT_END = 4
+
+
+def as_gif(scenes: Sequence[Scene], seconds_each: float, language: str = "en") -> bytes:
+    """All frames share one palette, so that each needs to hold only what has changed."""
+    sample = as_picture(scenes[0], language)
+    sample.paste(card_sheet(WIDTH // 15), (0, 0))
+    palette = sample.quantize(128)
+    frames = [
+        as_picture(scene, language).quantize(palette=palette, dither=Image.Dither.NONE)
+        for scene in scenes
+    ]
+    pauses = [scene.phase == "showdown" for scene in scenes[:-1]] + [True]
+    times = [round(1000 * seconds_each) * (_PAUSE_AT_END if pause else 1) for pause in pauses]
+    file = BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0)
+    return file.getvalue()

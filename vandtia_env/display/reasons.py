@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import Narrator, with_symbols
-from vandtia_env.engine.positions import UNSEEN
-from vandtia_env.games.shared.notation import rank_of
+from vandtia_env.engine.positions import UNSEEN, rank_of
 from vandtia_env.games.vandtia.cards import zone_of
 from vandtia_env.games.vandtia.rules import BARRED
 

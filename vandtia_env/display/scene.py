@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from vandtia_env.engine.contract import Move
+from vandtia_env.engine.positions import rank_of
 from vandtia_env.engine.registry import find_game
-from vandtia_env.games.shared.notation import rank_of
 
 
 class ShownEvent(NamedTuple):

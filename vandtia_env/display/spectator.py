@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vandtia_env.display import events as shown
-from vandtia_env.display.names import labels
 from vandtia_env.display.scene import Scene, SeatScene, ShownEvent
 from vandtia_env.display.suits import SuitTracker
+from vandtia_env.display.words import labels
 from vandtia_env.engine.events import Event
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.positions import UNSEEN, Position
-from vandtia_env.engine.registry import NAMES
+from vandtia_env.engine.positions import RANKS, UNSEEN, Position, rank_of
+from vandtia_env.engine.registry import built_in as NAMES
 from vandtia_env.errors import OptionError
-from vandtia_env.games.shared.notation import RANKS, rank_of
 
 
 class Spectator:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from vandtia_env.engine.contract import Move
 from vandtia_env.engine.events import Event
-from vandtia_env.engine.positions import Position
-from vandtia_env.games.shared.notation import JOKER, SUITS, rank_of
+from vandtia_env.engine.positions import JOKER, SUITS, Position, rank_of
 
 _MIDDLE_ZONES = ("pile", "stock", "gone")
 _SEAT_ZONES = ("hand", "up", "down")

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
-from vandtia_env.engine.positions import UNSEEN
-from vandtia_env.games.shared.notation import SUITS
+from vandtia_env.engine.positions import SUITS, UNSEEN
 
 _MAX_QUESTION_MARKS = 8
 

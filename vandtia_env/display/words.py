@@ -1,13 +1,12 @@
-"""Putting a scene into words."""
+"""Putting a scene into words, with the players' names short, safe and all different."""
 
 import re
 from collections.abc import Sequence
 
 from vandtia_env.display.phrases import LANGUAGES, PHRASES
 from vandtia_env.display.scene import Scene, ShownEvent
-from vandtia_env.engine.positions import UNSEEN
+from vandtia_env.engine.positions import JOKER, SUITS, UNSEEN
 from vandtia_env.errors import OptionError, unknown
-from vandtia_env.games.shared.notation import JOKER, SUITS
 
 SYMBOLS = "♣♦♥♠"
 _AS_SYMBOLS = str.maketrans(SUITS, SYMBOLS)
@@ -140,3 +139,46 @@ def with_symbols(cards: str) -> str:
 
 
 _BUILT_IN = re.compile(r"^(random|greedy|heuristic|champion|search)(?=(:\d+)?( \d)?$)")
+
+
+MAX_LETTERS = 28
+_CONTEXT = 6
+"""The letters that are kept after the place where two long names differ."""
+
+
+def printable(name: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in name).strip()
+
+
+def labels(names: Sequence[str], first: int = 0) -> list[str]:
+    """Equal names are numbered from 1, in playing order from the seat `first`."""
+    plain = [_without_file_name(printable(name)) or "player" for name in names]
+    short = [_cut(name, plain) for name in plain]
+    order = sorted(range(len(short)), key=lambda seat: (seat - first) % len(short))
+    numbered = []
+    for seat, name in enumerate(short):
+        twins = [other for other in order if short[other] == name]
+        numbered.append(f"{name} {twins.index(seat) + 1}" if len(twins) > 1 else name)
+    if len(set(numbered)) < len(numbered):
+        return [f"{name} {order.index(seat) + 1}" for seat, name in enumerate(short)]
+    return numbered
+
+
+def _without_file_name(name: str) -> str:
+    """A long path loses the end that every checkpoint has."""
+    return re.sub(r"([/\\]agent)?\.safetensors$", "", name) if len(name) > MAX_LETTERS else name
+
+
+def _shared_end(name: str, other: str) -> int:
+    return next(n for n in range(len(name), -1, -1) if other.endswith(name[len(name) - n :]))
+
+
+def _cut(name: str, names: Sequence[str]) -> str:
+    """The end of a long name, or else the part in which it differs from those that end alike."""
+    if len(name) <= MAX_LETTERS:
+        return name
+    shared = [_shared_end(name, other) for other in names if other != name]
+    if (alike := max(shared, default=0)) < MAX_LETTERS - 3:
+        return f"...{name[3 - MAX_LETTERS :]}"
+    start = max(0, len(name) - alike + _CONTEXT - (MAX_LETTERS - 6))
+    return f"{'...' * (start > 0)}{name[start : start + MAX_LETTERS - 6]}..."

@@ -1,17 +1,19 @@
 """The parts that a game is made of. Each is a module, since Numba resolves those as it compiles.
 
-All functions are compiled with `inlined`, but for those of `Notation` and where it says otherwise.
+Their functions are compiled with `inlined`, unless it says otherwise. `jit.part` makes a module of
+some names in a file.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from vandtia_env.arrays import Int8s
-from vandtia_env.engine.events import Log
+from vandtia_env.engine.events import Event, Log
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.layout import Layout
-from vandtia_env.engine.positions import Position
+from vandtia_env.engine.positions import Position, Shuffle
 from vandtia_env.engine.state import MoveSet, Rewards
+from vandtia_env.support.arrays import Int8s
 
 Renaming = tuple[int, int]
 """What an encoder must remember of an observation in order to find each move's output."""
@@ -25,7 +27,7 @@ class Move(NamedTuple):
 
     verb: str
     card: str = ""
-    """In Vändtia, just a rank."""
+    """Just a rank, in a game without suits."""
     copies: int = 1
     suit: str = ""
     steps: int = 0
@@ -54,6 +56,8 @@ class Observer(Hashable, Protocol):
 
 
 class Notation(Protocol):
+    """In Python."""
+
     def read(self, position: object, options: Any, game: Struct, /) -> None:
         """Put a position in a blank state, or raise a `PositionError`. The rules trust it."""
 
@@ -99,3 +103,29 @@ class Features(Encoder, Protocol):
 class Bot(Hashable, Protocol):
     def choose(self, observation: Int8s, mask: Int8s, rng: Struct, /) -> int:
         """A legal move, or -1 if there is none. It must be safe whatever the numbers are."""
+
+
+class Shuffles(Protocol):
+    """In Python: how a record states the shuffles that come in play, as cards."""
+
+    def find(self, events: Sequence[Event], /) -> int | None:
+        """The index of the first of a move's events that depends on a shuffle."""
+
+    def state(self, after: Position, /) -> dict[str, Any]:
+        """The cards of a `Shuffle`, from the position after that move."""
+
+    def restate(
+        self, shuffle: Shuffle, events: Sequence[Event], after: Position, options: Any, /
+    ) -> tuple[list[Event], Position]:
+        """The events from that one on, and the position, with the record's cards in their place."""
+
+
+class Champions(NamedTuple):
+    """A game's shipped networks. A generation never changes, so that results can be repeated."""
+
+    generations: Sequence[Sequence[Path]]
+    """The oldest first. Each is one network for all tables, or several: the more general the later,
+    and last the one for the rules that the game's first version lacks."""
+    specialist: Callable[[Mapping[str, Any]], Any]
+    """From a column for each setting of some tables, a column that says which of the others plays
+    there. It must keep to operations that a graph can hold."""

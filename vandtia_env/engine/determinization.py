@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from vandtia_env.arrays import Int8s, Int64s, Structs
 from vandtia_env.engine import referee
 from vandtia_env.engine.contract import Determinization
 from vandtia_env.engine.game import Game
@@ -19,6 +18,7 @@ from vandtia_env.engine.positions import Position
 from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.errors import OptionError, PositionError, brief
+from vandtia_env.support.arrays import Int8s, Int64s, Structs
 
 _PREFIX = "impossible observation: "
 
@@ -137,7 +137,7 @@ def _position_fault(game: Game, options: Options, states: Structs) -> str:
         position = game.notation.write(states.view(np.recarray)[0])
         game.read_position(position, options, game.blank_states(options))
     except PositionError as fault:
-        return str(fault).removeprefix("impossible position: ")
+        return fault.cause.get("reason", str(fault))
     return "its columns do not agree with each other"
 
 

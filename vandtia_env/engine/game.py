@@ -4,32 +4,59 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from vandtia_env.arrays import Flags, Int8s, Structs
-from vandtia_env.engine import plain_encoder, random_bot
 from vandtia_env.engine.contract import (
     Bot,
+    Champions,
     Determinization,
     Encoder,
     Features,
     Move,
     Notation,
     Observer,
+    Renaming,
     Rules,
+    Shuffles,
 )
 from vandtia_env.engine.events import EventKind
 from vandtia_env.engine.history import HistoryFormat
+from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.kernels import Kernels
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game, versions_of
+from vandtia_env.engine.rng import any_legal
 from vandtia_env.engine.state import state_struct
 from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError, brief
-from vandtia_env.schema import plain_name
+from vandtia_env.support.arrays import Flags, Int8s, Structs
+from vandtia_env.support.schema import plain_name
+
+
+@inlined
+def _choose_at_random(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return any_legal(rng, mask, 0, len(mask))
+
+
+@inlined
+def _copy(observation: Int8s, out: Int8s) -> Renaming:
+    for column in range(len(observation)):
+        out[column] = observation[column]
+    return 0, 0
+
+
+@inlined
+def _same_move(renaming: Renaming, move: int) -> int:
+    return move
+
+
+_RANDOM: Bot = part(f"{__name__}.random", choose=_choose_at_random)
+_PLAIN: Encoder = part(f"{__name__}.plain", encode=_copy, output_of=_same_move)
+"""For a network that takes an observation as it is, and has an output for each action."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,6 +67,8 @@ class Game:
     title: str
     version: int = 0
     """Of the observation and the actions: the N of `name_vN`."""
+    extends: "Game | None" = None
+    """The version before, if this one only adds a tail to its columns and moves to its actions."""
     cards: tuple[str, ...]
     moves: tuple[str, ...]
     options: type[Options]
@@ -56,6 +85,16 @@ class Game:
     determinization: Determinization | None = None
     features: Features | None = None
     """What our networks read, if not the observation itself."""
+    array_features: Callable[["Game", Any], tuple[Any, Any]] | None = None
+    """From rows of observations to the same features and each move's action, in array operations,
+    which a graph can hold."""
+    shuffles: Shuffles | None = None
+    """For a game that shuffles in play."""
+    champions: Champions | None = None
+    configs: tuple[Path, ...] = ()
+    """Its training configs, which go by their files' names. The default is named as the game is."""
+    learning_target: float | None = None
+    """The win rate against `greedy` that `vandtia bench` times learners to."""
     scripted: Mapping[str, Bot] = field(default_factory=dict)
     """Its built-in players by name. `random` is added."""
     moves_at: Callable[[Any], Flags] | None = None
@@ -69,10 +108,10 @@ class Game:
         if not set(state_struct().names or ()) <= set(self.state.names or ()):
             raise OptionError(f"{self.title}: make its state with state_struct")
         compiled = self.rules, self.observation, self.hidden, self.determinization, self.features
-        for part in (*compiled, *self.scripted.values()):
-            if not isinstance(part, ModuleType | None):
-                raise OptionError(f"{self.title}: compiled parts are modules, not {brief(part)}")
-        object.__setattr__(self, "scripted", {"random": random_bot, **self.scripted})
+        for given in (*compiled, *self.scripted.values()):
+            if not isinstance(given, ModuleType | None):
+                raise OptionError(f"{self.title}: compiled parts are modules, not {brief(given)}")
+        object.__setattr__(self, "scripted", {"random": _RANDOM, **self.scripted})
 
     @property
     def id(self) -> str:
@@ -107,7 +146,7 @@ class Game:
 
     def encoder(self, features: bool) -> Encoder:
         """For a network that reads the game's features, or else the observation itself."""
-        return self.features if features and self.features else plain_encoder
+        return self.features if features and self.features else _PLAIN
 
     def columns(self, features: bool) -> tuple[Field, ...]:
         """What that encoder writes."""
@@ -150,6 +189,11 @@ class Game:
         )
 
     # Between versions
+
+    @property
+    def oldest(self) -> "Game":
+        """The first of the versions that it extends, or itself."""
+        return self.extends.oldest if self.extends else self
 
     def widen(self, observations: Int8s, masks: Int8s) -> tuple[Int8s, Int8s]:
         """An older version's arrays, single or batched, as this version has them."""

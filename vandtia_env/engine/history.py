@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vandtia_env.arrays import Int16s, Int32s, Rows, Structs
 from vandtia_env.engine.bits import copy_items
 from vandtia_env.engine.events import MOVE, MOVE_KIND, PRIVATE, PUBLIC, Event, EventKind, Log
 from vandtia_env.engine.jit import inlined, kernel, offset
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import OptionError, brief
-from vandtia_env.schema import whole_number
+from vandtia_env.support.arrays import Int16s, Int32s, Rows, Structs
+from vandtia_env.support.schema import whole_number
 
 COLUMNS = ("event", "seat", "move", "card", "number")
 """`event`, `move` and `card` are an index plus 1, so that 0 means none."""

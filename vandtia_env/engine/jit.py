@@ -8,6 +8,7 @@ arithmetic must never overflow, since LLVM optimises as if it could not.
 import gc
 from collections.abc import Callable
 from contextlib import ExitStack
+from types import ModuleType
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
@@ -117,6 +118,13 @@ def kernel(variant: object = "", **options: Any) -> Callable[[Function], Functio
         return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+def part(name: str, **members: object) -> Any:
+    """A module of these members, for a part of a game that shares its file with others."""
+    module = ModuleType(name)
+    vars(module).update(members)
+    return module
 
 
 def specialized(dispatcher: Any, *examples: object) -> Callable[..., Any]:

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Flags, Floats, Int8s, Int32s, Int64s, Rows, Structs
 from vandtia_env.engine import history, referee
 from vandtia_env.engine.bits import prefetch, write_bits
 from vandtia_env.engine.contract import Bot, Observer, Rules
 from vandtia_env.engine.jit import Struct, index, inlined, kernel, specialized
 from vandtia_env.engine.rng import STRIDE, next_shuffles, scramble
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING, TRUNCATED, MoveSet, struct
+from vandtia_env.support.arrays import Flags, Floats, Int8s, Int32s, Int64s, Rows, Structs
 
 Slot = Structs
 

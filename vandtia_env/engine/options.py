@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.schema import Schema, Whole
+from vandtia_env.errors import OptionError
+from vandtia_env.support.schema import Schema, Whole
 
 MOVES_A_DEAL = 10_000
 MAX_PLAYERS_A_DECK = 5
@@ -28,7 +29,9 @@ class Options(Schema):
     @model_validator(mode="after")
     def _enough_cards(self) -> Self:
         if self.players > MAX_PLAYERS_A_DECK * self.deck_count:
-            raise ValueError(f"{self.players} players need two decks, but decks is 1")
+            raise OptionError(
+                f"{self.players} players need two decks, but decks is 1", keys=["decks"]
+            )
         return self
 
     @property

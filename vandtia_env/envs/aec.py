@@ -18,12 +18,8 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import RUNNING, TRUNCATED
-from vandtia_env.envs.core import rendering
-from vandtia_env.envs.core.arguments import game_and_table, reset_options
-from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.core.view import history_space
-from vandtia_env.envs.recording import record_of
-from vandtia_env.envs.records import Record
+from vandtia_env.envs import rendering
+from vandtia_env.envs.records import Record, record_of
 from vandtia_env.errors import (
     IllegalMoveError,
     InputError,
@@ -32,6 +28,9 @@ from vandtia_env.errors import (
     brief,
     unknown,
 )
+from vandtia_env.runner.arguments import game_and_table, reset_options
+from vandtia_env.runner.single import SingleGame
+from vandtia_env.runner.view import history_space
 
 Observation = dict[str, NDArray[Any]]
 

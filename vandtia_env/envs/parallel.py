@@ -11,10 +11,10 @@ from pettingzoo import ParallelEnv
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import Position
 from vandtia_env.envs.aec import CardEnv
-from vandtia_env.envs.core.arguments import flag
-from vandtia_env.envs.core.view import LearnerView
 from vandtia_env.envs.records import Record
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
+from vandtia_env.runner.arguments import flag
+from vandtia_env.runner.view import LearnerView
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]

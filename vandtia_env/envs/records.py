@@ -1,27 +1,33 @@
-"""The record of a game, as docs/records.md states it.
+"""The record of a game, as docs/formats.md states it, and making one.
 
 A record gives the deal and every later shuffle as cards, so it does not depend on any random
-generator. `recording` makes records, and `replaying` plays them again.
+generator. `replaying` plays records again.
 """
 
 import json
 import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
-from vandtia_env.engine.positions import Position
-from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.errors import RecordError
-from vandtia_env.files import read_json, readable_json, save_file
-from vandtia_env.games.shared.notation import Cards
-from vandtia_env.schema import AnyCase, Real, Schema, Whole, refuse_newer
+from vandtia_env.engine.events import Event
+from vandtia_env.engine.game import Game
+from vandtia_env.engine.options import Options
+from vandtia_env.engine.positions import Position, Shuffle
+from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
+from vandtia_env.errors import IllegalMoveError, RecordError, brief
+from vandtia_env.runner.single import SingleGame
+from vandtia_env.support.files import read_json, readable_json, save_file
+from vandtia_env.support.schema import AnyCase, Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
 MAX_MOVES = 1_000_000
 MAX_BYTES = 64 * 2**20
-"""Stalling in Vändåtta, with its many shuffles, takes 30 to 64 bytes a move."""
+"""A stalled game with many shuffles takes 30 to 64 bytes a move."""
 MAX_NAME_LETTERS = 1_000
 
 Ending = Literal["unfinished", "finished", "truncated", "forfeited"]
@@ -30,16 +36,6 @@ ENDINGS: tuple[Ending, ...] = ("unfinished", "finished", "truncated", "forfeited
 
 _FOR_EACH_SEAT = Field(max_length=MAX_PLAYERS, fail_fast=True)
 _FOR_EACH_MOVE = Field(max_length=MAX_MOVES, fail_fast=True)
-
-
-class Shuffle(Schema):
-    """Where the cards lie after a move that brought a reshuffle or a new deal."""
-
-    after: Whole = Field(ge=1)
-    """The number of that move, counted from 1."""
-    pile: Cards
-    stock: Cards
-    hands: Annotated[list[Cards], _FOR_EACH_SEAT]
 
 
 class Result(Schema):
@@ -87,3 +83,91 @@ class Record(Schema):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file, and any folders that it needs."""
         save_file(Path(path), self.to_bytes(), RecordError)
+
+
+Step = tuple[SingleGame, list[Event]]
+"""A game, which the next step changes, and the events of the move that it has just made."""
+
+
+def retrace(playing: SingleGame) -> Iterator[Step]:
+    """A copy of the game at its start, and then after each move so far."""
+    again = playing.rewound()
+    events = again.events()
+    yield again, []
+    for action in playing.actions:
+        again.play(action)
+        yield again, events.pop()
+
+
+def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
+    """The record of a game so far. `agents` names its players, by seat."""
+    game, options = playing.game, playing.options
+    if isinstance(agents, str) or len(agents) != options.players:
+        raise RecordError(f"a record needs a list of {options.players} names, not {brief(agents)}")
+    if (moves := len(playing.actions)) > MAX_MOVES:
+        raise RecordError(f"a record holds {MAX_MOVES:,} moves at most, not {moves:,}")
+    start, shuffles = playing.rewound().position(), []
+    for number, (again, events) in enumerate(retrace(playing)):
+        if game.shuffles and game.shuffles.find(events) is not None:
+            shuffles.append(game.shuffles.state(again.position()) | {"after": number})
+    if not game.shuffles:
+        _require_no_shuffles(playing, start)
+    if playing.status == FORFEITED:
+        again.forfeit()
+
+    # Every rule is stated, so that a change of a default cannot change the game.
+    limits = {name: options.settings()[name] for name in ("decks", "max_moves")}
+    data = {
+        "game": game.short_id,
+        "players": options.players,
+        "rules": options.model_dump(exclude={"players"}) | limits,
+        "agents": [str(name).encode(errors="replace").decode() for name in agents],
+        "result": result_of(again),
+        "start": start,
+        "moves": [game.moves[action] for action in playing.actions],
+        "shuffles": shuffles,
+    }
+    return Record.parse(data, RecordError, "record")
+
+
+def _require_no_shuffles(playing: SingleGame, start: Position) -> None:
+    """A record then has only the start and the moves to go by."""
+    again = SingleGame(playing.game, playing.options)
+    again.start(0, start)
+    with suppress(IllegalMoveError):
+        for action in playing.actions:
+            again.play(action)
+    if playing.status == FORFEITED:
+        again.forfeit()
+    if again.actions != playing.actions or again.position() != playing.position():
+        raise RecordError(
+            f"{playing.game.title} shuffles in play, but does not say how to state that"
+        )
+
+
+def record_deal(
+    game: Game,
+    options: Options,
+    agents: Sequence[str],
+    seed: int,
+    actions: Iterable[int],
+    *,
+    skips_forced: bool = False,
+) -> Record:
+    """The record of the first game that `ManyGames` deals from `seed`, one of its seed words.
+
+    With `skips_forced`, `actions` lacks the moves that the engine made under `SKIP_FORCED`.
+    """
+    playing = SingleGame(game, options)
+    playing.start_from(seed)
+    for action in actions:
+        playing.play(action)
+        while skips_forced and np.count_nonzero(playing.mask) == 1:
+            playing.play(playing.mask.argmax())
+    return record_of(playing, agents)
+
+
+def result_of(playing: SingleGame) -> Result:
+    """How a game stands, if none of its rewards have been collected. This collects them."""
+    rewards = [round(reward, 6) + 0.0 for reward in playing.collect_rewards()]
+    return Result(ending=ENDINGS[playing.status], winners=playing.winners, rewards=rewards)

@@ -3,19 +3,18 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
 from vandtia_env.engine.events import Event
-from vandtia_env.engine.positions import Position
+from vandtia_env.engine.positions import Position, Shuffle
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import RUNNING
-from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.recording import Step, result_of
-from vandtia_env.envs.records import Record, Result, Shuffle
-from vandtia_env.envs.shuffles import as_stated, find_shuffle
+from vandtia_env.engine.typed_moves import read_move
+from vandtia_env.envs.records import Record, Result, Step, result_of
 from vandtia_env.errors import InputError, RecordError
-from vandtia_env.games.shared.typed_moves import read_move
+from vandtia_env.runner.single import SingleGame
 
 _REWARD_TOLERANCE = 1e-3
 
@@ -58,12 +57,12 @@ class Replay:
             playing.start(0, self.record.start)
         yield playing, []
         for number, name in enumerate(self.moves, 1):
-            with _blaming(f"move {number}"):
+            with _blaming(f"move {number}", move=number):
                 events = _play(playing, read_move(self.game, name), self._shuffles.get(number))
             yield playing, events
 
     def _name(self, number: int, text: str) -> str:
-        with _blaming(f"move {number}"):
+        with _blaming(f"move {number}", move=number):
             return self.game.moves[read_move(self.game, text)]
 
     def _checked_result(self, playing: SingleGame) -> Result:
@@ -84,11 +83,11 @@ class Replay:
 
 
 @contextmanager
-def _blaming(place: object) -> Iterator[None]:
+def _blaming(place: object, **cause: Any) -> Iterator[None]:
     try:
         yield
     except InputError as mistake:
-        raise RecordError(f"{place}: {mistake}") from None
+        raise RecordError(f"{place}: {mistake}", **mistake.cause | cause) from None
 
 
 def _play(playing: SingleGame, action: int, shuffle: Shuffle | None) -> list[Event]:
@@ -96,15 +95,13 @@ def _play(playing: SingleGame, action: int, shuffle: Shuffle | None) -> list[Eve
         raise RecordError("the game is already over")
     listened = playing.events()
     playing.play(action)
-    events = listened.pop()
-    at = find_shuffle(playing.game, events)
-    if at is None and shuffle:
-        raise RecordError("a shuffle is given, but no cards are shuffled here")
-    if at is None:
+    events, shuffles = listened.pop(), playing.game.shuffles
+    if shuffles is None or (at := shuffles.find(events)) is None:
+        if shuffle:
+            raise RecordError("a shuffle is given, but no cards are shuffled here")
         return events
     if shuffle is None:
         raise RecordError("cards are shuffled here, but shuffles does not say how")
-    hand_size = playing.options.settings()["hand_size"]
-    stated, position = as_stated(shuffle, events[at:], playing.position(), hand_size)
+    stated, position = shuffles.restate(shuffle, events[at:], playing.position(), playing.options)
     playing.rearrange(position)
     return events[:at] + stated

@@ -10,23 +10,21 @@ from vandtia_env.agents.base import Agent
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import RUNNING, TRUNCATED
-from vandtia_env.envs.core import rendering
-from vandtia_env.envs.core.arguments import (
+from vandtia_env.envs import rendering
+from vandtia_env.envs.records import Record, record_of
+from vandtia_env.errors import InputError, NotResetError, OptionError, PositionError
+from vandtia_env.runner.arguments import (
     action_array,
     game_and_table,
     reset_options,
     seed_from_np_random,
 )
-from vandtia_env.envs.core.many import MAX_REDEALS
-from vandtia_env.envs.core.opponents import Opponents, load_opponents, reseeded
-from vandtia_env.envs.core.seats import INTERRUPTED
-from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.core.truncation import were_settled
-from vandtia_env.envs.core.view import LearnerView
-from vandtia_env.envs.recording import record_of
-from vandtia_env.envs.records import Record
-from vandtia_env.errors import InputError, NotResetError, OptionError, PositionError
-from vandtia_env.schema import whole_number
+from vandtia_env.runner.many import MAX_REDEALS
+from vandtia_env.runner.opponents import Opponents, load_opponents, reseeded
+from vandtia_env.runner.seats import INTERRUPTED
+from vandtia_env.runner.single import SingleGame
+from vandtia_env.runner.view import LearnerView, were_settled
+from vandtia_env.support.schema import whole_number
 
 
 class SeatEnv(gymnasium.Env[Any, Any]):

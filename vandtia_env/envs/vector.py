@@ -8,14 +8,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Flags, Floats, Rows
 from vandtia_env.engine.game import Game
-from vandtia_env.envs.core.arguments import action_array, reset_options, seed_from_np_random
-from vandtia_env.envs.core.one_seat import OneSeat
-from vandtia_env.envs.core.opponents import Opponents
-from vandtia_env.envs.core.seats import ManySeats
 from vandtia_env.errors import IllegalMoveError, OptionError, brief, unknown
-from vandtia_env.schema import plain_name, whole_number
+from vandtia_env.runner.arguments import action_array, reset_options, seed_from_np_random
+from vandtia_env.runner.opponents import Opponents
+from vandtia_env.runner.seats import ManySeats, OneSeat
+from vandtia_env.support.arrays import Flags, Floats, Rows
+from vandtia_env.support.schema import plain_name, whole_number
 
 Infos = dict[str, Any]
 

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.champions import Specialists
 from vandtia_env.agents.loading import AgentSpec, game_of, load_agent
 from vandtia_env.agents.network import NetworkAgent, softmax
 from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.agents.specialists import Specialists
 from vandtia_env.arena.evaluation import Evaluation, evaluate
 from vandtia_env.arena.matches import OnProgress
-from vandtia_env.arrays import Floats, Int8s
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import NAMES, find_game
+from vandtia_env.engine.registry import default_game, find_game
 from vandtia_env.errors import AgentError, CheckpointError, command_line, printable
-from vandtia_env.extras import require
-from vandtia_env.files import check_writable, save_file
 from vandtia_env.graphs.samples import sample_turns, varied_tables
+from vandtia_env.support.arrays import Floats, Int8s
+from vandtia_env.support.extras import require
+from vandtia_env.support.files import check_writable, save_file
 
 GAMES = 2_000
 
@@ -74,7 +74,7 @@ def export(
     if file.suffix.lower() != ".onnx":
         raise CheckpointError(f"{file}: the name of the file to write should end in .onnx")
     check_writable(file, CheckpointError)
-    game = find_game(game or game_of(agent) or NAMES[0], options)
+    game = find_game(game or game_of(agent) or default_game(), options)
     source = load_agent(agent, game=game, temperature=temperature)
     game = max(game, source.game, key=lambda version: version.version)
     table = game.parse_options(options)
@@ -107,7 +107,7 @@ def export(
 def _copy(source: OnnxAgent) -> bytes:
     import onnx
 
-    from vandtia_env.graphs.notes import remove_notes
+    from vandtia_env.graphs.policy import remove_notes
 
     remove_notes(model := onnx.load_from_string(source.graph.content))
     return model.SerializeToString()
@@ -132,7 +132,7 @@ def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
 
 
 def _members(source: NetworkAgent, game: Game) -> dict[int, NetworkAgent]:
-    """The networks that it plays this version with, by `TableKind`."""
+    """The networks that it plays this version with, by their places among its members."""
     members = source.members if isinstance(source, Specialists) else [source]
     return {kind: m for kind, m in enumerate(members) if m.game.version <= game.version}
 

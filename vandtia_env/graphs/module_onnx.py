@@ -16,10 +16,9 @@ from torch._export import utils as export_utils
 from torch.nn.utils.parametrize import is_parametrized
 
 from vandtia_env.errors import ConfigError
-from vandtia_env.graphs.module_calls import standard
-from vandtia_env.graphs.module_faults import refusal, stack_of
+from vandtia_env.graphs.module_calls import refusal, stack_of, standard
 from vandtia_env.graphs.module_state import tensors_of
-from vandtia_env.graphs.notes import parts_of, remove_notes
+from vandtia_env.graphs.policy import parts_of, remove_notes
 from vandtia_env.graphs.tracing import OPSET
 
 PREFIX = "module."

@@ -18,7 +18,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from vandtia_env.graphs.module_faults import is_users_file
+from vandtia_env.graphs.module_calls import is_users_file
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -20,9 +20,7 @@ from vandtia_env.agents.onnx_graph import import_onnxruntime
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import CheckpointError, ConfigError, brief
-from vandtia_env.files import save_file
-from vandtia_env.graphs.module_calls import SAMPLE_ROWS, Samples, history_of
-from vandtia_env.graphs.module_faults import refusal
+from vandtia_env.graphs.module_calls import SAMPLE_ROWS, Samples, history_of, refusal
 from vandtia_env.graphs.module_onnx import INPUTS, PREFIX, exported, simplify, unexportable
 from vandtia_env.graphs.module_state import (
     Arrays,
@@ -34,6 +32,7 @@ from vandtia_env.graphs.module_state import (
 )
 from vandtia_env.graphs.policy import Array, Player, policy_graph, serialised
 from vandtia_env.graphs.tracing import Trace
+from vandtia_env.support.files import save_file
 
 _TOLERANCE, _TOLERANCE_OF_16_BITS = 2e-3, 0.1
 _TRACED_ROWS, _CHECKED_ROWS = 7, 64

@@ -1,21 +1,20 @@
 """The parts of an agent's graph: features, a network, and the logits that it plays by."""
 
-from collections.abc import Callable, Mapping
-from importlib import import_module
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
+from google.protobuf.message import Message
 
-from vandtia_env import __version__
+from vandtia_env.agents.champions import specialists_for
+from vandtia_env.agents.network import Network
 from vandtia_env.agents.onnx_graph import METADATA_KEY, GraphMetadata
-from vandtia_env.agents.specialists import table_kinds
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
-from vandtia_env.engine.registry import NAMES
 from vandtia_env.errors import AgentError
 from vandtia_env.graphs.tracing import Trace
-from vandtia_env.nn.network import Network
+from vandtia_env.support import __version__
 
 NEVER = -1e9
 """The logit of an illegal move. Unlike minus infinity, it never turns into NaN."""
@@ -36,20 +35,19 @@ class Player(NamedTuple):
 
 def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
     """The features as float32, and each move's action."""
-    if game.name not in NAMES:
+    if game.array_features is None:
         raise AgentError(
             f"{game.title} has its features only as compiled code, which a graph cannot hold; "
             "train with network.features = false"
         )
-    encode = import_module(f"vandtia_env.games.{game.name}.array_features").encode
-    features, actions = encode(game, observation.astype(np.int64))
+    features, actions = game.array_features(game, observation.astype(np.int64))
     return features.astype(np.float32), actions
 
 
 def policy_graph(
     game: Game, features: bool, history: int, players: Mapping[int, Player]
 ) -> onnx.ModelProto:
-    """Of one player, or of several by `TableKind`: all run, and each row keeps its own."""
+    """Of one player, or of several by `specialists_for`: all run, and each row keeps its own."""
     trace = Trace()
     seen = trace.input("observation", game.layout.size)
     is_legal = trace.input("action_mask", len(game.moves)) > 0
@@ -66,7 +64,7 @@ def policy_graph(
     logits, value = outputs(players[first])
     for kind in others:
         its_logits, its_value = outputs(players[kind])
-        is_its_table = np.equal(table_kinds(game, seen), kind)
+        is_its_table = np.equal(specialists_for(game, seen), kind)
         logits = np.where(is_its_table, its_logits, logits)
         value = np.where(is_its_table, its_value, value)
     trace.output("logits", logits)
@@ -111,3 +109,22 @@ def serialised(model: onnx.ModelProto, game: Game, **details: Any) -> bytes:
     model.producer_name, model.producer_version = "vandtia_env", __version__
     model.doc_string = f"A {game.id} agent. Sample a move from the softmax of `logits`."
     return model.SerializeToString()
+
+
+_NOTES = {"metadata_props", "doc_string"}
+
+
+def remove_notes(model: onnx.ModelProto) -> None:
+    """What the model says of itself as a whole is kept."""
+    for part in parts_of(model):
+        for field in _NOTES.intersection(part.DESCRIPTOR.fields_by_name):
+            part.ClearField(field)
+
+
+def parts_of(message: Any) -> Iterator[Any]:
+    """All that it holds, at any depth: nodes, subgraphs, functions, tensors and types."""
+    for field, held in message.ListFields():
+        if field.message_type:
+            for part in [held] if isinstance(held, Message) else held:
+                yield part
+                yield from parts_of(part)

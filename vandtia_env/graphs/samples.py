@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from vandtia_env.agents.base import Turns
-from vandtia_env.agents.scripted import ScriptedAgent
+from vandtia_env.agents.base import ScriptedAgent, Turns
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import REDEAL
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, seeds
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.envs.core.many import ManyGames
 from vandtia_env.errors import OptionError
+from vandtia_env.runner.many import ManyGames
 
 _MOVES, _EVERY = 160, 10
 _RANDOM_SHARE = 0.3

@@ -9,16 +9,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.agents.inference import MAX_COLUMNS
 from vandtia_env.agents.loading import load_agent
-from vandtia_env.arrays import Int8s
+from vandtia_env.agents.network import Layer, Network
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import index, kernel
 from vandtia_env.engine.kernels import REDEAL
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, seeds
-from vandtia_env.envs.core.many import ManyGames
-from vandtia_env.nn.inference import MAX_COLUMNS
-from vandtia_env.nn.network import Layer, Network
+from vandtia_env.runner.many import ManyGames
+from vandtia_env.support.arrays import Int8s
 
 _TRIAL_GAMES, _TRIAL_MOVES, _SAMPLE_EVERY = 512, 420, 7
 _LEAST_SPREAD = 0.5

@@ -1,21 +1,43 @@
 """Who the policy plays against: itself, its past selves, and fixed agents, in set shares."""
 
 from collections.abc import Callable, Sequence
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import load_agent
-from vandtia_env.agents.pool import Pool
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.envs.core.many import CALLER, Seating
-from vandtia_env.envs.core.opponents import reseeded
 from vandtia_env.learning.config import POOL, SELF, Config
-from vandtia_env.learning.learner import State
+from vandtia_env.learning.learner import SavedAgent, State, saved_kind
 from vandtia_env.learning.references import usable
-from vandtia_env.learning.saved_agents import SavedAgent, saved_kind
+from vandtia_env.runner.many import CALLER, Seating
+from vandtia_env.runner.opponents import reseeded
+
+
+class _Trained(Protocol):
+    @property
+    def steps(self) -> int: ...
+
+
+Member = TypeVar("Member", bound=_Trained)
+
+
+class Pool(Generic[Member]):
+    """The newest `size` snapshots of a policy, taken once in `every` steps."""
+
+    def __init__(self, size: int, every: int) -> None:
+        self.size, self.every = size, every
+        self.members: list[Member] = []
+        """The oldest first."""
+
+    def is_due(self, steps: int) -> bool:
+        return not self.members or steps - self.members[-1].steps >= self.every
+
+    def add(self, snapshot: Member) -> None:
+        self.members = [*self.members, snapshot][-self.size :]
 
 
 class OpponentMix:

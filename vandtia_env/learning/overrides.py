@@ -6,11 +6,10 @@ from typing import Any
 
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, brief, unknown
-from vandtia_env.files import parse_toml
-from vandtia_env.learning.config import BUDGETS, POOL, SELF, Config, default_config
+from vandtia_env.learning.config import BUDGETS, POOL, SELF, Config, default_config, standard_key
 from vandtia_env.learning.references import resolved_agent
-from vandtia_env.learning.settings import standard_key
-from vandtia_env.schema import Schema
+from vandtia_env.support.files import parse_toml
+from vandtia_env.support.schema import Schema
 
 Key = tuple[str, ...]
 """A key at the top, or a table and a key in it."""

@@ -13,8 +13,8 @@ from vandtia_env.agents.checkpoint import saved_as
 from vandtia_env.agents.loading import builtin_names, names_code
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, brief, unknown
-from vandtia_env.schema import plain_name
-from vandtia_env.user_code import anchored, home_of, import_code, is_code_name
+from vandtia_env.support.schema import plain_name
+from vandtia_env.support.user_code import anchored, home_of, import_code, is_code_name
 
 
 def _agent(value: object) -> object:

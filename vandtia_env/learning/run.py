@@ -12,29 +12,22 @@ from typing import Any
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.engine.registry import find_game
-from vandtia_env.envs.core.opponents import seated
 from vandtia_env.errors import ConfigError, RunError, brief
-from vandtia_env.learning.algorithms import start_learner
+from vandtia_env.learning import run_folder
+from vandtia_env.learning.budget import PATIENCE, Budget, Clock, Interrupts
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import Metrics, State
+from vandtia_env.learning.learner import DivergenceError, Metrics, SavedAgent, State
+from vandtia_env.learning.machine import on_one_thread, reporting_memory_faults
+from vandtia_env.learning.plotting import draw_curve
+from vandtia_env.learning.process_group import MAX_WORKERS, ProcessGroup, assemble, torchrun_rank
 from vandtia_env.learning.references import usable
-from vandtia_env.learning.runtime import resuming
-from vandtia_env.learning.runtime.budget import Budget, Clock
-from vandtia_env.learning.runtime.checks import Checks
-from vandtia_env.learning.runtime.curve import draw_curve
-from vandtia_env.learning.runtime.interrupts import PATIENCE, Interrupts
-from vandtia_env.learning.runtime.launch import MAX_WORKERS, assemble, torchrun_rank
-from vandtia_env.learning.runtime.memory import reporting_memory_faults
-from vandtia_env.learning.runtime.process_group import ProcessGroup
-from vandtia_env.learning.runtime.run_folder import RunFolder, digest
-from vandtia_env.learning.runtime.run_log import RunLog
-from vandtia_env.learning.runtime.tensorboard import TensorBoardWriter
-from vandtia_env.learning.runtime.threads import on_one_thread
-from vandtia_env.learning.runtime.worker import Leader, serve
-from vandtia_env.learning.saved_agents import DivergenceError, SavedAgent
+from vandtia_env.learning.run_folder import RunFolder, digest
+from vandtia_env.learning.run_log import Checks, RunLog, TensorBoardWriter
 from vandtia_env.learning.warm_start import warm_start
-from vandtia_env.schema import whole_number
-from vandtia_env.user_code import call_user_code
+from vandtia_env.learning.workers import Leader, serve, start_learner
+from vandtia_env.runner.opponents import seated
+from vandtia_env.support.schema import whole_number
+from vandtia_env.support.user_code import call_user_code
 
 SECONDS_BETWEEN_SAVES = 30
 LOG_ROWS = 200
@@ -103,7 +96,7 @@ def train(
         with folder.claimed(resume), reporting_memory_faults():
             state = folder.read_state() if resume else None
             if state:
-                config = resuming.continued(config, folder, state)
+                config = run_folder.continued(config, folder, state)
             config, init = (config, None) if state else warm_start(config)
             with assemble(workers) as group:
                 run = _Run(config, folder, group, state, init)
@@ -164,7 +157,7 @@ class _Run:
     def _begin(self) -> None:
         folder = self.folder
         self._save()
-        if not resuming.is_written(self.config, folder):
+        if not run_folder.is_written(self.config, folder):
             folder.write_config(self.config)
         with folder.writing():
             self.tensorboard = TensorBoardWriter(folder.tensorboard, self.learner.steps)

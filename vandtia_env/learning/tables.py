@@ -10,7 +10,7 @@ import numpy as np
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.errors import OptionError
-from vandtia_env.schema import plain_name
+from vandtia_env.support.schema import plain_name
 
 if TYPE_CHECKING:
     from vandtia_env.learning.config import Config

@@ -2,25 +2,24 @@
 
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.champions import Specialists
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
 from vandtia_env.agents.loading import agent_file, load_agent
-from vandtia_env.agents.network import NetworkAgent
+from vandtia_env.agents.network import Layer, Network, NetworkAgent
 from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.agents.specialists import Specialists
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import CheckpointError, ConfigError, printable
-from vandtia_env.files import read_bytes
-from vandtia_env.learning.config import Config
+from vandtia_env.learning.config import Config, NetworkSettings
+from vandtia_env.learning.learner import Graph, SavedAgent
 from vandtia_env.learning.references import is_code, label
-from vandtia_env.learning.saved_agents import Graph, SavedAgent
-from vandtia_env.learning.settings import NetworkSettings
-from vandtia_env.nn.growing import with_more_units
+from vandtia_env.support.files import read_bytes
 
 _SHAPE = {"hidden", "activation", "features"}
 _SAMPLING = {"temperature", "epsilon"}
@@ -104,3 +103,31 @@ def as_started(config: Config, game: Game, network: NetworkSettings) -> Config:
     later = game if game.name == own.name and game.version > own.version else own
     keys = _SHAPE | (_SAMPLING - config.network.model_fields_set)
     return config.replace(game=later.short_id, network=network.model_dump(include=keys))
+
+
+_UNEVENNESS = 0.5
+"""How much the shares differ. Copies with equal shares would learn alike, and add nothing."""
+
+
+def with_more_units(network: Network, copies: int, rng: np.random.Generator) -> Network:
+    """Every hidden unit is copied, and its copies share out each of its outgoing weights."""
+    if copies == 1 or not network.hidden:
+        return network
+
+    def copied(layer: Layer) -> Layer:
+        return Layer(np.tile(layer.weight, (copies, 1)), np.tile(layer.bias, copies))
+
+    def shared_out(layer: Layer) -> Layer:
+        outputs, inputs = np.shape(layer.weight)
+        noise = rng.normal(0, _UNEVENNESS, (outputs, copies, inputs))
+        shares = (1 + noise - noise.mean(axis=1, keepdims=True)) / copies
+        weight = shares * np.asarray(layer.weight)[:, None]
+        return Layer(weight.reshape(outputs, -1).astype(np.float32), layer.bias)
+
+    first, *others = map(copied, network.hidden)
+    return replace(
+        network,
+        hidden=(first, *map(shared_out, others)),
+        policy=shared_out(network.policy),
+        value=network.value and shared_out(network.value),
+    )

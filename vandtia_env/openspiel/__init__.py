@@ -1,6 +1,6 @@
 """OpenSpiel. Importing this registers `vandtia`, `vandtia_v1` and so on for `pyspiel.load_game`."""
 
-from vandtia_env.extras import require
+from vandtia_env.support.extras import require
 
 require("openspiel", "pyspiel")
 

@@ -1,24 +1,156 @@
 """The games in OpenSpiel's terms. Importing this registers those that are known by then."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
 import pyspiel
 
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.registry import all_games
-from vandtia_env.engine.rng import Purpose, new_rng
-from vandtia_env.engine.shuffle_script import MAX_PICKS
-from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.envs.core.arguments import game_and_table
-from vandtia_env.errors import OptionError
-from vandtia_env.openspiel.observers import Observer, RecallingObserver
-from vandtia_env.openspiel.states import SpielState
-from vandtia_env.openspiel.tree import Node
+from vandtia_env.engine.rng import MAX_PICKS, Purpose, new_rng
+from vandtia_env.engine.state import MAX_PLAYERS, RUNNING
+from vandtia_env.errors import OptionError, PositionError, brief
+from vandtia_env.openspiel.tree import Node, Recall
+from vandtia_env.runner.arguments import game_and_table
+from vandtia_env.support.arrays import Int8s
+from vandtia_env.support.schema import whole_number
+
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: Any, node: Node) -> None:
+        super().__init__(game)
+        self.node = node
+        self.recall = Recall.empty(node.players, game.history)
+        self.earned = [0.0] * node.players
+        """From before `node` was imagined."""
+
+    def current_player(self) -> int:
+        return _CHANCE if self.node.choices else _TERMINAL if self.is_terminal() else self.node.turn
+
+    def is_terminal(self) -> bool:
+        return self.node.status != RUNNING
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.node.mask.nonzero()[0].tolist()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return self.node.chances()
+
+    def _apply_action(self, action: int) -> None:
+        node = self.node.child(action)
+        self.node, self.recall = node, self.recall.after(self.node, action, node)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        names = self.node.game.cards if player == _CHANCE else self.node.game.moves
+        return (
+            "shuffle " * (player == _CHANCE)
+            + names[whole_number("action", action, 0, len(names) - 1)]
+        )
+
+    def returns(self) -> list[float]:
+        return ((self.node.rewards + self.earned) * self.is_terminal() + 0.0).tolist()
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
+        """The unseen cards dealt anew. The others' pasts would tell of their hands, so they go."""
+        if player < 0 or player != self.current_player():
+            raise PositionError("only the player on turn can resample a state")
+        if not 0 <= (fraction := sampler()) <= 1:
+            raise OptionError(f"a sampler gives numbers from 0 to 1, not {brief(fraction)}")
+        determinizer = _determinizer(self.node.game, self.node.observe(player).tobytes())
+        state = self.get_game().imagined_state(determinizer, int(fraction * 2**53))
+        state.recall = self.recall.of_one_seat(player)
+        state.earned = (self.node.rewards + self.earned).tolist()
+        return state
+
+    def __str__(self) -> str:
+        node, game = self.node, self.node.game
+        lines = (
+            [str(game.notation.write(node.states().view(np.recarray)[0]))] if node.is_dealt else []
+        )
+        if node.choices:
+            lines.append(" ".join(["shuffling:", *(game.cards[card] for card in node.picks)]))
+        return "\n".join(lines)
+
+
+@lru_cache(maxsize=1)
+def _determinizer(game: Game, observation: bytes) -> Determinizer:
+    """A search resamples one state many times."""
+    return Determinizer(game, np.frombuffer(observation, np.int8))
+
+
+class Observer:
+    """The environments' observation."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.tensor = np.zeros(game.layout.size, np.float32)
+        self.dict = {"observation": self.tensor}
+
+    def set_from(self, state: Any, player: int) -> None:
+        self.dict["observation"][:] = self._seen_by(state, player)
+
+    def string_from(self, state: Any, player: int) -> str:
+        seen, labels = self._seen_by(state, player), _column_labels(self._game)
+        shown = zip(seen.nonzero()[0].tolist(), seen[seen != 0].tolist(), strict=True)
+        return " ".join([f"player_{player}", *(f"{labels[at]}={value}" for at, value in shown)])
+
+    def _seen_by(self, state: Any, player: int) -> Int8s:
+        if not hasattr(state, "node") or state.node.game is not self._game:
+            raise OptionError(f"this observer is for states of {self._game.id}")
+        return state.node.observe(whole_number("player", player, 0, state.node.players - 1))
+
+
+class RecallingObserver(Observer):
+    """The string adds a digest of the player's whole past, and the tensor its last events.
+
+    An event is its kind, seat, move and card, each one-hot, and then its number.
+    """
+
+    def __init__(self, game: Game, history: int) -> None:
+        super().__init__(game)
+        kinds, last_seat, moves, cards, _ = game.history.high.tolist()
+        widths = {"event": kinds, "seat": last_seat + 1, "move": moves, "card": cards, "number": 1}
+        shapes: dict[str, tuple[int, ...]] = {"observation": (game.layout.size,)}
+        shapes |= {name: (history, width) for name, width in widths.items() if history}
+        ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
+        self.tensor = np.zeros(ends[-1], np.float32)
+        parts = zip(shapes.items(), np.split(self.tensor, ends[:-1]), strict=True)
+        self.dict = {name: part.reshape(shape) for (name, shape), part in parts}
+
+    def set_from(self, state: Any, player: int) -> None:
+        self.tensor[:] = 0
+        super().set_from(state, player)
+        if "event" in self.dict:
+            kind, seat, move, card, number = state.recall.history(player).T
+            one_hot = {"event": kind, "seat": (seat + 1) * (kind > 0), "move": move, "card": card}
+            for name, codes in one_hot.items():
+                self.dict[name][codes > 0, codes[codes > 0] - 1] = 1
+            self.dict["number"][:, 0] = number
+
+    def string_from(self, state: Any, player: int) -> str:
+        return f"{super().string_from(state, player)} past={state.recall.digests[player]}"
+
+
+@cache
+def _column_labels(game: Game) -> list[str]:
+    """Such as `hand[3]`, or `+1.hand_size` for the next seat."""
+    layout = game.layout
+    head = [field for field in layout.table_fields if field not in layout.tail_fields]
+    seats = [(f"+{k}.", layout.seat_fields) for k in range(MAX_PLAYERS)]
+    return [
+        f"{prefix}{field.name}" + f"[{column}]" * (field.width > 1)
+        for prefix, fields in [("", head), *seats, ("", layout.tail_fields)]
+        for field in fields
+        for column in range(field.width)
+    ]
+
 
 HISTORY = 8
 """How many events an information-state tensor holds by default."""

@@ -6,18 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from open_spiel.python.algorithms.ismcts import ISMCTSBot
 
-from vandtia_env.agents.base import Agent
-from vandtia_env.agents.scripted import ScriptedAgent
-from vandtia_env.arrays import Actions, Int8s
+from vandtia_env.agents.base import Agent, ScriptedAgent
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import PLAY, RESUME
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import STRIDE
 from vandtia_env.engine.state import RUNNING
-from vandtia_env.openspiel.games import load_game
-from vandtia_env.openspiel.states import SpielState
-from vandtia_env.schema import whole_number
+from vandtia_env.openspiel.games import SpielState, load_game
+from vandtia_env.support.arrays import Actions, Int8s
+from vandtia_env.support.schema import whole_number
 
 EXPLORATION = 1.0
 MAX_SIMULATIONS = 10**7

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent, Turns, new_episodes
-from vandtia_env.agents.scripted import ScriptedAgent
-from vandtia_env.arrays import Int8s, Int16s
+from vandtia_env.agents.base import Agent, ScriptedAgent, Turns, new_episodes
 from vandtia_env.display.words import phrase
 from vandtia_env.engine.history import WIDTH
-from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.recording import retrace
+from vandtia_env.envs.records import retrace
+from vandtia_env.runner.single import SingleGame
+from vandtia_env.support.arrays import Int8s, Int16s
 
 _TRIALS, _TRIALS_IF_SLOW = 2_000, 32
 

@@ -19,12 +19,11 @@ from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import RecordError
-from vandtia_env.play.house_rules import rules_of, table_for
 from vandtia_env.play.refusals import Refusal, refusing
-from vandtia_env.play.roster import CHAMPION, Roster, name_of
+from vandtia_env.play.roster import CHAMPION, Roster, name_of, rules_of, table_for
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.play.store import GameStore, Listed, StoredGame, usual_folder
-from vandtia_env.schema import Schema, Whole
+from vandtia_env.support.schema import Schema, Whole
 
 MAX_OPEN_GAMES = 32
 """In memory. Any other is read from the store again, so one that is not saved never makes way."""

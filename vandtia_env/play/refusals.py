@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vandtia_env.errors import InputError, printable
-from vandtia_env.user_code import own_traceback
+from vandtia_env.support.user_code import own_traceback
 
 
 class Refusal(InputError):

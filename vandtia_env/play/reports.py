@@ -1,21 +1,25 @@
 """What the page is told. It gets cards only from scenes, which hide what a seat has not seen."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
 from vandtia_env.display.reasons import why_not
 from vandtia_env.display.scene import Scene
 from vandtia_env.display.spectator import Spectator
-from vandtia_env.display.words import Narrator, agent_name
+from vandtia_env.display.words import Narrator, agent_name, labels
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
+from vandtia_env.engine.registry import built_in as NAMES
+from vandtia_env.engine.registry import find_game
 from vandtia_env.envs.replaying import Replay
+from vandtia_env.errors import InputError
 from vandtia_env.play.advice import Advice
-from vandtia_env.play.house_rules import all_rules, house_rules
-from vandtia_env.play.lobby import OpenGame
+from vandtia_env.play.lobby import Lobby, OpenGame, Order
+from vandtia_env.play.refusals import Refusal
 from vandtia_env.play.review import Review, narrators_for
-from vandtia_env.play.sitting import Sitting
-from vandtia_env.play.watching import watch
+from vandtia_env.play.roster import all_rules, form_of, house_rules
+from vandtia_env.play.sitting import Sitting, watch
 
 MAX_LOG_LINES = 200
 
@@ -140,3 +144,55 @@ def _barred(scene: Scene, legal: list[str], language: str) -> Report:
         zone: [why_not(scene, card, legal, language) for card in getattr(seat, zone)]
         for zone in ("hand", "up", "down")
     }
+
+
+def menu_report(lobby: Lobby, language: str) -> Report:
+    return {
+        "games": [_game_report(lobby, find_game(name), language) for name in NAMES],
+        "game": lobby.game.name,
+        "seat": lobby.seat,
+        "language": lobby.language,
+    }
+
+
+def table_report(lobby: Lobby, order: Order) -> Report:
+    """Whether the rules of an order go together, and who can then play."""
+    try:
+        game, options = lobby.table_for(order)
+    except Refusal as refusal:
+        return {"error": str(refusal), "cause": refusal.cause}
+    roster = lobby.roster(game)
+    return {"unable": roster.unable(options), "strongest": roster.strongest(options).name}
+
+
+def unfinished_report(lobby: Lobby, language: str) -> Report:
+    games = []
+    for played, key, stored in lobby.listing():
+        if not stored.is_over:
+            with suppress(InputError):
+                opponents = _labels(list(dict.fromkeys(stored.opponents)), language)
+                title = find_game(stored.game).title
+                facts = {"title": title, "players": len(stored.opponents) + 1, "played": played}
+                games.append({"key": key, "opponents": opponents} | facts)
+    return {"games": games}
+
+
+def _game_report(lobby: Lobby, game: Game, language: str) -> Report:
+    roster = lobby.roster(game)
+    if game.name == lobby.game.name:
+        options, opponents = lobby.options, lobby.opponents
+    else:
+        options = game.parse_options({})
+        opponents = [roster.strongest(options)]
+    names = roster.names()
+    return form_of(game, options) | {
+        "name": game.name,
+        "title": game.title,
+        "agents": names,
+        "labels": dict(zip(names, _labels(names, language), strict=True)),
+        "opponents": [opponents[k % len(opponents)].name for k in range(options.players - 1)],
+    }
+
+
+def _labels(names: list[str], language: str) -> list[str]:
+    return [agent_name(label, language) for label in labels(names)]

@@ -3,21 +3,228 @@
 import logging
 import mimetypes
 import os
+import re
 import socket
 import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
+from typing import Annotated, Any, TypeVar
 
-from flask import Flask, Response, abort, request
+from flask import Blueprint, Flask, Response, abort, current_app, request
+from pydantic import Field
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from vandtia_env.display.cards import card_sheet
-from vandtia_env.errors import InputError, OptionError
-from vandtia_env.play.lobby import Lobby
-from vandtia_env.play.refusals import Refusal
-from vandtia_env.play.routes import api
-from vandtia_env.schema import whole_number
+from vandtia_env.display.words import find_language
+from vandtia_env.envs.records import FORMAT_VERSION, Record
+from vandtia_env.envs.replaying import Replay
+from vandtia_env.errors import InputError, OptionError, RecordError
+from vandtia_env.play.lobby import Lobby, Order
+from vandtia_env.play.refusals import Refusal, blaming, refusing
+from vandtia_env.play.reports import (
+    Report,
+    game_report,
+    hint_report,
+    menu_report,
+    replay_report,
+    review_report,
+    table_report,
+    unfinished_report,
+)
+from vandtia_env.play.review import review
+from vandtia_env.play.roster import name_of
+from vandtia_env.play.sitting import Sitting
+from vandtia_env.support.files import parse_json
+from vandtia_env.support.schema import Schema, Whole, refuse_newer, whole_number
+
+MAX_REQUEST_BYTES = 2**20
+MAX_REPLAY_MOVES = 20_000
+
+_SECONDS_A_SKIP = 1.0
+
+Body = TypeVar("Body", bound=Schema)
+api = Blueprint("api", __name__, url_prefix="/api")
+
+
+class Turn(Schema):
+    """A request to go on from `step`: with the person's move, or with none for an opponent's."""
+
+    step: Whole
+    move: str | None = None
+    cards: list[Annotated[str, Field(max_length=16)]] = Field(default=[], max_length=8)
+    skip: bool = False
+    """Whether the opponents play on, for a second or until they have nothing to do."""
+
+
+@api.get("/menu")
+def menu() -> Report:
+    with _lobby() as lobby:
+        return menu_report(lobby, _language())
+
+
+@api.post("/tables")
+def try_table() -> Report:
+    order = _body(Order)
+    with _lobby() as lobby:
+        return table_report(lobby, order)
+
+
+@api.get("/games")
+def unfinished() -> Report:
+    with _lobby() as lobby:
+        return unfinished_report(lobby, _language())
+
+
+@api.post("/games")
+def deal() -> Report:
+    order = _body(Order)
+    with _lobby() as lobby:
+        return {"key": lobby.open(order)}
+
+
+@api.get("/games/<key>")
+def look(key: str) -> Report:
+    with _lobby() as lobby:
+        return game_report(lobby.find(key), _language())
+
+
+@api.delete("/games/<key>")
+def discard(key: str) -> Report:
+    with _lobby() as lobby:
+        lobby.discard(key)
+        return {}
+
+
+@api.get("/games/<key>/step")
+def step(key: str) -> Report:
+    with _lobby() as lobby:
+        return {"step": lobby.find(key).sitting.step}
+
+
+@api.post("/games/<key>/moves")
+def move(key: str) -> Report:
+    turn, language = _body(Turn), _language()
+    with _lobby() as lobby:
+        with lobby.moving(key) as opened:
+            if turn.step != opened.sitting.step:
+                raise Refusal("movedOn", "the game has moved on since then", 409)
+            if turn.move is None:
+                _let_opponents_play(opened.sitting, _SECONDS_A_SKIP * turn.skip)
+            else:
+                opened.sitting.play(turn.move, turn.cards)
+        return game_report(opened, language)
+
+
+@api.get("/games/<key>/hint")
+def hint(key: str) -> Report:
+    language = _language()
+    with _lobby() as lobby:
+        sitting = lobby.find(key).sitting
+        sitting.require_turn()
+        roster = lobby.roster(sitting.game)
+        adviser = roster.adviser_at(sitting.options)
+        with blaming(adviser.name):
+            advice = sitting.hint(adviser)
+        return hint_report(sitting, advice, name_of(roster.adviser), language)
+
+
+@api.get("/games/<key>/record")
+def record(key: str) -> Response:
+    with _lobby() as lobby:
+        sitting = lobby.find(key).sitting
+        if not sitting.is_over:
+            message = "a record shows every card, so it comes when the game is over"
+            raise Refusal("notOver", message, 409)
+        download = {"Content-Disposition": f"attachment; filename={sitting.game.name}.json"}
+        return Response(sitting.record().to_json(), headers=download, mimetype="application/json")
+
+
+@api.post("/replays")
+def replay() -> Report:
+    """The body is the record itself. Nothing of it is kept."""
+    language = _language()
+    return replay_report(*_replay(), language)
+
+
+@api.post("/reviews")
+def judge() -> Report:
+    """The body is a record, as for a replay."""
+    language = _language()
+    checked, seat = _replay()
+    with _lobby() as lobby:
+        adviser = lobby.roster(checked.game).adviser_at(checked.options)
+        with blaming(adviser.name):
+            found = review(checked, seat or 0, adviser)
+    return review_report(checked, found, language)
+
+
+def _let_opponents_play(sitting: Sitting, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while True:
+        with blaming(sitting.opponent_on_turn.name):
+            sitting.let_opponent_play()
+        if sitting.is_over or sitting.is_persons_turn or time.monotonic() >= end:
+            return
+
+
+@contextmanager
+def _lobby() -> Iterator[Lobby]:
+    """For one request at a time."""
+    with current_app.config["LOCK"]:
+        yield current_app.config["LOBBY"]
+
+
+def _language() -> str:
+    return find_language(request.args.get("language", "en"))
+
+
+def _seat(players: int) -> int | None:
+    if not (text := request.args.get("seat")):
+        return None
+    return whole_number("seat", int(text) if re.fullmatch("[0-9]", text) else text, 0, players - 1)
+
+
+def _replay() -> tuple[Replay, int | None]:
+    """The record in the body, and the seat that is asked for."""
+    with refusing("notRecord"):
+        data = _json("record")
+        with refusing("newerRecord"):
+            refuse_newer(data, FORMAT_VERSION, RecordError, "record")
+    with refusing("position" if isinstance(data, dict) and "seats" in data else "notRecord"):
+        given = Record.from_data(data, "record")
+    if len(given.moves) > MAX_REPLAY_MOVES:
+        message = f"the page shows {MAX_REPLAY_MOVES:,} moves at most; use vandtia replay"
+        raise Refusal("tooLong", message, limit=MAX_REPLAY_MOVES)
+    seat = _seat(given.players)
+    try:
+        return Replay(given), seat
+    except RecordError as fault:
+        if at := re.match(r"record: move (\d+):", str(fault)):
+            raise Refusal("wrongMove", str(fault), number=int(at[1])) from None
+        raise Refusal("wrongRecord", str(fault)) from None
+
+
+def _json(source: str) -> Any:
+    if not request.is_json:  # A form on another site cannot send this type.
+        abort(415, "the body must be of the type application/json")
+    # Werkzeug cuts a body of no stated length at the limit without a word, so it gets a byte more.
+    request.max_content_length = MAX_REQUEST_BYTES + 1
+    if (request.content_length or len(request.get_data())) > MAX_REQUEST_BYTES:
+        message = f"the {source} is larger than the limit of {MAX_REQUEST_BYTES // 2**20} MiB"
+        raise Refusal("tooLarge", message, 413)
+    try:
+        return parse_json(request.get_data().decode("utf-8-sig"), InputError, source)
+    except UnicodeDecodeError:
+        raise InputError(f"the {source} is not in UTF-8") from None
+
+
+def _body(schema: type[Body]) -> Body:
+    return schema.parse(_json("request"), InputError)
+
 
 HOST, USUAL_PORT = "127.0.0.1", 8710
 

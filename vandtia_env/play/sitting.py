@@ -1,7 +1,7 @@
-"""One game of a person against agents, wherever it is shown."""
+"""One game of a person against agents, wherever it is shown, and a record watched again."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -15,16 +15,16 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.engine.state import RUNNING
-from vandtia_env.envs.core.opponents import reseeded
-from vandtia_env.envs.core.single import SingleGame
-from vandtia_env.envs.recording import record_of
-from vandtia_env.envs.records import ENDINGS, Record
+from vandtia_env.engine.typed_moves import read_move
+from vandtia_env.envs.records import ENDINGS, Record, record_of
+from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import IllegalMoveError, RecordError
-from vandtia_env.files import save_new_file
-from vandtia_env.games.shared.typed_moves import read_move
 from vandtia_env.play.advice import Advice, hint
 from vandtia_env.play.refusals import blaming
-from vandtia_env.schema import whole_number
+from vandtia_env.runner.opponents import reseeded
+from vandtia_env.runner.single import SingleGame
+from vandtia_env.support.files import save_new_file
+from vandtia_env.support.schema import whole_number
 
 PERSON = "you"
 """The person's name in a record."""
@@ -149,3 +149,21 @@ class Sitting:
     def require_turn(self) -> None:
         if not self.is_persons_turn:
             raise IllegalMoveError("the game is over" if self.is_over else "it is not your turn")
+
+
+def person_in(replay: Replay) -> int | None:
+    """The seat of the one person who played, if there is one."""
+    return replay.agents.index(PERSON) if replay.agents.count(PERSON) == 1 else None
+
+
+def watch(replay: Replay) -> Iterator[Spectator]:
+    """One spectator, at the start and then after each move."""
+    steps = replay.steps()
+    start = next(steps)[0].position()
+    spectator = Spectator(replay.game, replay.options, start, replay.agents, person_in(replay))
+    for playing, events in steps:
+        yield spectator
+        spectator.follow(events, playing.position())
+    spectator.end(replay.result.ending, replay.result.winners or [])
+    spectator.break_off()
+    yield spectator

@@ -18,9 +18,9 @@ from pydantic import Field
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.envs.records import MAX_BYTES, MAX_MOVES
 from vandtia_env.errors import InputError, RecordError
-from vandtia_env.files import cause_of, read_json, readable_json, write_atomically
 from vandtia_env.play.refusals import Refusal, refusing
-from vandtia_env.schema import Schema, Whole, refuse_newer
+from vandtia_env.support.files import cause_of, read_json, readable_json, write_atomically
+from vandtia_env.support.schema import Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 1
 MAX_STORED_GAMES = 100

@@ -9,12 +9,12 @@ from vandtia_env.agents.base import Agent
 from vandtia_env.display.reasons import why_not
 from vandtia_env.display.text import cards_as_text, scores_as_text, show
 from vandtia_env.display.words import Narrator
+from vandtia_env.engine.positions import capitals, rank_of, read_cards
+from vandtia_env.engine.typed_moves import read_move
 from vandtia_env.errors import InputError, UnknownMoveError, brief
-from vandtia_env.games.shared.notation import capitals, rank_of, read_cards
-from vandtia_env.games.shared.typed_moves import read_move
 from vandtia_env.play.advice import advice_as_text
 from vandtia_env.play.sitting import Sitting
-from vandtia_env.user_code import is_from_user_code, own_traceback
+from vandtia_env.support.user_code import is_from_user_code, own_traceback
 
 SECONDS_A_MOVE = 0.7
 

@@ -19,22 +19,84 @@ from torch import Tensor, nn
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.network import Layer
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive
-from vandtia_env.envs.core.many import CALLER
-from vandtia_env.envs.core.seats import ManySeats
 from vandtia_env.learning.config import SELF, Config
 from vandtia_env.learning.inputs import Encoding, fit_encoding
-from vandtia_env.learning.learner import Metrics, State
+from vandtia_env.learning.learner import (
+    DivergenceError,
+    Metrics,
+    SavedAgent,
+    State,
+    checkpoint,
+    schedule,
+)
+from vandtia_env.learning.machine import find_device
+from vandtia_env.learning.models import optimizers
 from vandtia_env.learning.models.mlp import admit_new_moves, copy_layers
 from vandtia_env.learning.opponents import OpponentMix
-from vandtia_env.learning.runtime import torch_state
-from vandtia_env.learning.runtime.devices import find_device
-from vandtia_env.learning.saved_agents import DivergenceError, SavedAgent, checkpoint
-from vandtia_env.learning.schedule import schedule
+from vandtia_env.learning.ppo.advantages import TRUNCATION_COST
 from vandtia_env.learning.tables import training_tables
-from vandtia_env.nn.network import Layer
-from vandtia_env.sb3.training_games import TrainingGames
+from vandtia_env.runner.many import CALLER
+from vandtia_env.runner.seats import ManySeats
+from vandtia_env.sb3.vec_env import Infos, SeatsVecEnv
+from vandtia_env.support.arrays import Flags, Floats
+
+
+class TrainingGames(SeatsVecEnv):
+    """Only the inputs and moves of `encoding`, and rewards less the learner's own costs.
+
+    A truncated game ends for good, with its cost: a bootstrapped value would reward stalling.
+    """
+
+    def __init__(self, seats: ManySeats, encoding: Encoding, move_cost: float) -> None:
+        inputs, moves = len(encoding.inputs), len(encoding.outputs)
+        super().__init__(seats, spaces.Box(-np.inf, np.inf, (inputs,)), spaces.Discrete(moves))
+        self.encoding = encoding
+        self._move_cost = np.float32(move_cost)
+        self._inputs = np.zeros((seats.size, inputs), np.int8)
+        self._allowed = np.zeros((seats.size, moves), np.int8)
+        self._ended = self._truncated = self._moves = 0
+
+    def reset(self) -> Floats:
+        """Go on with the games in progress, since every rollout is a `learn` call of its own."""
+        self._ended = self._truncated = self._moves = 0
+        return self._encoded()
+
+    def step_wait(self) -> tuple[Floats, Floats, Flags, Infos]:
+        seats = self.seats
+        rewards, terminated, truncated = seats.play(
+            seats.rows, self._moves_of[seats.rows, self._actions]
+        )
+        rewards -= self._move_cost
+        rewards[truncated] -= TRUNCATION_COST
+        dones = terminated | truncated
+        self._ended += int(dones.sum())
+        self._truncated += int(truncated.sum())
+        self._moves += int(seats.games.arrays.length[dones].sum())
+        seats.deal(seats.rows[dones])
+        return self._encoded(), rewards, dones, [{} for _ in range(self.num_envs)]
+
+    def _encoded(self) -> Floats:
+        arrays, encoding = self.seats.games.arrays, self.encoding
+        self._moves_of = encoding.encode(
+            arrays.observation, arrays.action_mask, self._inputs, self._allowed
+        )
+        return (self._inputs - encoding.mean) * encoding.scale
+
+    def action_masks(self) -> Flags:
+        return self._allowed.astype(np.bool_)
+
+    def metrics(self) -> Metrics:
+        """Of the games that have ended since `reset`."""
+        if not self._ended:
+            return {}
+        return {
+            "game_length": self._moves / self._ended,
+            "truncated_share": self._truncated / self._ended,
+        }
+
 
 _MAX_RATE = 1e37
 """Adam's first step is ten times its rate, and must be a float32."""
@@ -171,7 +233,7 @@ class SB3Learner:
 
     def state(self) -> State:
         tensors, data = self.opponent_mix.state()
-        tensors |= torch_state.pack(self.model.policy, self.model.policy.optimizer)
+        tensors |= optimizers.pack(self.model.policy, self.model.policy.optimizer)
         tensors |= self.games.encoding.tensors()
         data |= self.seats.snapshot() | {"steps": self.steps, "iteration": self.iteration}
         return State(tensors, data)
@@ -180,7 +242,7 @@ class SB3Learner:
         tensors, data = state
         self.steps, self.iteration = data["steps"], data["iteration"]
         self._build(self.games.encoding.restored(tensors))
-        torch_state.unpack(tensors, self.model.policy, self.model.policy.optimizer)
+        optimizers.unpack(tensors, self.model.policy, self.model.policy.optimizer)
         self.opponent_mix.restore(state)
         self.seats.restore(data)
 

@@ -1,20 +1,47 @@
-"""Self-play for a user's own MaskablePPO: snapshots of the model become its opponents."""
+"""A user's own MaskablePPO as a checkpoint, and self-play against such snapshots of it."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 
+from vandtia_env.agents import sb3_files
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.agents.pool import Pool
 from vandtia_env.engine.rng import Purpose, derive
-from vandtia_env.envs.core.opponents import reseeded, seated
 from vandtia_env.errors import OptionError
-from vandtia_env.sb3.checkpoints import checkpoint_of
+from vandtia_env.learning.opponents import Pool
+from vandtia_env.runner.opponents import reseeded, seated
 from vandtia_env.sb3.vec_env import CardVecEnv
-from vandtia_env.schema import whole_number
+from vandtia_env.support.schema import whole_number
+
+
+def checkpoint_of(model: BaseAlgorithm) -> Checkpoint:
+    """A copy of a MaskablePPO's MLP policy, which plays and is saved without torch."""
+    name, space_type = type(model).__name__, str(type(model.observation_space))
+    sb3_files.require_plain_mlp(
+        model.policy_class.__module__, space_type, model.policy_kwargs, name
+    )
+    if (normalizer := model.get_vec_normalize_env()) and normalizer.norm_obs:
+        raise sb3_files.refusal(name, sb3_files.SCALED)
+    weights = {key: value.cpu().numpy() for key, value in model.policy.state_dict().items()}
+    policy = sb3_files.policy_of(weights, model.policy_kwargs, _training(model), name)
+    return Checkpoint.from_sb3(policy, name)
+
+
+def _training(model: BaseAlgorithm) -> sb3_files.Training:
+    states = model.policy.optimizer.state_dict()["state"]
+    moments = [states.get(number, {}).get("exp_avg_sq") for number in (0, 1)]
+    return sb3_files.Training(
+        model.num_timesteps,
+        None if model._last_obs is None else np.asarray(model._last_obs),
+        None if moments[0] is None else (moments[0].cpu().numpy(), moments[1].cpu().numpy()),
+        model._last_original_obs is not None,
+    )
+
 
 MAX_SNAPSHOTS = 1_000
 

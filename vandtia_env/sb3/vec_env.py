@@ -1,21 +1,57 @@
-"""The Stable-Baselines3 vector environment."""
+"""The Stable-Baselines3 vector environment.
 
+SB3 asks a vector environment for a list with each game's mask, and MaskablePPO stacks that at every
+step. Row by row, the stacking takes longer than all the games' moves.
+"""
+
+import operator
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.arrays import Flags, Floats, Rows
 from vandtia_env.engine.game import Game
-from vandtia_env.envs.core.arguments import reset_options
-from vandtia_env.envs.core.one_seat import OneSeat
-from vandtia_env.envs.core.opponents import Opponents, seated
-from vandtia_env.envs.core.seats import ManySeats, Results
 from vandtia_env.errors import OptionError, brief
-from vandtia_env.sb3.rows import rows_of
+from vandtia_env.runner.arguments import reset_options
+from vandtia_env.runner.opponents import Opponents, seated
+from vandtia_env.runner.seats import ManySeats, OneSeat, Results
+from vandtia_env.support.arrays import Flags, Floats, Rows
+
+
+def rows_of(matrix: NDArray[Any]) -> list[NDArray[Any]]:
+    first = matrix[0].view(_FirstRow)
+    first.matrix, first.others = matrix, list(matrix[1:])
+    return [first, *first.others]
+
+
+class _FirstRow(np.ndarray[Any, Any]):
+    """NumPy lets any one array of a sequence take over a function. Else it is a plain array."""
+
+    matrix: NDArray[Any] | None = None
+    others: list[NDArray[Any]]
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
+        if (
+            function is np.stack
+            and self.matrix is not None
+            and len(arguments) == 1
+            and not keywords
+        ):
+            given, own = arguments[0], [self, *self.others]
+            if len(given) == len(own) and all(map(operator.is_, given, own)):
+                return self.matrix.copy()
+        return super().__array_function__(function, types, arguments, keywords)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
 
 Infos = list[dict[str, Any]]
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.arrays import Int8s
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import fraction
+from vandtia_env.support.arrays import Int8s
 
 View = TypeVar("View")
 

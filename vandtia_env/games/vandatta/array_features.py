@@ -1,4 +1,4 @@
-"""`features.py` and `features_v1.py` as operations on whole arrays, for tracing into a graph.
+"""`features.py` as operations on whole arrays, for tracing into a graph.
 
 A heap has a count for each card, by rank and then by suit. An *order* gives the new number of each
 suit or rank.
@@ -21,7 +21,7 @@ from vandtia_env.games.shared.array_fields import (
 )
 from vandtia_env.games.vandatta.cards import ACE, EIGHT, RANKS, SUITS
 from vandtia_env.games.vandatta.features import WATCHED
-from vandtia_env.games.vandatta.observation_v1 import LAYOUT
+from vandtia_env.games.vandatta.observation import LAYOUT_V1
 from vandtia_env.games.vandatta.options import RANK_OPTIONS
 
 _SUIT, _ORDINARY = np.arange(SUITS), np.arange(ACE)
@@ -29,7 +29,7 @@ _SUIT, _ORDINARY = np.arange(SUITS), np.arange(ACE)
 
 def encode(game: Game, seen: Array) -> tuple[Array, Array]:
     """The features, and each move's action, which means something only if the move is legal."""
-    table = table_fields(seen, LAYOUT)
+    table = table_fields(seen, LAYOUT_V1)
     hand = table.hand.reshape(-1, RANKS, SUITS)
     unseen = np.maximum(table.decks - table.hand - table.pile - table.gone, 0)
     held = np.maximum(unseen - table.recycled, 0) * (total(table.recycled) > 0)
@@ -78,8 +78,8 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
 
 def _encode_seats(seen: Array, table: Array, old_suits: Array) -> dict[str, Array]:
     steps = neighbours(table.players, table.reversed)[..., None]
-    blocks = np.take_along_axis(seat_blocks(seen, LAYOUT), steps, axis=1)
-    seats = seat_fields(blocks, LAYOUT)
+    blocks = np.take_along_axis(seat_blocks(seen, LAYOUT_V1), steps, axis=1)
+    seats = seat_fields(blocks, LAYOUT_V1)
     cards, score = seats.hand_size[..., 0], seats.score[..., 0] + 128 * seats.score[..., 1]
     is_other = (cards > 0) & (SEATS > 0)
     lack = seats.drew_on * np.maximum(4 - seats.since, 0)

@@ -10,15 +10,14 @@ In `_v1` it also shows which cards the stock cannot hold, since the last reshuff
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import popcount, read_bits
 from vandtia_env.engine.contract import NO_FAULT, Fault
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import below, next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
 from vandtia_env.games.shared.dealing import any_to_top, bring_to_top
-from vandtia_env.games.shared.rank_options import rank_in_column
-from vandtia_env.games.shared.reading import marked
+from vandtia_env.games.shared.house_rules import rank_in_column
+from vandtia_env.games.shared.observations import marked
 from vandtia_env.games.vandatta.cards import (
     ACE,
     CARDS,
@@ -36,8 +35,14 @@ from vandtia_env.games.vandatta.cards import (
     remove,
     suit_of,
 )
-from vandtia_env.games.vandatta.observation import FIRST_SEAT, OF_SEAT, SCORE_DIGITS, SEAT_WIDTH
-from vandtia_env.games.vandatta.observation_v1 import AT, has_tail
+from vandtia_env.games.vandatta.observation import (
+    AT,
+    FIRST_SEAT,
+    OF_SEAT,
+    SCORE_DIGITS,
+    SEAT_WIDTH,
+    has_tail,
+)
 from vandtia_env.games.vandatta.options import PLAIN_OPTIONS_V1, RANK_OPTIONS
 from vandtia_env.games.vandatta.state import (
     CALLING,
@@ -48,6 +53,7 @@ from vandtia_env.games.vandatta.state import (
     from_stock,
     onto_pile,
 )
+from vandtia_env.support.arrays import Int8s
 
 _PHASE_COUNT = len(PHASES)
 

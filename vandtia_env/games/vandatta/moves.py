@@ -1,4 +1,4 @@
-"""Vändåtta's action table.
+"""Vändåtta's actions, and the events that they bring. A kind's place is its code in a history.
 
 | Indices | Moves |
 | 0-47    | `play 2C` to `play AS`: the index is the card's number |
@@ -8,12 +8,13 @@
 
 import numpy as np
 
-from vandtia_env.arrays import Flags
 from vandtia_env.engine.contract import Move
+from vandtia_env.engine.events import EventKind, event_codes
 from vandtia_env.engine.jit import inlined
 from vandtia_env.engine.state import MoveSet
 from vandtia_env.games.vandatta.cards import EIGHT, EIGHTS, NAMES, SUIT_NAMES, SUITS, suit_of
 from vandtia_env.games.vandatta.options import VandattaOptions
+from vandtia_env.support.arrays import Flags
 
 FIRST_EIGHT = SUITS * EIGHT
 MOVES = {
@@ -51,3 +52,18 @@ def allow_plays(legal: MoveSet, cards: int) -> None:
     for suit in range(SUITS):
         plays |= (cards >> FIRST_EIGHT + suit & 1) * 0b1111 << eight_move(suit, 0)
     legal[0] |= plays
+
+
+EVENTS = (
+    EventKind("draw", "count", "The seat draws a card, which only it sees"),
+    EventKind("reshuffle", "count", "The pile becomes a new stock, for the seat to draw from"),
+    EventKind("lappen", "", "The seat says lappen"),
+    EventKind("skip", "", "The seat loses its turn"),
+    EventKind("reverse", "", "The seat's play turns the order round"),
+    EventKind("out", "", "The seat has played its last card, which ends the deal"),
+    EventKind("score", "points", "The seat's hand is counted; only it is given the cards"),
+    EventKind("deal", "deal", "A later deal begins, which the seat starts; counted from 0"),
+    EventKind("dealt", "", "A card of the seat's new hand. The others get no such event."),
+    EventKind("show", "", "The card that starts a later deal's pile"),
+)
+DREW, RESHUFFLE, CALL, SKIP, REVERSE, OUT, SCORE, DEAL, DEALT, SHOW = event_codes(EVENTS)

@@ -7,14 +7,25 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from vandtia_env.engine.jit import Struct
-from vandtia_env.engine.positions import Position, Versioned, check_table, demand
+from vandtia_env.engine.positions import (
+    Cards,
+    Position,
+    Versioned,
+    check_cards,
+    check_table,
+    demand,
+    join,
+    masked,
+    rank_of,
+    read_suit,
+)
 from vandtia_env.engine.state import FINISHED
 from vandtia_env.errors import PositionError
-from vandtia_env.games.shared.notation import Cards, check_cards, join, masked, rank_of, read_suit
-from vandtia_env.games.vandatta.cards import NAMES, SUIT_NAMES, cards_in, fill
-from vandtia_env.games.vandatta.options import VandattaOptions
+from vandtia_env.games.shared.house_rules import MAX_IDLE
+from vandtia_env.games.vandatta.cards import MAX_CARDS, NAMES, SUIT_NAMES, cards_in, fill
+from vandtia_env.games.vandatta.options import VandattaOptions, VandattaOptionsV1
 from vandtia_env.games.vandatta.state import MAX_SCORE, PHASES, PLAYING
-from vandtia_env.schema import AnyCase, Few, Schema, Whole
+from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
 
 
 def _spell_suit(suit: object) -> object:
@@ -166,3 +177,49 @@ def hide(position: Position, observer: int) -> Position:
         for number, seat in enumerate(position["seats"])
     ]
     return position | {"stock": masked(position["stock"]), "seats": seats}
+
+
+class SeatV1(Seat):
+    grown: Whole = Field(default=0, ge=0)
+
+
+class WrittenV1(Written):
+    seats: Few[Sequence[SeatV1]]
+    reversed: bool = False
+    owed: Whole = Field(default=0, ge=0, le=MAX_CARDS)
+    idle: Whole = Field(default=0, ge=0)
+    recycled: Cards = []
+    """What players remember, like `drew_on`. No rule reads it, and the stock need not agree."""
+
+
+def read_v1(position: object, options: VandattaOptionsV1, game: Struct) -> None:
+    given = WrittenV1.parse(position, PositionError, "position")
+    lay_out(given, options, game)
+    check_cards(given.recycled, NAMES * options.deck_count)
+    if given.reversed:
+        demand(options.reverse_card, "reversed needs the rule reverse_card")
+    if given.owed:
+        demand(options.draw_two_card, "owed needs the rule draw_two_card")
+        is_on_top = rank_of(given.pile[-1]) == options.draw_two_card
+        demand(is_on_top, f"cards are owed, but the top card is no {options.draw_two_card}")
+        demand(given.owed % 2 == 0, f"owed is {given.owed}, but cards are owed in twos")
+        demand(not given.drawn, "drawn must be 0 while cards are owed")
+    game.reversed, game.owed, game.idle = given.reversed, given.owed, min(given.idle, MAX_IDLE)
+    fill(game.recycled, given.recycled)
+    for player, seat in zip(game.seats, given.seats, strict=False):
+        player.fewest = max(len(seat.hand) - seat.grown, 0)
+
+
+def write_v1(game: Struct) -> Position:
+    position = write(game)
+    seats = [
+        seat | {"grown": int(player.hand_size - player.fewest)}
+        for seat, player in zip(position.pop("seats"), game.seats, strict=False)
+    ]
+    return position | {
+        "reversed": bool(game.reversed),
+        "owed": int(game.owed),
+        "idle": int(game.idle),
+        "recycled": join(cards_in(game.recycled), NAMES),
+        "seats": seats,
+    }

@@ -1,13 +1,22 @@
 """What a seat knows in Vändåtta. Cards, ranks and suits come in the order of `cards.py`."""
 
-from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import write_bits, write_bytes
-from vandtia_env.engine.jit import Struct, inlined, offset
+from vandtia_env.engine.jit import Struct, index, inlined, offset
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.state import FINISHED, MAX_PLAYERS
-from vandtia_env.games.vandatta.cards import CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
-from vandtia_env.games.vandatta.options import DRAWS, MAX_DEALS
+from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
+from vandtia_env.games.shared.house_rules import MAX_IDLE
+from vandtia_env.games.shared.observations import write_stock
+from vandtia_env.games.vandatta.cards import ACE, CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
+from vandtia_env.games.vandatta.options import (
+    DRAWS,
+    HAND_SIZE,
+    MAX_DEALS,
+    MAX_DRAWS,
+    MAX_HAND_SIZE,
+    RANK_OPTIONS,
+)
 from vandtia_env.games.vandatta.state import PHASES
+from vandtia_env.support.arrays import Int8s
 
 SCORE_DIGITS = 3
 
@@ -42,9 +51,27 @@ LAYOUT = Layout(
         ),
     ],
 )
-AT, OF_SEAT = LAYOUT.table, LAYOUT.seat
+LAYOUT_V1 = LAYOUT.extended(
+    [
+        Field("hand_size", 1, MAX_HAND_SIZE, "The cards dealt to each player", default=HAND_SIZE),
+        Field("draws", 1, MAX_DRAWS, "The draws before a `pass`", default=DRAWS),
+        Field("free_draw", 1, 1, "1 if this house rule is on", default=1),
+        Field("eight_on_eight", 1, 1, "1 if this house rule is on"),
+        *(Field(rule, 1, ACE, "Its rank, or 0", steps=ACE) for rule in RANK_OPTIONS),
+        Field("points", 1, 1, '1 for `points="face"`'),
+        Field("reversed", 1, 1, "1 while play goes the other way round"),
+        Field("owed", 1, MAX_CARDS, "Cards owed after a draw-two card", steps=1),
+        Field("idle", 1, MAX_IDLE, "Turns since any hand was last at its smallest of this deal"),
+        Field("grown", MAX_PLAYERS, MAX_CARDS, "For each seat: cards more than at its smallest"),
+        Field("recycled", CARDS, 2, "The cards of the last reshuffle; the stock holds no others"),
+    ],
+    highs={"drawn": MAX_DRAWS},
+)
+"""A rank in its tail is the index plus 1."""
+
+AT, OF_SEAT = LAYOUT_V1.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
-_SIZE, _PHASE_COUNT = LAYOUT.size, len(PHASES)
+_SIZE, _SIZE_V1, _PHASE_COUNT = LAYOUT.size, LAYOUT_V1.size, len(PHASES)
 _TOP_WIDTH = RANKS + 2 * SUITS
 
 
@@ -90,3 +117,59 @@ def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
     score = player.score
     for digit in range(SCORE_DIGITS):
         out[offset(at + OF_SEAT.score + digit)] = score >> 7 * digit & 127
+
+
+@inlined
+def observe_v1(game: Struct, observer: int, out: Int8s) -> None:
+    observe(game, observer, out)
+    out[AT.hand_size] = game.hand_size
+    out[AT.draws] = game.draws
+    out[AT.free_draw] = game.free_draw
+    out[AT.eight_on_eight] = game.eight_on_eight
+    out[AT.skip_card] = game.skip_card + 1
+    out[AT.reverse_card] = game.reverse_card + 1
+    out[AT.draw_two_card] = game.draw_two_card + 1
+    out[AT.points] = game.face_points
+    out[AT.reversed] = game.reversed
+    out[AT.owed] = game.owed
+    out[AT.idle] = game.idle
+    write_bits(out, AT.grown, MAX_PLAYERS, 0, 0)
+    for steps in range(game.players):
+        player = game.seats[seat_after(game, observer, steps)]
+        out[index(AT.grown + steps)] = player.hand_size - player.fewest
+    write_bits(out, AT.recycled, CARDS, game.recycled.once, game.recycled.twice)
+
+
+@inlined
+def has_tail(seen: Int8s) -> bool:
+    return len(seen) >= _SIZE_V1
+
+
+@inlined
+def steps_in_order(seen: Int8s, turns: int) -> int:
+    """How far on the seat is that plays `turns` turns after the observer, in either version."""
+    players = min(seen[AT.players], MAX_PLAYERS)
+    is_reversed = has_tail(seen) and seen[AT.reversed] != 0
+    return players - turns if is_reversed and 0 < turns < players else turns
+
+
+HIDDEN = Layout(
+    table=[
+        Field("players", 1, MAX_PLAYERS, "The number of players"),
+        Field("stock", MAX_CARDS, CARDS, "Each card's index plus 1, the next first, and then 0"),
+    ],
+    seat=[Field("hand", CARDS, 2, "The hand; all 0 for the observer, who sees its own")],
+)
+"""What a seat cannot see, for a critic or as a target."""
+_IN_HIDDEN, _FIRST_HIDDEN = HIDDEN.table, HIDDEN.first_seat
+
+
+@inlined
+def observe_hidden(game: Struct, observer: int, out: Int8s) -> None:
+    out[_IN_HIDDEN.players] = game.players
+    write_stock(game, out, _IN_HIDDEN.stock, MAX_CARDS)
+    for steps in range(MAX_PLAYERS):
+        write_bits(out, _FIRST_HIDDEN + CARDS * steps, CARDS, 0, 0)
+    for steps in range(1, game.players):
+        hand = game.seats[seat_after(game, observer, steps)].hand
+        write_bits(out, _FIRST_HIDDEN + CARDS * steps, CARDS, hand.once, hand.twice)

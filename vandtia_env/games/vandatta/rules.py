@@ -4,8 +4,8 @@ from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, Log, emit, keep_mo
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import next_shuffles, shuffle
 from vandtia_env.engine.state import FINISHED, MoveSet, Rewards, allow, finish, pay_winners
-from vandtia_env.games.shared.turn_order import count_idle, seat_in_order
-from vandtia_env.games.vandatta import events, moves
+from vandtia_env.games.shared.house_rules import count_idle, seat_in_order
+from vandtia_env.games.vandatta import moves
 from vandtia_env.games.vandatta.cards import (
     ACE,
     CARDS,
@@ -61,7 +61,7 @@ def _deal_cards(game: Struct, log: Log) -> None:
     empty(game.recycled)
     game.reversed, game.owed, game.idle = False, 0, 0
     _start_turn(game, game.deal % game.players)
-    emit(log, events.DEAL, game.turn, game.deal)
+    emit(log, moves.DEAL, game.turn, game.deal)
 
     for seat in range(game.players):
         player = game.seats[seat]
@@ -69,7 +69,7 @@ def _deal_cards(game: Struct, log: Log) -> None:
         for _ in range(game.hand_size):
             card = from_stock(game)
             add(player.hand, card)
-            emit(log, events.DEALT, seat, 0, card, PRIVATE)
+            emit(log, moves.DEALT, seat, 0, card, PRIVATE)
         player.hand_size = player.fewest = game.hand_size
         player.lappen = False
         for suit in range(SUITS):
@@ -79,7 +79,7 @@ def _deal_cards(game: Struct, log: Log) -> None:
         shuffle(game, game.stock, game.stock_size)
     first = from_stock(game)
     start_pile(game, first, suit_of(first))
-    emit(log, events.SHOW, game.turn, 0, first)
+    emit(log, moves.SHOW, game.turn, 0, first)
     if rank_of(first) == ACE:
         _each_draws(game, 0, log)
 
@@ -187,7 +187,7 @@ def _end_play(game: Struct, player: Struct, log: Log) -> None:
 @inlined
 def _say_lappen(game: Struct, player: Struct, log: Log) -> None:
     player.lappen = True
-    emit(log, events.LAPPEN, game.turn)
+    emit(log, moves.CALL, game.turn)
 
 
 @inlined
@@ -207,10 +207,10 @@ def _each_draws(game: Struct, first: int, log: Log) -> None:
 def _pass_turn_after_play(game: Struct, log: Log) -> None:
     if rank_of(game.top) == game.reverse_card:
         game.reversed = not game.reversed
-        emit(log, events.REVERSE, game.turn)
+        emit(log, moves.REVERSE, game.turn)
     elif rank_of(game.top) == game.skip_card:
         game.turn = seat_in_order(game, game.turn, 1)
-        emit(log, events.SKIP, game.turn)
+        emit(log, moves.SKIP, game.turn)
     _pass_turn(game)
 
 
@@ -232,7 +232,7 @@ def _start_turn(game: Struct, seat: int) -> None:
 
 @inlined
 def _end_deal(game: Struct, log: Log) -> None:
-    emit(log, events.OUT, game.turn)
+    emit(log, moves.OUT, game.turn)
     for seat in range(game.players):
         player, penalty = game.seats[seat], 0
         for rank in range(RANKS):
@@ -240,7 +240,7 @@ def _end_deal(game: Struct, log: Log) -> None:
         game.penalties[seat] = penalty
         player.score += penalty
         if player.hand_size:
-            emit(log, events.SCORE, seat, penalty, audience=CARDS_PRIVATE)
+            emit(log, moves.SCORE, seat, penalty, audience=CARDS_PRIVATE)
             log_hand(log, player)
     game.due = True
     if game.deal + 1 < game.deals:

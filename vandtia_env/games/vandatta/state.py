@@ -6,7 +6,7 @@ from vandtia_env.engine.events import CARDS_PRIVATE, Log, add_card, emit
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import shuffle
 from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
-from vandtia_env.games.vandatta import events
+from vandtia_env.games.vandatta import moves
 from vandtia_env.games.vandatta.cards import (
     CARDS,
     HEAP,
@@ -97,9 +97,9 @@ def draw(game: Struct, seat: int, log: Log) -> None:
         if not can_draw(game):
             return
         _reshuffle(game)
-        emit(log, events.RESHUFFLE, seat, game.stock_size)
+        emit(log, moves.RESHUFFLE, seat, game.stock_size)
     player, card = game.seats[seat], from_stock(game)
-    emit(log, events.DRAW, seat, 1, card, CARDS_PRIVATE)
+    emit(log, moves.DREW, seat, 1, card, CARDS_PRIVATE)
     add(player.hand, card)
     player.hand_size += 1
     player.lappen = False

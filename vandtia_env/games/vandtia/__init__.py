@@ -1,23 +1,38 @@
-from dataclasses import replace
+"""Vändtia, put together from its parts."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vandtia_env.engine.contract import Champions
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.jit import part
 from vandtia_env.games.vandtia import (
+    array_features,
     cards,
     determinization,
-    events,
     features,
-    features_v1,
-    hidden,
+    greedy,
+    heuristic,
     moves,
     notation,
-    notation_v1,
     observation,
-    observation_v1,
     options,
     rules,
     state,
 )
-from vandtia_env.games.vandtia.bots import greedy, heuristic
+from vandtia_env.support.files import shipped
+
+_FILES = shipped("checkpoints")
+_SECOND = [_FILES / f"vandtia-2-{kind}.safetensors" for kind in ("two", "many", "house")]
+
+
+def _specialist(table: Mapping[str, Any]) -> Any:
+    """Two who may pick up freely play more as many do."""
+    return np.where((table["players"] > 2) | (table["free_pickup"] > 0), 1, 0)
+
 
 V0 = Game(
     name="vandtia",
@@ -28,24 +43,43 @@ V0 = Game(
     options=options.VandtiaOptions,
     state=state.STATE,
     rules=rules,
-    events=events.EVENTS,
+    events=moves.EVENTS,
     observation=observation,
-    hidden=hidden,
+    hidden=part(
+        f"{__name__}.hidden", LAYOUT=observation.HIDDEN, observe=observation.observe_hidden
+    ),
     notation=notation,
     determinization=determinization,
     features=features,
+    array_features=array_features.encode,
+    champions=Champions([[_FILES / "vandtia_v0.safetensors"], _SECOND], _specialist),
+    configs=tuple(sorted(shipped("configs").glob("vandtia*.toml"))),
+    learning_target=0.65,
     scripted={"greedy": greedy, "heuristic": heuristic},
     moves_at=moves.usable_moves,
 )
 V1 = replace(
     V0,
     version=1,
+    extends=V0,
     moves=tuple(moves.MOVES_V1),
     move_parts=tuple(moves.MOVES_V1.values()),
     moves_at=moves.usable_moves_v1,
     options=options.VandtiaOptionsV1,
-    observation=observation_v1,
-    notation=notation_v1,
-    features=features_v1,
+    observation=part(
+        f"{__name__}.observation_v1", LAYOUT=observation.LAYOUT_V1, observe=observation.observe_v1
+    ),
+    notation=part(
+        f"{__name__}.notation_v1",
+        Written=notation.WrittenV1,
+        read=notation.read_v1,
+        write=notation.write_v1,
+        hide=notation.hide,
+    ),
+    features=part(
+        f"{__name__}.features_v1",
+        LAYOUT=features.LAYOUT_V1,
+        encode=features.encode_v1,
+        output_of=features.output_of,
+    ),
 )
-VERSIONS = (V0, V1)

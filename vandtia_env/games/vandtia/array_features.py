@@ -1,4 +1,4 @@
-"""`features.py` and `features_v1.py` as operations on whole arrays, for tracing into a graph.
+"""`features.py` as operations on whole arrays, for tracing into a graph.
 
 A zone has a count for each rank along its last axis, and a filter has a flag for each.
 """
@@ -23,7 +23,7 @@ from vandtia_env.games.shared.array_fields import (
 from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import JOKER, MAX_COPIES, RANKS, SEVEN, TEN, TWO
 from vandtia_env.games.vandtia.features import CERTAIN, SLOT_RANKS, SLOTS, WATCHED
-from vandtia_env.games.vandtia.observation_v1 import LAYOUT
+from vandtia_env.games.vandtia.observation import LAYOUT_V1
 from vandtia_env.games.vandtia.options import HOUSE_RULES, RANK_OPTIONS
 
 _RANK = np.arange(RANKS)
@@ -53,7 +53,7 @@ class _Seat(NamedTuple):
 
 def encode(game: Game, seen: Array) -> tuple[Array, Array]:
     """The features, and each move's action, which means something only if the move is legal."""
-    table = table_fields(seen, LAYOUT)
+    table = table_fields(seen, LAYOUT_V1)
     sevens_reset, top, unseen = table.sevens_reset > 0, first(table.top), table.unseen
     is_glass, is_reset = table.glass_card - 1 == _RANK, sevens_reset & (_RANK == SEVEN)
     wild = np.isin(_RANK, (TWO, TEN, JOKER)) | is_reset | is_glass
@@ -97,8 +97,8 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
 
 
 def _encode_seats(seen: Array, table: Array, wild: Array) -> tuple[_Seat, Columns]:
-    blocks = seat_blocks(seen, LAYOUT)
-    seats = seat_fields(blocks, LAYOUT)
+    blocks = seat_blocks(seen, LAYOUT_V1)
+    seats = seat_fields(blocks, LAYOUT_V1)
     is_in = (table.players > SEATS) & ((seats.place[..., 0] == 0) | (SEATS == 0))
     players = total(is_in)
     held = (seats.hand_size + total(seats.up) + seats.down_size)[..., 0]
@@ -106,7 +106,7 @@ def _encode_seats(seen: Array, table: Array, wild: Array) -> tuple[_Seat, Column
 
     wanted = neighbours(players, table.reversed)[:, :WATCHED, None]
     steps = first(is_in[:, None] & (is_in.cumsum(axis=1)[:, None] - 1 == wanted))
-    seats = seat_fields(np.take_along_axis(blocks, steps, axis=1), LAYOUT)
+    seats = seat_fields(np.take_along_axis(blocks, steps, axis=1), LAYOUT_V1)
     has_hand, shown = seats.hand_size > 0, np.where(steps > 0, seats.known, table.hand[:, None])
     watched = _Seat(
         np.where(has_hand, shown, seats.up),

@@ -7,17 +7,23 @@ nothing that fitted, so the unseen cards of that hand are likely to be low.
 from collections.abc import Mapping
 from typing import Any
 
-from vandtia_env.arrays import Int8s
 from vandtia_env.engine.contract import NO_FAULT, Fault
 from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.rng import next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
 from vandtia_env.games.shared.dealing import any_to_top, bring_to_top
-from vandtia_env.games.shared.rank_options import rank_in_column
-from vandtia_env.games.shared.reading import marked
+from vandtia_env.games.shared.house_rules import rank_in_column
+from vandtia_env.games.shared.observations import marked
 from vandtia_env.games.vandtia.cards import ACE, NAMES, RANKS, TWO, copies, count, full_decks, size
-from vandtia_env.games.vandtia.observation import FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
-from vandtia_env.games.vandtia.observation_v1 import AT, has_tail, house_of
+from vandtia_env.games.vandtia.observation import (
+    AT,
+    FIRST_SEAT,
+    OF_SEAT,
+    SEAT_WIDTH,
+    has_tail,
+    house_of,
+    zone_at,
+)
 from vandtia_env.games.vandtia.options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
 from vandtia_env.games.vandtia.rules import BARRED, wild_ranks
 from vandtia_env.games.vandtia.state import (
@@ -29,6 +35,7 @@ from vandtia_env.games.vandtia.state import (
     from_stock,
     onto_pile,
 )
+from vandtia_env.support.arrays import Int8s
 
 _PHASE_COUNT = len(PHASES)
 _WILD_WEIGHT, _ACE_WEIGHT = 0.04, 0.12

@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vandtia_env.arrays import Int8s
 from vandtia_env.engine.bits import highest_bit, lowest_bit, write_nibbles
 from vandtia_env.engine.contract import Renaming
 from vandtia_env.engine.jit import index, inlined
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.games.shared.move_scores import chance_of_none
-from vandtia_env.games.shared.reading import marked, neighbour
+from vandtia_env.games.shared.observations import marked, neighbour
 from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import (
     JOKER,
@@ -31,10 +30,17 @@ from vandtia_env.games.vandtia.cards import (
     distinct,
     size,
 )
-from vandtia_env.games.vandtia.observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, zone_at
-from vandtia_env.games.vandtia.observation_v1 import house_of
+from vandtia_env.games.vandtia.observation import (
+    AT,
+    FIRST_SEAT,
+    OF_SEAT,
+    SEAT_WIDTH,
+    house_of,
+    zone_at,
+)
 from vandtia_env.games.vandtia.options import HOUSE_RULES
 from vandtia_env.games.vandtia.rules import fits_on, wild_ranks
+from vandtia_env.support.arrays import Int8s
 
 SLOTS = 4
 WATCHED = 4
@@ -44,6 +50,8 @@ SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in (TWO, TEN, J
 """The rank whose `play` outputs each slot takes over. A resetting 7 has the last, and glass the
 last that is left."""
 _LAST_SLOT = len(SLOT_RANKS) - 1
+_FLAGS = 5
+_EFFECTS = 4
 
 LAYOUT = Layout(
     table=[
@@ -94,7 +102,21 @@ LAYOUT = Layout(
     ],
     seat=[],
 )
-TO = LAYOUT.table
+LAYOUT_V1 = LAYOUT.extended(
+    [
+        Field("flags", _FLAGS, 1, "From `two_again` to `reward`, as in the observation"),
+        Field("effect_ranks", _EFFECTS, 15, "The low, glass, skip and reverse cards", steps=1),
+        Field("effects_held", _EFFECTS, 15, "How many of each the player plays from", steps=1),
+        Field("effects_next", _EFFECTS, 15, "And the next player is known to"),
+        Field("slot_is_low", SLOTS, 1, ""),
+        Field("slot_skips", SLOTS, 1, ""),
+        Field("slot_reverses", SLOTS, 1, ""),
+        Field("on_low", 1, 1, "The card to beat is the low card"),
+        Field("idle", 1, 127, "", steps=2),
+        Field("next_stuck_on", 1, 15, "", steps=1),
+    ]
+)
+TO = LAYOUT_V1.table
 
 
 class _Seat(NamedTuple):
@@ -224,3 +246,25 @@ def _lacks(seat: _Seat, wanted: int, unseen: int) -> int:
     if seat.source & wanted:
         return 0
     return int(CERTAIN * chance_of_none(size(unseen & wanted), size(unseen), seat.hidden) + 0.5)
+
+
+@inlined
+def encode_v1(seen: Int8s, out: Int8s) -> Renaming:
+    renaming, house = encode(seen, out), house_of(seen)
+    for flag in range(_FLAGS):
+        out[TO.flags + flag] = seen[AT.two_again + flag]
+    for effect in range(_EFFECTS):
+        rank = min(max(seen[AT.low_card + effect], 0), RANKS)
+        out[TO.effect_ranks + effect] = rank
+        out[TO.effects_held + effect] = out[index(TO.source + rank - 1)] if rank else 0
+        out[TO.effects_next + effect] = out[index(TO.next_source + rank - 1)] if rank else 0
+    for slot in range(SLOTS):
+        rank = out[TO.slot_rank + slot]
+        out[TO.slot_is_low + slot] = rank == house.low_card
+        out[TO.slot_skips + slot] = rank == house.skip_card
+        out[TO.slot_reverses + slot] = rank == house.reverse_card
+    out[TO.on_low] = house.to_beat == house.low_card
+    out[TO.idle] = seen[AT.idle]
+    still_in, _ = seats_still_in(seen, house.reversed)
+    out[TO.next_stuck_on] = seen[AT.stuck_on + count(still_in, 1)]
+    return renaming

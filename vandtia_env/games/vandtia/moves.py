@@ -1,4 +1,4 @@
-"""Vändtia's action table.
+"""Vändtia's actions, and the events that they bring. A kind's place is its code in a history.
 
 | Indices | Moves |
 | 0-107   | `play Rx1` to `play Rx8`, rank by rank; there are at most four jokers |
@@ -10,8 +10,8 @@
 
 import numpy as np
 
-from vandtia_env.arrays import Flags
 from vandtia_env.engine.contract import Move
+from vandtia_env.engine.events import EventKind, event_codes
 from vandtia_env.engine.jit import inlined
 from vandtia_env.engine.state import MAX_PLAYERS, MoveSet, allow
 from vandtia_env.games.vandtia.cards import (
@@ -24,6 +24,7 @@ from vandtia_env.games.vandtia.cards import (
     count,
 )
 from vandtia_env.games.vandtia.options import VandtiaOptions, VandtiaOptionsV1
+from vandtia_env.support.arrays import Flags
 
 
 def _copies_a_deck(rank: int) -> int:
@@ -103,3 +104,15 @@ def allow_plays(legal: MoveSet, zone: int) -> None:
     """Allow playing any number of the cards of one rank in `zone`."""
     for pair in range(RANKS // 2):
         legal[pair // 4] |= _PLAYS_OF_TWO_RANKS[zone >> 8 * pair & 255] << 16 * (pair % 4)
+
+
+EVENTS = (
+    EventKind("show", "", "The card that a `chance` or a `flip` turns up"),
+    EventKind("take", "count", "The seat takes these cards into its hand, for all to see"),
+    EventKind("burn", "count", "The seat's play burns these cards"),
+    EventKind("draw", "count", "The seat draws a card, which only it sees"),
+    EventKind("out", "place", "The seat has no cards left"),
+    EventKind("skip", "", "The seat loses its turn"),
+    EventKind("reverse", "", "The seat's play turns the order round"),
+)
+SHOW, TAKE, BURN, DRAW, OUT, SKIP, REVERSE = event_codes(EVENTS)

@@ -5,11 +5,22 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
 
+from pydantic import Field
+
 from vandtia_env.engine.jit import Struct
-from vandtia_env.engine.positions import Position, Versioned, check_table, demand
+from vandtia_env.engine.positions import (
+    Position,
+    Ranks,
+    Versioned,
+    check_cards,
+    check_table,
+    demand,
+    join,
+    masked,
+)
 from vandtia_env.engine.state import FINISHED
 from vandtia_env.errors import PositionError
-from vandtia_env.games.shared.notation import Ranks, check_cards, join, masked
+from vandtia_env.games.shared.house_rules import MAX_IDLE
 from vandtia_env.games.vandtia.cards import (
     COPIES_A_DECK,
     JOKER,
@@ -19,10 +30,10 @@ from vandtia_env.games.vandtia.cards import (
     cards_in,
     zone_of,
 )
-from vandtia_env.games.vandtia.options import VandtiaOptions
+from vandtia_env.games.vandtia.options import VandtiaOptions, VandtiaOptionsV1
 from vandtia_env.games.vandtia.rules import BARRED
 from vandtia_env.games.vandtia.state import PHASES, PLAYING, THREE
-from vandtia_env.schema import AnyCase, Few, Schema, Whole
+from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
 
 
 class Seat(Schema):
@@ -179,3 +190,35 @@ def hide(position: Position, observer: int) -> Position:
         for number, seat in enumerate(position["seats"])
     ]
     return position | {"stock": masked(position["stock"]), "seats": seats}
+
+
+class SeatV1(Seat):
+    stuck_on: Ranks = Field(default=[], max_length=1)
+
+
+class WrittenV1(Written):
+    seats: Few[Sequence[SeatV1]]
+    reversed: bool = False
+    idle: Whole = Field(default=0, ge=0)
+
+
+def read_v1(position: object, options: VandtiaOptionsV1, game: Struct) -> None:
+    given = WrittenV1.parse(position, PositionError, "position")
+    lay_out(given, options, game)
+    if given.reversed:
+        demand(options.reverse_card, "reversed needs the rule reverse_card")
+    if given.phase in ("swap", "stack"):
+        demand(not given.reversed and not given.idle, f"nothing is played in phase {given.phase}")
+    game.reversed, game.idle = given.reversed, min(given.idle, MAX_IDLE)
+    for player, seat in zip(game.seats, given.seats, strict=False):
+        check_cards(seat.stuck_on, NAMES)
+        player.stuck_on = NAMES.index(seat.stuck_on[0]) if seat.stuck_on else TWO
+
+
+def write_v1(game: Struct) -> Position:
+    position = write(game)
+    seats = [
+        seat | {"stuck_on": "" if player.stuck_on == TWO else NAMES[player.stuck_on]}
+        for seat, player in zip(position.pop("seats"), game.seats, strict=False)
+    ]
+    return position | {"reversed": bool(game.reversed), "idle": int(game.idle), "seats": seats}

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from vandtia_env.engine.options import Aim, Options
-from vandtia_env.games.shared.rank_options import rank_number, require_distinct, spell_rank
+from vandtia_env.errors import OptionError
+from vandtia_env.games.shared.house_rules import rank_number, require_distinct, spell_rank
 from vandtia_env.games.vandtia.cards import NAMES
-from vandtia_env.schema import AnyCase, plain_name
+from vandtia_env.support.schema import AnyCase, plain_name
 
 Rank = Annotated[Literal["3", "4", "5", "6", "7", "8", "9"] | None, BeforeValidator(spell_rank)]
 
@@ -83,7 +84,10 @@ class VandtiaOptionsV1(VandtiaOptions):
         ranks = {rule: getattr(self, rule) for rule in RANK_OPTIONS}
         require_distinct(ranks | {"sevens_reset": "7" if self.sevens_reset else None})
         if self.reward == "loser" and not self.play_to_last:
-            raise ValueError('reward = "loser" needs play_to_last, or nobody comes last')
+            raise OptionError(
+                'reward = "loser" needs play_to_last, or nobody comes last',
+                keys=["reward", "play_to_last"],
+            )
         return self
 
 

@@ -13,8 +13,8 @@ from vandtia_env.engine.state import (
     pay_winners,
     seat_after,
 )
-from vandtia_env.games.shared.turn_order import count_idle, seat_in_order
-from vandtia_env.games.vandtia import events, moves
+from vandtia_env.games.shared.house_rules import count_idle, seat_in_order
+from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import (
     ACE,
     EVERY_RANK,
@@ -182,7 +182,7 @@ def play(game: Struct, move: int, log: Log) -> None:
             _pick_up(game, player, log)
             return
         rank, number = from_stock(game) if move == moves.CHANCE else from_down(game, player), 1
-        emit(log, events.SHOW, game.turn, 0, rank)
+        emit(log, moves.SHOW, game.turn, 0, rank)
         barred = game.no_special_finish and count(BARRED, rank) > 0 and _cards_held(player) == 0
         if barred or not count(fits_on(game.to_beat, game), rank):
             onto_pile(game, rank, 1)
@@ -199,7 +199,7 @@ def _after_playing(game: Struct, player: Struct, rank: int, log: Log) -> None:
         burn(game, log)
     elif rank == game.reverse_card:
         game.reversed = not game.reversed
-        emit(log, events.REVERSE, game.turn)
+        emit(log, moves.REVERSE, game.turn)
     goes_again = burns | (game.two_again & ((rank == TWO) | (rank == JOKER)))
     _draw_up(game, player, log)
 
@@ -213,7 +213,7 @@ def _after_playing(game: Struct, player: Struct, rank: int, log: Log) -> None:
     if not goes_again and game.status != FINISHED:
         _pass_turn(game)
         if rank == game.skip_card and not burns:
-            emit(log, events.SKIP, game.turn)
+            emit(log, moves.SKIP, game.turn)
             _pass_turn(game)
 
 
@@ -221,7 +221,7 @@ def _after_playing(game: Struct, player: Struct, rank: int, log: Log) -> None:
 def _go_out(game: Struct, player: Struct, log: Log) -> None:
     game.out_count += 1
     player.place = game.out_count
-    emit(log, events.OUT, game.turn, player.place)
+    emit(log, moves.OUT, game.turn, player.place)
     if game.out_count == 1:
         game.winners = 1 << game.turn
     if not game.play_to_last or game.out_count == game.players - 1:
@@ -240,7 +240,7 @@ def _draw_up(game: Struct, player: Struct, log: Log) -> None:
         rank = from_stock(game)
         player.hand += copies(rank, 1)
         player.stuck_on = TWO
-        emit(log, events.DRAW, game.turn, 1, rank, CARDS_PRIVATE)
+        emit(log, moves.DRAW, game.turn, 1, rank, CARDS_PRIVATE)
 
 
 @inlined

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from vandtia_env.engine.events import Log, add_card, emit
 from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
-from vandtia_env.games.vandtia import events
+from vandtia_env.games.vandtia import moves
 from vandtia_env.games.vandtia.cards import MAX_CARDS, MAX_COPIES, TWO, copies, count
 from vandtia_env.games.vandtia.options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
 
@@ -97,7 +97,7 @@ def clear_pile(game: Struct) -> None:
 
 @inlined
 def burn(game: Struct, log: Log) -> None:
-    _log_pile(game, log, events.BURN)
+    _log_pile(game, log, moves.BURN)
     game.live -= game.pile
     game.idle = 0
     clear_pile(game)
@@ -105,7 +105,7 @@ def burn(game: Struct, log: Log) -> None:
 
 @inlined
 def take_pile(game: Struct, player: Struct, log: Log) -> None:
-    _log_pile(game, log, events.TAKE)
+    _log_pile(game, log, moves.TAKE)
     take_openly(player, game.pile)
     clear_pile(game)
 

@@ -8,10 +8,9 @@ import numpy as np
 from torch import Tensor, nn
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.arrays import Int8s, Int16s, Int64s
 from vandtia_env.learning.inputs import Encoding
-from vandtia_env.learning.learner import Tensors
-from vandtia_env.learning.saved_agents import SavedAgent
+from vandtia_env.learning.learner import SavedAgent, Tensors
+from vandtia_env.support.arrays import Int8s, Int16s, Int64s
 
 OUTCOME, COSTS = range(2)
 """The parts of the reward: the game's own, and what the learner adds to it."""

@@ -5,7 +5,7 @@ rank. So a run stores only the weights, the optimisers, the pool, the games in p
 `ppo.overlap` the rollout that it has not yet learned from.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -14,29 +14,29 @@ import numpy as np
 import torch
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.arrays import Int64s
+from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.kernels import SKIP_FORCED
+from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
-from vandtia_env.envs.core.many import ManyGames, Seating
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import Metrics, State
-from vandtia_env.learning.models.building import build_policy
+from vandtia_env.learning.inputs import fit_encoding
+from vandtia_env.learning.learner import Graph, Metrics, SavedAgent, State, schedule
+from vandtia_env.learning.machine import find_device, overlaps, seeded, side_by_side
+from vandtia_env.learning.models import optimizers
+from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.opponents import OpponentMix
-from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages
-from vandtia_env.learning.ppo.rollout import Rollout
-from vandtia_env.learning.ppo.stored_experience import restored, stored
+from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages, restored, stored
+from vandtia_env.learning.ppo.rollout import Rollout, load_potential
 from vandtia_env.learning.ppo.update import PPO
-from vandtia_env.learning.runtime import torch_state
-from vandtia_env.learning.runtime.devices import find_device, seeded
-from vandtia_env.learning.runtime.process_group import ProcessGroup
-from vandtia_env.learning.runtime.threads import overlaps, side_by_side
-from vandtia_env.learning.saved_agents import SavedAgent
-from vandtia_env.learning.schedule import schedule
-from vandtia_env.learning.shaping import load_potential
+from vandtia_env.learning.process_group import ProcessGroup
+from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.learning.tables import training_tables
+from vandtia_env.runner.many import ManyGames, Seating
+from vandtia_env.support.arrays import Int64s
+from vandtia_env.support.extras import require
 
 
 class SelfPlay:
@@ -137,7 +137,7 @@ class SelfPlay:
 
     def state(self) -> State:
         tensors, data = self.opponent_mix.state()
-        tensors |= torch_state.pack(self.policy, *self.ppo.optimisers)
+        tensors |= optimizers.pack(self.policy, *self.ppo.optimisers)
         tensors |= self.policy.encoding.tensors()
         if self.collected:
             tensors |= stored(*self.collected)
@@ -149,7 +149,7 @@ class SelfPlay:
         tensors, data = state
         self.steps, self.iteration = data["steps"], data["iteration"]
         self._use(self.policy.shaped_for(tensors))
-        torch_state.unpack(tensors, self.policy, *self.ppo.optimisers)
+        optimizers.unpack(tensors, self.policy, *self.ppo.optimisers)
         self.opponent_mix.restore(state)
         self.collected = restored(tensors, self.rollout) if self.overlaps else None
         if self.group.rank < len(data["games"]):
@@ -159,3 +159,27 @@ class SelfPlay:
 
     def close(self) -> None:
         self.games.abandon()
+
+
+def build_policy(config: Config, tables: Sequence[Options], init: SavedAgent | None) -> Policy:
+    """With the weights of `init`, which `warm_start` has found to be of the config's kind."""
+    game, settings = find_game(config.game), config.network
+    if settings.module is not None:
+        require("train", "onnx", "onnxscript", "onnxruntime")
+        from vandtia_env.learning.models.own import OwnNetwork  # The exporter is slow to import.
+
+        make = load_function(settings.module, "network.module")
+        ppo = config.ppo
+        minibatch = min(ppo.minibatch, ppo.games * ppo.rollout * ppo.sample_share)
+        fewest_rows = 1 if minibatch < 4 else 8  # Not every decision can be learned from.
+        with at_home(settings.module):
+            own = OwnNetwork(make, game, settings.features, config.seed, fewest_rows)
+        if isinstance(init, Graph):
+            own.start_from(init)
+        return own
+    network = init.network if isinstance(init, Checkpoint) else None
+    encoding = fit_encoding(game, tables, settings.features, network)
+    ours = ActorCritic(encoding, settings.hidden, config.seed, settings.activation)
+    if network:
+        ours.start_from(network)
+    return ours

@@ -1,21 +1,18 @@
-"""The update: epochs of gradient steps on minibatches of a rollout."""
+"""The update: epochs of gradient steps on minibatches of a rollout, by PPO's clipped loss."""
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from vandtia_env.arrays import Floats, Int64s
-from vandtia_env.learning.learner import Metrics
-from vandtia_env.learning.models.muon import Muon
-from vandtia_env.learning.models.policy import Policy
+from vandtia_env.learning.config import PPOSettings
+from vandtia_env.learning.learner import Metrics, Schedule
+from vandtia_env.learning.machine import fast_dtype
+from vandtia_env.learning.models.optimizers import Muon
+from vandtia_env.learning.models.policy import Policy, Prediction
 from vandtia_env.learning.ppo.advantages import Experience
-from vandtia_env.learning.ppo.loss import ppo_loss
-from vandtia_env.learning.ppo.sampling import prioritised_sample
-from vandtia_env.learning.runtime.devices import fast_dtype
-from vandtia_env.learning.runtime.process_group import ProcessGroup
-from vandtia_env.learning.schedule import Schedule
-from vandtia_env.learning.settings import PPOSettings
+from vandtia_env.learning.process_group import ProcessGroup
+from vandtia_env.support.arrays import Floats, Int64s
 
 
 class PPO:
@@ -69,3 +66,71 @@ class PPO:
         for optimiser in self.optimisers:
             optimiser.step()
         return metrics | {"grad_norm": norm}
+
+
+_FLOOR = 0.25
+"""Of the mean priority, added to each, so that no row gets a very large weight."""
+
+
+def prioritised_sample(
+    advantages: Floats, usable: Int64s, share: float, rng: np.random.Generator
+) -> tuple[Int64s, Floats]:
+    """This share of the `usable` rows, drawn by the size of their advantage, and a weight for
+    every row. The weights undo the bias of the draw, so the expected gradient stays the same."""
+    importance = np.ones(len(advantages), np.float32)
+    if share == 1:
+        return usable, importance
+    sizes = np.abs(advantages[usable], dtype=np.float64)
+    priorities = sizes + _FLOOR * sizes.mean() + 1e-8
+    importance[usable] = priorities.mean() / priorities
+    # Evenly spaced draws take each row about as often as its priority says.
+    draws = np.ceil(share * len(usable))
+    points = (np.arange(draws) + rng.random()) * priorities.sum() / draws
+    return usable[np.searchsorted(priorities.cumsum()[:-1], points)], importance
+
+
+def ppo_loss(
+    prediction: Prediction,
+    batch: Experience,
+    importance: Floats,
+    settings: PPOSettings,
+    entropy_weight: float,
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """Its mean over a minibatch, weighted by `importance`, and figures for the log."""
+    rows, actions, logits, values = prediction
+    taken = np.flatnonzero(actions == batch.actions[rows])
+    row_of, is_taken, old_log_probs, advantages, returns, weights = (
+        torch.from_numpy(part).to(logits.device)
+        for part in (rows, taken, batch.log_probs, batch.advantages, batch.returns, importance)
+    )
+    log_probs = _log_softmax(logits, row_of, len(values))
+    entropy = -(log_probs.exp() * log_probs * weights[row_of]).sum() / len(values)
+
+    log_ratio = log_probs.index_select(0, is_taken) - old_log_probs
+    ratio = log_ratio.exp()
+    advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
+    clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+    surrogate = (weights * torch.minimum(ratio * advantages, clipped_ratio * advantages)).mean()
+
+    errors = values - returns
+    value_loss = (weights[:, None] * errors.square()).sum() / len(values)
+
+    loss = -surrogate - entropy_weight * entropy + settings.value_weight * value_loss
+
+    with torch.no_grad():
+        variance = returns.sum(dim=1).var(correction=0) + 1e-8
+        return loss, {
+            "entropy": entropy.detach(),
+            "kl": (ratio - 1 - log_ratio).mean(),
+            "clip_fraction": (ratio != clipped_ratio).float().mean(),
+            "value_loss": value_loss.detach(),
+            "explained_variance": 1 - errors.sum(dim=1).var(correction=0) / variance,
+        }
+
+
+def _log_softmax(logits: Tensor, rows: Tensor, height: int) -> Tensor:
+    """Within each row."""
+    zeros = logits.new_zeros(height)
+    highest = zeros.scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
+    logits = logits - highest.index_select(0, rows)
+    return logits - zeros.scatter_add(0, rows, logits.exp()).log().index_select(0, rows)

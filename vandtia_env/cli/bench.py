@@ -1,0 +1,91 @@
+"""`vandtia bench`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vandtia_env.cli.options import AsJson, game_option
+from vandtia_env.engine.registry import find_game, game_names
+from vandtia_env.support.extras import require
+from vandtia_env.support.files import save_file
+
+if TYPE_CHECKING:
+    from vandtia_env.bench.suite import Report
+
+_ONLY = (
+    "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint; "
+    "or target, which is long and runs only when named. Repeatable."
+)
+
+
+def bench(
+    game: Annotated[str | None, game_option("[default: both]")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="PART", help=_ONLY)] = None,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Medians are taken over these.")] = 5,
+    seconds: Annotated[float, typer.Option(metavar="S", help="For each side, each round.")] = 0.3,
+    chart: Annotated[Path | None, typer.Option(metavar="PNG", help="Also draw a chart.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure speed beside other environments and learners.
+
+    It takes a few minutes, and needs a machine that is otherwise idle.
+    """
+    from vandtia_env.bench.suite import PARTS, benchmark
+    from vandtia_env.cli.progress import announce_compiling, progress_bar
+
+    if chart:
+        require("bench", "matplotlib")
+    announce_compiling()
+    games = [find_game(name) for name in ([game] if game else game_names())]
+    with progress_bar("Measuring") as on_progress:
+        report = benchmark(games, only or PARTS, rounds, seconds, on_progress)
+    if as_json:
+        print(json.dumps(asdict(report)))
+    else:
+        _print_tables(report)
+    if chart:
+        from vandtia_env.bench.chart import draw_chart
+
+        save_file(chart.expanduser(), draw_chart(report))
+
+
+def _print_tables(report: "Report") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from vandtia_env.bench.suite import times
+
+    def figure(title: str) -> Column:
+        return Column(title, justify="right")
+
+    speed = Table("Game", "Ours", figure("a second"), "Beside", figure("a second"), box=None)
+    speed.add_column("Ratio (range)")
+    for row in report.comparisons:
+        rate, peer_rate = (f"{rate:,.0f}" if rate else "" for rate in (row.rate, row.peer_rate))
+        verdict = f"missing: {', '.join(row.missing)}"
+        if row.ratio and row.ratio_range:
+            verdict = "{} ({} to {})".format(*map(times, (row.ratio, *row.ratio_range)))
+        speed.add_row(find_game(row.game).title, row.ours, rate, row.peer, peer_rate, verdict)
+
+    costs = Table("", *(figure(find_game(game).title) for game in report.footprints), box=None)
+    for name in next(iter(report.footprints.values()), {}):
+        decimals = 2 if name.endswith("seconds") else 0
+        figures = (f"{of_game[name]:,.{decimals}f}" for of_game in report.footprints.values())
+        costs.add_row(name.replace("_", " "), *figures)
+
+    learning = Table("Game", "Learner", figure("seconds to the target"), box=None)
+    for game, learners in report.seconds_to_target.items():
+        for name, seconds in learners.items():
+            taken = f"{seconds:.1f}" if seconds else "not reached"
+            learning.add_row(find_game(game).title, name, taken)
+
+    console = Console(markup=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 120
+    for table in (speed, costs, learning):
+        if table.row_count:
+            console.print(table, "")
+    print(", ".join(f"{name} {value}" for name, value in report.machine.items()))

@@ -1,0 +1,271 @@
+"""The commands for people at a table."""
+
+import json
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vandtia_env.cli.options import (
+    AGENT_HELP,
+    AsJson,
+    GameName,
+    Players,
+    Rules,
+    Seed,
+    game_and_options,
+    game_option,
+    parse_rules,
+)
+from vandtia_env.errors import OptionError, PositionError, RecordError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from vandtia_env.display.scene import Scene
+    from vandtia_env.envs.replaying import Replay
+    from vandtia_env.play.lobby import Lobby
+    from vandtia_env.play.sitting import Sitting
+
+
+def play(
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT",
+            help=f"{AGENT_HELP} Takes the other seats; or repeat it, for each seat after yours.  "
+            "[default: champion]",
+        ),
+    ] = None,
+    game: GameName = None,
+    players: Players = None,
+    rules: Rules = None,
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Yours; 0 starts.  [default: drawn]")
+    ] = None,
+    seed: Seed = None,
+    adviser: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Gives the hints.  [default: champion]")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="en|sv", help="English or Swedish.")
+    ] = None,
+    records: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save each game here.")
+    ] = None,
+    terminal: Annotated[bool, typer.Option("--terminal", help="Play in the terminal.")] = False,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="[default: 8710, or any that is free]")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Play against agents, in the browser or the terminal.
+
+    In the browser, the flags are what the page suggests for a new game.
+    """
+    from vandtia_env.agents.loading import game_of
+    from vandtia_env.cli.progress import announce_compiling
+    from vandtia_env.display.words import find_language
+    from vandtia_env.play.roster import CHAMPION, Roster, load_named
+    from vandtia_env.play.sitting import Sitting
+    from vandtia_env.runner.opponents import seated
+    from vandtia_env.support.extras import require
+    from vandtia_env.support.files import check_writable, make_folder
+
+    if not terminal:
+        require("play", "flask", "filelock")
+    announce_compiling()
+    against = against or []
+    made_for = (found.short_id for found in map(game_of, [*against, adviser]) if found)
+    if players is None and len(against) > 1:
+        players = len(against) + 1
+    chosen, given = game_and_options(game or next(made_for, None), players, rules)
+    options = chosen.parse_options(given)
+    opponents = load_named(against, chosen, options)
+    advising = CHAMPION if adviser is None else seated(adviser, chosen, options)
+    language = language and find_language(language)
+    sitting = Sitting(chosen, options, opponents, seat, seed)
+    if records:
+        make_folder(records)
+        check_writable(records / "record.json")
+    if not terminal:
+        from vandtia_env.play.lobby import Lobby
+
+        lobby = Lobby(chosen, options, opponents, seat, seed, language, advising, records)
+        _serve(lobby, port, browser)
+        return
+
+    from vandtia_env.play.terminal import play_in_terminal
+
+    roster = Roster(chosen, opponents, advising)
+    try:
+        play_in_terminal(sitting, lambda: roster.adviser_at(options), language or "en")
+    finally:
+        if records:
+            _save(sitting, records)
+        sitting.abandon()
+
+
+def _save(sitting: "Sitting", folder: Path) -> None:
+    try:
+        print(f"Saved {sitting.save_in(folder)}", file=sys.stderr)
+    except RecordError as fault:
+        print(sitting.record().to_json())
+        raise RecordError(f"{fault}; the record is printed above instead") from None
+
+
+def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
+    import threading
+    import webbrowser
+
+    from vandtia_env.play.server import HOST, listen
+
+    server = listen(lobby, port)
+    address = f"http://{HOST}:{server.port}/"
+    print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
+    if opens_browser:  # A browser in the terminal would not return before it is closed.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.serve_forever()
+    lobby.close()
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A record.")],
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Show only what this seat saw.")
+    ] = None,
+    first: Annotated[int, typer.Option(metavar="N", help="Begin after this move.")] = 0,
+    last: Annotated[int | None, typer.Option(metavar="N", help="End after this move.")] = None,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an animation.")] = None,
+    seconds: Annotated[float, typer.Option(metavar="S", help="A move's time in a GIF.")] = 1.0,
+    language: Annotated[str, typer.Option(metavar="en|sv", help="English or Swedish.")] = "en",
+    review: Annotated[
+        bool, typer.Option("--review", help="Estimate a seat's chances, and its costliest moves.")
+    ] = False,
+) -> None:
+    """Step through a recorded game, review it, or make a GIF of it.
+
+    In a terminal, Enter shows the next move, 'a' all the rest, and 'q' quits.
+    """
+    from vandtia_env.cli.progress import announce_compiling
+    from vandtia_env.display.words import find_language
+    from vandtia_env.envs.records import Record
+    from vandtia_env.envs.replaying import Replay
+    from vandtia_env.play.sitting import watch
+    from vandtia_env.support.files import check_writable, save_file
+    from vandtia_env.support.schema import whole_number
+
+    announce_compiling()
+    language = find_language(language)
+    if gif:
+        if not 0.02 <= seconds <= 60:
+            raise OptionError(f"--seconds must be from 0.02 to 60, not {seconds}")
+        if gif.suffix.lower() != ".gif":
+            raise OptionError(f"--gif takes a name that ends in .gif, not {gif}")
+        check_writable(gif)
+    replay = Replay(Record.load(file), file)
+    moves = len(replay.moves)
+    first = whole_number("--first", first, 0, moves)
+    last = moves if last is None else whole_number("--last", min(last, moves), first, moves)
+    viewer = None if seat is None else whole_number("--seat", seat, 0, replay.options.players - 1)
+    if review:
+        if gif or first or last < moves:
+            raise OptionError("--review is of a whole game, and takes no --gif, --first or --last")
+        _review(replay, viewer, language)
+        return
+    spectators = islice(watch(replay), first, last + 1)
+    moments = ((spectator.showdown(viewer), spectator.scene(viewer)) for spectator in spectators)
+    if gif is None:
+        _step_through(moments, first, moves, language)
+        return
+
+    from vandtia_env.display.picture import MAX_FRAMES, as_gif
+
+    if last - first >= MAX_FRAMES:
+        raise OptionError(
+            f"a GIF holds {MAX_FRAMES:,} pictures at most, not {last - first + 1:,}; "
+            "choose a part with --first and --last"
+        )
+    scenes = [scene for moment in moments for scene in moment if scene]
+    save_file(gif, as_gif(scenes, seconds, language))
+    print(f"Wrote {gif}", file=sys.stderr)
+
+
+def _review(replay: "Replay", seat: int | None, language: str) -> None:
+    from vandtia_env.display.text import show
+    from vandtia_env.play.review import review, review_as_text
+    from vandtia_env.play.sitting import person_in
+
+    seat = person_in(replay) if seat is None else seat
+    if seat is None:
+        raise OptionError("no seat of this record is yours, so say whose game to review: --seat N")
+    show(review_as_text(replay, review(replay, seat), language))
+
+
+def _step_through(
+    moments: "Iterable[tuple[Scene | None, Scene]]", first: int, moves: int, language: str
+) -> None:
+    from vandtia_env.display.text import as_text, show
+    from vandtia_env.display.words import phrase
+
+    waits = sys.stdin.isatty() and sys.stdout.isatty()
+    for number, (showdown, scene) in enumerate(moments, first):
+        if waits and number > first:
+            try:
+                answer = input(phrase("step on", language)).strip().lower()
+            except EOFError:
+                return
+            if answer.startswith(("q", "sluta")):
+                return
+            waits = not answer.startswith("a")
+        show(f"[{number}/{moves}] {as_text(scene, language, showdown)}\n")
+
+
+def advise(
+    position: Annotated[Path, typer.Argument(help="A JSON file, with ? for unseen cards.")],
+    agent: Annotated[
+        str, typer.Option("--agent", metavar="AGENT", help="Who advises.")
+    ] = "champion",
+    game: Annotated[
+        str | None,
+        game_option("[default: told from the keys and cards]"),
+    ] = None,
+    players: Players = None,
+    rules: Rules = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the legal moves of the seat on turn in a position."""
+    from vandtia_env.agents.loading import load_agent
+    from vandtia_env.cli.progress import announce_compiling
+    from vandtia_env.display.text import show
+    from vandtia_env.display.words import printable
+    from vandtia_env.play.advice import advice_as_text, advise
+    from vandtia_env.play.questions import Question
+    from vandtia_env.support.files import read_json
+
+    announce_compiling()
+    data = read_json(position, PositionError)
+    options = parse_rules(rules) | ({} if players is None else {"players": players})
+    try:
+        question = Question(data, game, options)
+    except (OptionError, PositionError) as mistake:
+        raise PositionError(f"{position}: {mistake}") from None
+    adviser = load_agent(agent, game=question.game, seed=seed or 0)
+    adviser.check_table(question.options)
+    advice = advise(adviser, question.observations, question.mask)
+
+    if adviser.history or adviser.remembers:
+        question.doubts.append("A position has no past, so the agent is told of no earlier moves.")
+    for doubt in question.doubts:
+        print(doubt, file=sys.stderr)
+    if as_json:
+        moves = [{"move": move, "probability": share} for move, share in advice.moves]
+        about = {"game": question.game.short_id, "seat": question.seat}
+        about["guesses"] = len(question.observations)
+        print(json.dumps(about | advice._asdict() | {"moves": moves}))
+    else:
+        show(f"{question.game.title}: {printable(advice.agent)} advises seat {question.seat}")
+        show(advice_as_text(advice))

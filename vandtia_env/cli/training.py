@@ -1,0 +1,280 @@
+"""The commands that make agents."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vandtia_env.cli.options import (
+    AGENT_HELP,
+    DEFAULT_GAME,
+    AsJson,
+    GameName,
+    Players,
+    Rules,
+    Seed,
+    game_and_options,
+    game_option,
+    parse_rules,
+)
+from vandtia_env.errors import RunError, command_line
+from vandtia_env.support.extras import require, require_training
+
+if TYPE_CHECKING:
+    from vandtia_env.learning.config import Config
+
+Init = Annotated[
+    str | None, typer.Option(metavar="AGENT", help="Start from this network's weights.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="A key of the config, as ppo.entropy=0.05. Repeatable."
+    ),
+]
+
+
+def train(
+    config: Annotated[
+        str | None,
+        typer.Argument(help="A TOML file, or the name of a shipped config.  [default: the game's]"),
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="M", help="The budget, in time.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(metavar="N", help="The budget, in decisions.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: runs/GAME-N]")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    init: Init = None,
+    assignments: Assignments = None,
+    workers: Annotated[int, typer.Option(metavar="N", help="Processes on this machine.")] = 1,
+    game: GameName = None,
+    players: Players = None,
+    rules: Rules = None,
+    seed: Seed = None,
+) -> None:
+    """Train an agent, and measure it against greedy."""
+    require_training()
+    from vandtia_env.cli.progress import announce_compiling, training_bar
+    from vandtia_env.learning.overrides import parse_assignments
+
+    announce_compiling()
+    flags = {"game": game, "players": players, "seed": seed, "init": init}
+    flags |= {f"rules.{name}": value for name, value in parse_rules(rules).items()}
+    budget = {"minutes": minutes, "steps": steps}
+    changes = [*flags.items(), *budget.items(), *parse_assignments(assignments or [])]
+    settings = _settings(config, changes, out, resume)
+
+    from vandtia_env.learning.run import train, word_of_best
+
+    with training_bar() as report:
+        result = train(settings, out, resume=resume, workers=workers, progress_bar=report)
+    if result is None:
+        return
+    print(f"Saved {result.agent} after {result.steps:,} decisions in {result.seconds:.0f} s")
+    if result.best:
+        print(word_of_best(result.best))
+    if result.signal:
+        flags_to_add = command_line("--resume", "--out", result.agent.parent)
+        print(f"Stopped early. To go on, add {flags_to_add}", file=sys.stderr)
+        raise typer.Exit(128 + result.signal)
+    print(result.evaluation)
+
+
+def _settings(
+    config: str | None, changes: list[tuple[str, Any]], out: Path | None, resume: bool
+) -> "Config":
+    """The config that is named, or the run's own, or the game's default, with the changes."""
+    from vandtia_env.engine.registry import find_game
+    from vandtia_env.learning.config import default_config, load_config
+    from vandtia_env.learning.overrides import code_named_by, keyed, overridden
+    from vandtia_env.learning.run_folder import RunFolder
+
+    overrides = keyed(changes)
+    if config:
+        return overridden(load_config(config), overrides)
+    game = find_game(str(overrides.get(("game",), DEFAULT_GAME)))
+    if resume:
+        folder = RunFolder(out) if out else RunFolder.numbered(game.name, resume)
+        if folder.holds_run():
+            settings = overridden(folder.read_config(), overrides)
+            if stored := settings.code_names() - code_named_by(overrides, settings.game):
+                raise RunError(
+                    f"{folder.path}: this run uses your own code ({', '.join(sorted(stored))}), "
+                    "which is never imported from a run folder. Start it as you did before, "
+                    "with its config, and add --resume"
+                )
+            return settings
+    return overridden(default_config(game.id), overrides)
+
+
+def exploit(
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="The budget, in time.  [default: 10]")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(metavar="N", help="The budget, in decisions.")
+    ] = None,
+    games: Annotated[int, typer.Option(metavar="N", help="For the final measurement.")] = 40_000,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run folder.  [default: runs/exploit-GAME-N]"),
+    ] = None,
+    init: Init = None,
+    assignments: Assignments = None,
+    game: GameName = None,
+    players: Players = None,
+    rules: Rules = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a player to beat one agent.
+
+    Its reward on new deals is a lower bound on how far the agent can be exploited.
+    """
+    require_training()
+    from vandtia_env.cli.progress import announce_compiling, training_bar
+
+    announce_compiling()
+    version, options = game_and_options(game, players, rules)
+
+    from vandtia_env.learning.exploit import exploit
+    from vandtia_env.learning.overrides import parse_assignments
+    from vandtia_env.learning.run_folder import RunFolder
+
+    with training_bar() as report:
+        result = exploit(
+            agent,
+            game=version,
+            minutes=minutes,
+            steps=steps,
+            games=games,
+            seed=seed or 0,
+            out=out,
+            init=init,
+            settings=dict(parse_assignments(assignments or [])),
+            progress_bar=report,
+            **options,
+        )
+    if result.signal:
+        folder = RunFolder(Path(result.exploiter).parent)
+        config = [folder.config] if folder.read_config().code_names() else []
+        go_on = command_line("vandtia", "train", *config, "--resume", "--out", folder.path)
+        print(f"{result}. To go on: {go_on}", file=sys.stderr)
+        raise typer.Exit(128 + result.signal)
+    print(json.dumps(asdict(result)) if as_json else result)
+
+
+def imitate(
+    file: Annotated[Path, typer.Argument(metavar="FILE.npz", help="Decisions, as from collect.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that becomes the agent.")],
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="The budget, in time.  [default: 1]")
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(metavar="N", help="The budget, in passes over the data.")
+    ] = None,
+    hidden: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="A layer's width. Repeatable.  [default: 128, 64]"),
+    ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Read the observation itself, and not the features.")
+    ] = False,
+    game: Annotated[str | None, game_option("[default: that of the data]")] = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a network to an agent's decisions, and measure it on games that are held out.
+
+    DIR is then an agent, and can be the --init of a training run.
+    """
+    require_training()
+    from vandtia_env.cli.progress import announce_compiling, progress_bar
+    from vandtia_env.learning.imitation import HIDDEN, imitate
+
+    announce_compiling()
+    with progress_bar("Fitting") as report:
+        result = imitate(
+            file,
+            out,
+            game=game,
+            minutes=minutes,
+            epochs=epochs,
+            hidden=hidden or HIDDEN,
+            features=not plain,
+            seed=seed or 0,
+            on_progress=lambda share, row: report(share, f"accuracy {row['accuracy']:.1%}"),
+        )
+    print(json.dumps(asdict(result)) if as_json else result)
+    if result.signal:
+        raise typer.Exit(128 + result.signal)
+
+
+def export(
+    agent: Annotated[str, typer.Argument(help="champion, a checkpoint or a run folder.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE.onnx", help="The file to write.")],
+    temperature: Annotated[
+        float | None,
+        typer.Option(metavar="T", help="0 always takes the likeliest move.  [default: its own]"),
+    ] = None,
+    games: Annotated[
+        int, typer.Option(metavar="N", help="Between the graph and the agent.")
+    ] = 2_000,
+    game: GameName = None,
+    players: Players = None,
+    rules: Rules = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a network as an ONNX graph, and measure the graph against it.
+
+    The graph needs only the environment's observation and mask, and plays at any table.
+    """
+    from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.graphs.exporting import export
+
+    announce_compiling()
+    options = parse_rules(rules) | ({} if players is None else {"players": players})
+    with counting_bar("Playing", games) as report:
+        result = export(
+            agent,
+            file,
+            game=game,
+            temperature=temperature,
+            games=games,
+            seed=seed or 0,
+            on_progress=report,
+            **options,
+        )
+    print(json.dumps(asdict(result)) if as_json else result)
+
+
+def plot(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf file.")],
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metric",
+            metavar="NAME",
+            help="A column of log.csv. Repeatable.  [default: what the table rewards]",
+        ),
+    ] = None,
+    x: Annotated[str, typer.Option("--x", metavar="AXIS", help="steps or seconds.")] = "steps",
+) -> None:
+    """Draw the runs' learning curves in one picture.
+
+    Each is labelled by what differs between their configs.
+    """
+    require("train", "matplotlib")
+    from vandtia_env.learning.plotting import plot
+
+    plot(runs, out, metrics=metrics, x=x)
+    print(f"Saved {out}")

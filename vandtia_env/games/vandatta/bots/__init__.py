@@ -1,1 +1,0 @@
-"""Vändåtta's scripted players."""

@@ -1,1 +1,0 @@
-"""Vändtia's scripted players."""

@@ -1,1 +1,0 @@
-"""Fitting a network to the decisions of another agent."""

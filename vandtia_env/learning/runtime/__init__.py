@@ -1,1 +1,0 @@
-"""What surrounds any learner: run folders, logs, signals, devices and workers."""

@@ -1,1 +1,0 @@
-"""Networks without torch: layers, compiled products and inference."""
