@@ -12,14 +12,17 @@ import pytest
 import typer.main
 from runs import log
 
-from vandtia_env import load_agent
+from vandtia_env import load_agent, vandatta_v1, vandtia_v1
 from vandtia_env.cli.main import app
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.run import train
 
 FIXTURES = Path(__file__).parent / "fixtures"
-INTERFACE = json.loads((FIXTURES / "interface.json").read_text(encoding="utf-8"))
+SHOWN, INTERFACE, INTERFACE_V1 = (
+    json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
+    for name in ("public_names", "interface", "interface_v1")
+)
 
 
 def find(name):
@@ -28,11 +31,6 @@ def find(name):
     for attribute in path.split("."):
         found = getattr(found, attribute)
     return found
-
-
-def parameters(thing):
-    is_error = isinstance(thing, type) and issubclass(thing, Exception)
-    return list(inspect.signature(thing).parameters) if callable(thing) and not is_error else []
 
 
 def flags(command):
@@ -47,12 +45,21 @@ def layout_of(module):
     }
 
 
-@pytest.mark.parametrize(("name", "arguments"), INTERFACE["python"].items())
-def test_public_names_keep_their_arguments(name, arguments):
-    assert [p for p in parameters(find(name)) if p in arguments] == arguments
+@pytest.mark.parametrize(("name", "arguments"), SHOWN["arguments"].items())
+def test_what_the_manual_has_shown_can_be_called_so(name, arguments):
+    found = find(name)
+    if arguments:
+        assert [p for p in inspect.signature(found).parameters if p in arguments] == arguments
 
 
-@pytest.mark.parametrize(("name", "known"), INTERFACE["commands"].items())
+@pytest.mark.parametrize(("name", "fields"), SHOWN["fields"].items())
+def test_results_keep_the_fields_that_the_manual_has_shown(name, fields):
+    assert set(fields) <= set(inspect.get_annotations(find(name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "known"), [*INTERFACE["commands"].items(), *INTERFACE_V1["commands"].items()]
+)
 def test_commands_keep_their_flags(name, known):
     assert set(known) <= set(flags(typer.main.get_command(app).commands[name]))
 
@@ -115,6 +122,23 @@ def features_digest(module):
 
 def test_the_features_that_checkpoints_read_stay_the_same(module):
     assert features_digest(module) == INTERFACE["features"][module.GAME.id]
+
+
+@pytest.mark.parametrize("module", [vandtia_v1, vandatta_v1], ids=lambda module: module.GAME.id)
+def test_moves_columns_events_and_features_of_v1_keep_their_places(module):
+    assert described(module) == INTERFACE_V1["games"][module.GAME.id]
+
+
+def described(module):
+    tail = [f"{field.name} {field.width} {field.high}" for field in module.LAYOUT.tail_fields]
+    return {
+        "moves": ", ".join(layout_of(module)["moves"]),
+        "tail": ", ".join(tail),
+        "layout": module.LAYOUT.digest,
+        "hidden": module.HIDDEN.digest,
+        "events": ", ".join(module.HISTORY.events),
+        "features": features_digest(module),
+    }
 
 
 @pytest.mark.parametrize("name", ["run_vandtia", "run_vandatta", "run_sb3", "run_2"])

@@ -17,6 +17,7 @@ from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import UNSEEN, Position, Versioned, demand
+from vandtia_env.engine.presenter import Offer, Presenter, Scene, SeatScene, ShownEvent
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import next_shuffles, shuffle
 from vandtia_env.engine.state import (
@@ -43,9 +44,14 @@ __all__ = [
     "Layout",
     "Log",
     "MoveSet",
+    "Offer",
     "Options",
     "Position",
+    "Presenter",
     "Rewards",
+    "Scene",
+    "SeatScene",
+    "ShownEvent",
     "Struct",
     "Versioned",
     "allow",

@@ -10,10 +10,11 @@ import pygame
 import pytest
 from pettingzoo.test import render_test
 
-from vandtia_env import load_agent, vandatta_v0, vandtia_v0
+from vandtia_env import Replay, load_agent, vandatta_v0, vandtia_v0
 from vandtia_env.display.picture import as_picture
-from vandtia_env.display.spectator import Spectator
+from vandtia_env.display.words import Narrator
 from vandtia_env.errors import NotResetError, OptionError
+from vandtia_env.play.sitting import watch
 
 
 def text_after(module, position, *moves, **options):
@@ -83,9 +84,10 @@ def test_a_hand_of_every_card_and_any_name_can_be_drawn():
     hand = " ".join("3456789JQKA" * 8)
     env.reset(options={"position": {"seats": [{"hand": hand, "up": "10"}] + [{"up": "2"}] * 7}})
     names = ["", "\x1b[2J\n", "Åsa" * 300, "名前", "\u0308", "a", "a", "♥"]
-    scene = Spectator(env.game, env.options, env.position(), names).scene()
-    assert all(seat.name.isprintable() and 0 < len(seat.name) < 32 for seat in scene.seats)
-    assert len({seat.name for seat in scene.seats}) == 8
+    scene = next(watch(Replay(env.record(names)))).scene()
+    shown = set(map(Narrator(scene).who, range(8)))
+    assert all(name.isprintable() and 0 < len(name) < 32 for name in shown)
+    assert len(shown) == 8
     assert as_picture(scene).size == (1024, 736)
 
 

@@ -7,16 +7,13 @@ import numpy as np
 import pytest
 
 from vandtia_env import load_agent
-from vandtia_env.display.phrases import LANGUAGES
 from vandtia_env.display.picture import as_picture
-from vandtia_env.display.reasons import why_not
-from vandtia_env.display.spectator import Spectator
 from vandtia_env.display.text import as_text
-from vandtia_env.display.words import Narrator
+from vandtia_env.display.words import LANGUAGES, Narrator
 from vandtia_env.engine.positions import rank_of
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.typed_moves import read_move
-from vandtia_env.envs.records import ENDINGS
+from vandtia_env.envs.rendering import Spectator
 from vandtia_env.runner.single import SingleGame
 
 RULES_V0 = ["swap", "jokers", "sevens_reset", "no_special_finish", "free_pickup", "play_to_last"]
@@ -40,15 +37,12 @@ class Watched:
         self.playing = SingleGame(self.game, self.game.parse_options(players | options))
         self.playing.start(seed, position)
         names = "ABCDEFGH"[: self.playing.options.players]
-        self.spectator = Spectator(
-            self.game, self.playing.options, self.playing.position(), names, 0
-        )
+        self.spectator = Spectator(self.playing, names, 0)
 
     def play(self, *moves):
         for move in moves:
             self.playing.play(self.game.moves.index(move))
-            self.spectator.follow(self.playing.events()[-1], self.playing.position())
-        self.spectator.end(ENDINGS[self.playing.status], self.playing.winners)
+            self.spectator.follow(self.playing.events()[-1])
         return self
 
     def legal(self):
@@ -71,6 +65,11 @@ class Watched:
 
 def hands(*seats, **middle):
     return {"seats": [{"hand": s} if isinstance(s, str) else s for s in seats], **middle}
+
+
+def why_not(scene, card, legal, language="en"):
+    offers = [scene.game.presenter.offer(scene, move) for move in legal]
+    return Narrator(scene, language).why_not(card, offers)
 
 
 def without_suits(text):
@@ -121,10 +120,10 @@ def test_every_label_can_be_typed_and_just_the_barred_cards_have_a_reason(name, 
         if watched.playing.turn:
             continue
         scene, legal = watched.spectator.scene(0), watched.legal()
-        parts = [scene.parts_of(move) for move in legal]
-        usable = {move.card for move in parts if move.verb != "pickup"}
+        parts = {move: scene.game.move_parts[scene.game.moves.index(move)] for move in legal}
+        usable = {move.card for move in parts.values() if move.verb != "pickup"}
         for language in LANGUAGES:
-            for move in (move for move in legal if not scene.parts_of(move).steps):
+            for move in (move for move in legal if not parts[move].steps):
                 label = Narrator(scene, language).offer(move)
                 assert watched.game.moves[read_move(watched.game, label)] == move
             for card in scene.seats[0].hand or scene.seats[0].up:

@@ -53,6 +53,13 @@ def test_a_game_that_was_stored_in_format_1_goes_on(tmp_path):
     assert state["scene"]["pile"][-1] == "KH"
 
 
+def test_a_stored_game_keeps_the_suits_and_the_very_cards_that_were_picked(tmp_path):
+    shutil.copy(SAMPLE.with_name("table_game_picked.json"), tmp_path / "sample.json")
+    state = new_client(tmp_path).get("/api/games/sample").json
+    assert " ".join(state["scene"]["seats"][0]["hand"]) == "5C 6D 6H 6S 7H 8H 9C KC KH KS AC"
+    assert (state["step"], state["log"][-1]) == (40, "greedy played 7♣ 7♠.")
+
+
 def test_two_servers_share_a_game_and_neither_undoes_the_others_move(tmp_path):
     one, other = new_lobby(tmp_path), new_lobby(tmp_path)
     key = one.open(Order(game="vandatta", opponents=["greedy"], seat=0))

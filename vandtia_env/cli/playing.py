@@ -19,12 +19,13 @@ from vandtia_env.cli.options import (
     game_option,
     parse_rules,
 )
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import OptionError, PositionError, RecordError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from vandtia_env.display.scene import Scene
+    from vandtia_env.engine.presenter import Scene
     from vandtia_env.envs.replaying import Replay
     from vandtia_env.play.lobby import Lobby
     from vandtia_env.play.sitting import Sitting
@@ -68,7 +69,7 @@ def play(
     from vandtia_env.agents.loading import game_of
     from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
-    from vandtia_env.play.roster import CHAMPION, Roster, load_named
+    from vandtia_env.play.roster import Roster, load_named
     from vandtia_env.play.sitting import Sitting
     from vandtia_env.runner.opponents import seated
     from vandtia_env.support.extras import require
@@ -84,7 +85,7 @@ def play(
     chosen, given = game_and_options(game or next(made_for, None), players, rules)
     options = chosen.parse_options(given)
     opponents = load_named(against, chosen, options)
-    advising = CHAMPION if adviser is None else seated(adviser, chosen, options)
+    advising = None if adviser is None else seated(adviser, chosen, options)
     language = language and find_language(language)
     sitting = Sitting(chosen, options, opponents, seat, seed)
     if records:
@@ -144,6 +145,7 @@ def replay(
     review: Annotated[
         bool, typer.Option("--review", help="Estimate a seat's chances, and its costliest moves.")
     ] = False,
+    game: Annotated[str | None, game_option("The record's, if it is yours: file.py:GAME.")] = None,
 ) -> None:
     """Step through a recorded game, review it, or make a GIF of it.
 
@@ -166,6 +168,8 @@ def replay(
             raise OptionError(f"--gif takes a name that ends in .gif, not {gif}")
         check_writable(gif)
     replay = Replay(Record.load(file), file)
+    if game and (named := find_game(game)).name != replay.game.name:
+        raise OptionError(f"{file} is a record of {replay.game.title}, not of {named.title}")
     moves = len(replay.moves)
     first = whole_number("--first", first, 0, moves)
     last = moves if last is None else whole_number("--last", min(last, moves), first, moves)
@@ -226,8 +230,8 @@ def _step_through(
 def advise(
     position: Annotated[Path, typer.Argument(help="A JSON file, with ? for unseen cards.")],
     agent: Annotated[
-        str, typer.Option("--agent", metavar="AGENT", help="Who advises.")
-    ] = "champion",
+        str | None, typer.Option(metavar="AGENT", help="Who advises.  [default: champion]")
+    ] = None,
     game: Annotated[
         str | None,
         game_option("[default: told from the keys and cards]"),
@@ -244,6 +248,7 @@ def advise(
     from vandtia_env.display.words import printable
     from vandtia_env.play.advice import advice_as_text, advise
     from vandtia_env.play.questions import Question
+    from vandtia_env.play.roster import Roster
     from vandtia_env.support.files import read_json
 
     announce_compiling()
@@ -253,6 +258,7 @@ def advise(
         question = Question(data, game, options)
     except (OptionError, PositionError) as mistake:
         raise PositionError(f"{position}: {mistake}") from None
+    agent = agent or Roster(question.game).strongest(question.options).name
     adviser = load_agent(agent, game=question.game, seed=seed or 0)
     adviser.check_table(question.options)
     advice = advise(adviser, question.observations, question.mask)

@@ -20,9 +20,9 @@ from vandtia_env.display.cards import (
     lettering,
     suit_sign,
 )
-from vandtia_env.display.scene import Scene, SeatScene
 from vandtia_env.display.words import Narrator
 from vandtia_env.engine.positions import UNSEEN
+from vandtia_env.engine.presenter import Scene, SeatScene
 
 SIZE = WIDTH, HEIGHT = 1024, 736
 
@@ -50,9 +50,12 @@ class Box(NamedTuple):
 def as_picture(scene: Scene, language: str = "en") -> Image.Image:
     painter = _Painter(scene, Narrator(scene, language))
     players = len(scene.seats)
-    for steps, box in enumerate(_seat_boxes(players)):
-        painter.seat(((scene.viewer or 0) + steps) % players, box)
-    painter.middle()
+    if scene.view:
+        painter.view()
+    else:
+        for steps, box in enumerate(_seat_boxes(players)):
+            painter.seat(((scene.viewer or 0) + steps) % players, box)
+        painter.middle()
     painter.captions()
     return painter.image
 
@@ -93,6 +96,12 @@ class _Painter:
         self.write(self.says.status(), WIDTH - 16, 8, 21, GOLD, WIDTH * 0.6, align=1)
         last_move = self.says.tell(self.scene.events)
         self.write(last_move, WIDTH / 2, HEIGHT - _BAR + 9, 20, PAPER, WIDTH - 32, align=0.5)
+
+    def view(self) -> None:
+        lines = self.scene.view.splitlines()
+        step = min(48, 3 * _ROW // len(lines))
+        for k, line in enumerate(lines):
+            self.write(line, 2 * _BAR, 2 * _BAR + k * step, step * 2 // 3, PAPER, WIDTH - 4 * _BAR)
 
     def seat(self, number: int, box: Box) -> None:
         scene, seat = self.scene, self.scene.seats[number]

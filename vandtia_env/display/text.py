@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Sequence
 
-from vandtia_env.display.scene import Scene
 from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
 from vandtia_env.engine.positions import SUITS, UNSEEN
+from vandtia_env.engine.presenter import Scene
 
 _MAX_QUESTION_MARKS = 8
 
@@ -21,6 +21,9 @@ def as_text(scene: Scene, language: str = "en", showdown: Scene | None = None) -
 def cards_as_text(scene: Scene, language: str = "en") -> str:
     """The stock and the pile, then a line for each seat. An arrow marks the seat on turn."""
     says = Narrator(scene, language)
+    title = f"{says.heading()}: {says.status()}"
+    if scene.view:
+        return f"{title}\n{scene.view}"
     middle = {
         "stock": _cards(scene.stock),
         "burned": says.count(scene.burned) if scene.burned else "",
@@ -39,13 +42,13 @@ def cards_as_text(scene: Scene, language: str = "en") -> str:
     lines = [f"{label:{width}}  {text}".rstrip() for label, text in rows]
     if scene.turn is None and scene.deals > 1 and scene.scores:
         lines.append(scores_as_text(scene, language))
-    return "\n".join([f"{says.heading()}: {says.status()}", *lines])
+    return "\n".join([title, *lines])
 
 
 def scores_as_text(scene: Scene, language: str = "en") -> str:
     """A row for each deal that has ended, and a column for each seat."""
     says = Narrator(scene, language)
-    first = scene.deal - len(scene.scores) + (scene.phase in ("over", "showdown"))
+    first = scene.deal - len(scene.scores) + scene.is_counted
     rows: list[Sequence[object]] = [
         [says.word("deal column"), *map(says.who, range(len(scene.seats)))],
         *([deal, *points] for deal, points in enumerate(scene.scores, first)),

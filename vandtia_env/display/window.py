@@ -5,7 +5,7 @@ import os
 import pygame
 
 from vandtia_env.display.picture import SIZE, as_picture
-from vandtia_env.display.scene import Scene
+from vandtia_env.engine.presenter import Scene
 
 
 def has_screen() -> bool:

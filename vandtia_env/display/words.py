@@ -1,14 +1,23 @@
 """Putting a scene into words, with the players' names short, safe and all different."""
 
 import re
-from collections.abc import Sequence
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
 
-from vandtia_env.display.phrases import LANGUAGES, PHRASES
-from vandtia_env.display.scene import Scene, ShownEvent
-from vandtia_env.engine.positions import JOKER, SUITS, UNSEEN
+from vandtia_env.engine.positions import JOKER, SUITS, UNSEEN, rank_of
+from vandtia_env.engine.presenter import Offer, Scene, ShownEvent
 from vandtia_env.errors import OptionError, unknown
 
+LANGUAGES = ("en", "sv")
 SYMBOLS = "♣♦♥♠"
+MAX_LETTERS = 28
+"""Of a name."""
+
+_CONTEXT = 6
+"""The letters that are kept after the place where two long names differ."""
 _AS_SYMBOLS = str.maketrans(SUITS, SYMBOLS)
 _BUILT_IN = re.compile(r"^(random|greedy|heuristic|champion|search)(?=(:\d+)?( \d)?$)")
 
@@ -17,18 +26,21 @@ class Narrator:
     """Puts one scene into words."""
 
     def __init__(self, scene: Scene, language: str = "en") -> None:
-        self.scene = scene
-        self.language = language
+        self.scene, self.language, self.presenter = scene, language, scene.game.presenter
 
     def word(self, key: str, **parts: object) -> str:
-        return phrase(key, self.language, **parts)
+        return words_of(self.presenter.words, self.language)["phrases"][key].format(**parts)
 
     def who(self, seat: int | None, person: str = "You") -> str:
         if seat is None:
             return ""
-        if seat == self.scene.person:
-            return self.word(person)
-        return agent_name(self.scene.seats[seat].name, self.language)
+        return self.word(person) if seat == self.scene.person else self._names[seat]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        names, person = [seat.name for seat in self.scene.seats], self.scene.person
+        short = labels(names, first=0 if person is None else person + 1)
+        return [agent_name(name, self.language) for name in short]
 
     def count(self, number: int) -> str:
         return self.word("a card" if number == 1 else "cards", number=number)
@@ -40,7 +52,7 @@ class Narrator:
         scene = self.scene
         deal = self.word("deal of", number=scene.deal, deals=scene.deals)
         parts = [deal] * (scene.deals > 1) + [self.word("reversed")] * scene.reversed
-        return ", ".join([scene.title, *parts])
+        return ", ".join([scene.game.title, *parts])
 
     def status(self) -> str:
         """Whose turn it is, or how the game ended."""
@@ -59,66 +71,104 @@ class Narrator:
         seat = self.scene.seats[number]
         place = "last place" if seat.place == len(self.scene.seats) else "place"
         remarks = [self.word(place, number=seat.place)] if seat.place else []
-        remarks += ["lappen!"] if seat.lappen and seat.hand else []
-        scene, is_counted = self.scene, self.scene.phase in ("over", "showdown")
-        if is_counted and scene.scores and scene.deals > 1:
+        remarks += [seat.call] if seat.call else []
+        scene = self.scene
+        if scene.is_counted and scene.scores and scene.deals > 1:
             points = self.points(scene.scores[-1][number])
             remarks.append(self.word("added", points=points, total=seat.score))
-        elif seat.score is not None and (scene.deal > 1 or is_counted):
+        elif seat.score is not None and (scene.deal > 1 or scene.is_counted):
             remarks.append(self.points(seat.score))
         return remarks
 
     def tell(self, events: Sequence[ShownEvent]) -> str:
-        """Of the cards that come unasked, only the one that an ace brings the viewer is told."""
-        is_ace = any(event.kind == "ace" for event in events)
         viewer = self.scene.person if self.scene.viewer is None else self.scene.viewer
-        told = [e for e in events if e.kind != "refill" or (is_ace and e.seat == viewer)]
-        return " ".join(map(self._sentence, told))
+        return " ".join(
+            self._sentence(event)
+            for event in events
+            if event.told_to == "all" or (event.told_to == "its seat" and event.seat == viewer)
+        )
 
     def offer(self, name: str) -> str:
         """A move of the seat on turn, as it would stand on a button."""
-        move, scene = self.scene.parts_of(name), self.scene
-        key = "name" if move.suit else move.verb
-        if move.verb == "stack" and not move.steps:
-            key = "stack own"
-        if move.verb == "done" and scene.phase == "lappen":
-            key = "keep quiet"
-        if move.verb == "pickup" and move.card:
-            key = "pickup with"
-        if move.verb == "draw" and scene.owed:
-            key = "draw owed"
-        return self.word(
-            f"to {key}",
-            count=self.count(scene.owed),
-            cards=self.cards([move.card] * move.copies),
-            suit=with_symbols(move.suit),
-            target=self.who(((scene.turn or 0) + move.steps) % len(scene.seats), "you"),
+        offer = self.presenter.offer(self.scene, name)
+        return self._about_the_table(
+            f"to {offer.label}",
+            name=name,
+            cards=self.cards([offer.card] * offer.copies),
+            suit=with_symbols(offer.suit),
+            target=self.who(offer.target, "you"),
         )
 
     def typed(self, name: str) -> str:
         """A move as the terminal lists it: in English by its name, or else as it is offered."""
         return name if self.language == "en" else self.offer(name)
 
+    def why_not(self, card: str, legal: Sequence[Offer]) -> str:
+        """A sentence for one of the cards of the seat on turn, or "" if a legal move uses it.
+
+        The engine's legal moves say whether it may be played; the presenter only finds the words.
+        """
+        if any(card in offer.held or (card, offer.place) == (UNSEEN, "down") for offer in legal):
+            return ""
+        key = self.presenter.why_not(self.scene, card)
+        return key and self._about_the_table(key, card=self.cards([card]))
+
+    def signs(self) -> dict[str, str]:
+        keys = [] if self.scene.turn is None else self.scene.signs
+        return {key: self._about_the_table(f"sign {key}") for key in keys}
+
+    def _about_the_table(self, key: str, **parts: object) -> str:
+        scene = self.scene
+        top, rank = (self.cards([card]) for card in (scene.to_beat, rank_of(scene.to_beat)))
+        table = {"top": top, "rank": rank, "suit": with_symbols(scene.suit)}
+        return self.word(key, count=self.count(scene.owed), number=scene.owed, **table | parts)
+
     def _sentence(self, event: ShownEvent) -> str:
-        is_own = event.kind == "stack" and event.target == event.seat
-        count = self.count(len(event.cards))
+        count, numbers = self.count(len(event.cards)), [event.number] * (event.number is not None)
         return self.word(
-            "stack own" if is_own else event.kind,
+            event.kind,
             who=self.who(event.seat),
             target=self.who(event.target, "you"),
             cards=count if UNSEEN in event.cards else self.cards(event.cards),
             count=count,
             suit=with_symbols(event.suit),
             number=event.number,
-            points=self.points(event.number),
+            points=self.points(event.number or 0),
+            name=" ".join([event.name, *event.cards, *map(str, numbers)]),
         )
 
     def cards(self, cards: Sequence[str]) -> str:
         return " ".join(self.word("joker") if c == JOKER else with_symbols(c) for c in cards)
 
 
+@cache
+def words_of(own: tuple[Path, ...], language: str) -> dict[str, Any]:
+    """Those for any game, and on top of them a presenter's `own`."""
+    words: dict[str, Any] = {}
+    for path in (Path(__file__).with_name("words.toml"), *own):
+        words = _merged(words, _in_language(tomllib.loads(path.read_text("utf-8")), language))
+    return words
+
+
+def _in_language(words: Any, language: str) -> Any:
+    match words:
+        case [str(), str()]:
+            return words[LANGUAGES.index(language)]
+        case list():
+            return [_in_language(item, language) for item in words]
+        case dict():
+            return {key: _in_language(item, language) for key, item in words.items()}
+    return words
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not isinstance(old, Mapping):
+        return new
+    return {**old, **{key: _merged(old.get(key), item) for key, item in new.items()}}
+
+
 def phrase(key: str, language: str, **parts: object) -> str:
-    return PHRASES[key][LANGUAGES.index(language)].format(**parts)
+    return words_of((), language)["phrases"][key].format(**parts)
 
 
 def agent_name(name: str, language: str) -> str:
@@ -139,11 +189,6 @@ def with_symbols(cards: str) -> str:
 
 
 _BUILT_IN = re.compile(r"^(random|greedy|heuristic|champion|search)(?=(:\d+)?( \d)?$)")
-
-
-MAX_LETTERS = 28
-_CONTEXT = 6
-"""The letters that are kept after the place where two long names differ."""
 
 
 def printable(name: str) -> str:

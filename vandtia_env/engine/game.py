@@ -29,6 +29,7 @@ from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.kernels import Kernels
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.options import Options
+from vandtia_env.engine.presenter import Presenter
 from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.engine.rng import any_legal
 from vandtia_env.engine.state import state_struct
@@ -90,6 +91,7 @@ class Game:
     which a graph can hold."""
     shuffles: Shuffles | None = None
     """For a game that shuffles in play."""
+    presenter: type[Presenter] = Presenter
     champions: Champions | None = None
     configs: tuple[Path, ...] = ()
     """Its training configs, which go by their files' names. The default is named as the game is."""

@@ -12,30 +12,6 @@ from vandtia_env.errors import UnknownMoveError, brief
 
 _MAX_LETTERS = 100
 
-_PHRASES = {  # In capitals without accents. Each applies to what the ones before it have left.
-    r"^(TAKE A CHANCE|CHANSA)$": "CHANCE",
-    r"^(PICK UP|TA UPP|PLOCKA UPP)( THE PILE| HOGEN)?": "PICKUP",
-    r"^PICKUP (AND|MED|OCH) ": "PICKUP WITH ",
-    r"^(FLIP A CARD|VAND( UPP)?( ETT KORT)?)$": "FLIP",
-    r"^(KEEP QUIET|KLAR|SAG INGET)$": "DONE",
-    r"^(DRAW|DRA)( (A|ETT|\d+) (CARDS?|KORT))?$": "DRAW",
-    r"^PASSA$": "PASS",
-    r"^(?:LAY|LAGG) (.+) (?:FACE UP|OPPET)$": r"TABLE \1",
-    r"^LAGG PA ": "STACK ",
-    r" (HOS|PA) ": " ON ",
-    r" ON (YOUR OWN|MY OWN|DIG|MIG)$": " ON +0",
-    r"^(LAGG|SPELA) ": "PLAY ",
-    r" SOM ": " AS ",
-}
-_VERBS = {
-    "chansa": "CHANCE",
-    "ta upp": "PICKUP",
-    "vänd upp": "FLIP",
-    "klar": "DONE",
-    "dra": "DRAW",
-    "passa": "PASS",
-}
-
 
 def read_move(game: Game, text: str) -> int:
     """The action that `text` names. `play Qx2`, `QX2`, `D D` and `lägg Q♥ Q♠` are one move."""
@@ -44,7 +20,7 @@ def read_move(game: Game, text: str) -> int:
         return spellings[text]
     hint = ""
     if len(text) <= _MAX_LETTERS:
-        readings = list(_readings(text))
+        readings = list(_readings(game, text))
         has_suits = not set(game.cards) <= set(RANKS)
         for words in readings[:-1] if has_suits else readings:
             if (key := "".join(words)) in spellings:
@@ -53,14 +29,14 @@ def read_move(game: Game, text: str) -> int:
     raise UnknownMoveError(f"{brief(text)} is not a move of {game.title}{hint}")
 
 
-def _readings(text: str) -> Iterator[list[str]]:
+def _readings(game: Game, text: str) -> Iterator[list[str]]:
     """What the text may mean, as words in standard notation. The first that is a move counts.
 
     The last leaves out the suits.
     """
     text = " ".join(capitals(text).replace("×", "X").replace(",", " ").strip().rstrip("!").split())
     yield [read_suit(letter) for letter in text]  # So `K D` is the king of diamonds, if any is.
-    for phrase, meaning in _PHRASES.items():
+    for phrase, meaning in game.presenter.spellings.items():
         text = re.sub(phrase, meaning, text)
     text = re.sub(r"(?<=\S) ?X ?(\d)$", r" X\1", text).replace("+", " +")
     cards = read_cards(text)
@@ -74,15 +50,14 @@ def _readings(text: str) -> Iterator[list[str]]:
 def _hint(game: Game, text: str, readings: list[list[str]]) -> str:
     spellings = _spellings(game)
     _, cards, _, ranks = ([word for word in words if word != "PLAY"] for words in readings)
-    if len(ranks) > 1 and set(ranks) <= set(RANKS):
-        if "77" not in spellings:
+    if game.move_parts and len(ranks) > 1 and set(ranks) <= set(RANKS):
+        if all(move.copies == 1 for move in game.move_parts):
             return "; play one card at a time, with its suit"
         return "; cards that go together are of one rank" * (len(set(ranks)) > 1)
     for start in filter(None, ("".join(cards), "".join(ranks))):
         if longer := [action for key, action in spellings.items() if key.startswith(start)]:
             return f"; say all of it, as in {game.moves[min(longer)]!r}"
-    swedish = [verb for verb, meaning in _VERBS.items() if meaning in spellings]
-    for known in (game.moves, swedish):
+    for known in (game.moves, game.presenter.verbs):
         names = {name.lower(): name for name in known}
         if nearest := get_close_matches(text.lower(), names, n=1, cutoff=0.7):
             return f"; did you mean {names[nearest[0]]!r}?"

@@ -1,30 +1,84 @@
-"""The render modes that the AEC and Gymnasium environments share.
+"""A game in progress as scenes, and the render modes of the AEC and Gymnasium environments.
 
-Nothing is kept up while a game is played. When a picture is asked for, a copy of the game
-catches up with the moves that were made since the last one.
+Nothing is kept up while an environment's game is played. When a picture is asked for, a copy of
+the game catches up with the moves that were made since the last one.
 """
 
-import json
 import sys
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vandtia_env.engine.registry import built_in as NAMES
+from vandtia_env.display.text import as_text, show
+from vandtia_env.engine.events import PRIVATE, PUBLIC, Event
+from vandtia_env.engine.positions import UNSEEN
+from vandtia_env.engine.presenter import Scene, SeatScene, ShownEvent
+from vandtia_env.engine.state import FORFEITED, RUNNING
 from vandtia_env.envs.records import ENDINGS
 from vandtia_env.errors import OptionError, unknown
 from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.schema import whole_number
 
 if TYPE_CHECKING:
-    from vandtia_env.display.scene import Scene
     from vandtia_env.display.window import Window
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 VIEWS = ("all", "own")
+
+
+class Spectator:
+    """Watches a game from where it stands. `person` is the seat that is spoken to as "you"."""
+
+    def __init__(
+        self, playing: SingleGame, names: Sequence[str], person: int | None = None
+    ) -> None:
+        self.playing, self.person = playing, person
+        self.presenter = playing.game.presenter(playing.game, playing.options, playing.position())
+        self.has_seen_all = False
+        """Whether nothing more is known of the game."""
+        self._seats, self._rules = list(map(SeatScene, names)), playing.options.model_dump()
+
+    def follow(self, events: Sequence[Event], picked: Sequence[str] = ()) -> None:
+        """Take in the move that has just been made, and the very cards, where several would do."""
+        self.presenter.follow(events, self.playing.position(), picked)
+
+    def scene(self, viewer: int | None = None) -> Scene:
+        return self.presenter.scene(self._bare(viewer, -1))
+
+    def showdown(self, viewer: int | None = None) -> Scene | None:
+        """The end of a deal, with the hands open, if the last move brought a new one."""
+        bare = self._bare(viewer, -2)
+        bare = replace(bare, turn=None, ending=ENDINGS[RUNNING], winners=[], breaks_off=False)
+        return self.presenter.showdown(bare)
+
+    def told(self, entry: list[ShownEvent], viewer: int | None) -> list[ShownEvent]:
+        """An entry of the presenter's log, without what `viewer` did not see."""
+        told = []
+        for event in entry:
+            if event.audience == PUBLIC or viewer in (None, event.seat):
+                told.append(event)
+            elif event.audience != PRIVATE:
+                told.append(event._replace(cards=(UNSEEN,) * len(event.cards)))
+        return told
+
+    def _bare(self, viewer: int | None, entry: int) -> Scene:
+        playing, log, goes_on = self.playing, self.presenter.log, self.playing.status == RUNNING
+        return Scene(
+            game=playing.game,
+            rules=self._rules,
+            viewer=viewer,
+            person=self.person,
+            turn=playing.turn if goes_on else None,
+            ending=ENDINGS[playing.status],
+            breaks_off=goes_on and self.has_seen_all,
+            winners=playing.winners,
+            seats=self._seats,
+            events=self.told(log[entry], viewer) if len(log) >= -entry else [],
+        )
 
 
 def checked_mode(mode: str | None, metadata: dict[str, Any]) -> str | None:
@@ -43,7 +97,9 @@ class Renderer:
             view = whole_number("render_view", view, 0, playing.options.players - 1)
         self._playing = playing
         self._view = view
-        self._scenes: _Scenes | None = None
+        self._spectator: Spectator | None = None
+        self._watched: object = None
+        """The list of moves of the game that it watches."""
         self._window: Window | None = None
         self._has_sought_window = False
 
@@ -52,26 +108,21 @@ class Renderer:
 
     def render(self, mode: str | None, names: Sequence[str], own_seat: int, pace: float) -> Any:
         """`pace` is the frames a second of a window."""
-        from vandtia_env.display.text import as_text, show
-
         if mode is None:
             warnings.warn("render() does nothing without a render_mode", stacklevel=3)
             return None
         view = own_seat if self._view == "own" else self._view
         viewer = None if isinstance(view, str) else view
-        if self._playing.game.name not in NAMES:
-            return self._render_plainly(mode, viewer)
-        if self._scenes is None or self._scenes.actions is not self._playing.actions:
-            self._scenes = _Scenes(self._playing, names)
-        showdown, scene = self._scenes.latest(viewer)
+        spectator = self._caught_up(names)
+        showdown, scene = spectator.showdown(viewer), spectator.scene(viewer)
         if mode == "ansi":
             return as_text(scene, showdown=showdown)
         if mode == "rgb_array":
             from vandtia_env.display.picture import as_picture
 
             return np.array(as_picture(scene))
-        if not self._has_sought_window:
-            self._window, self._has_sought_window = _open_window(scene.title, pace), True
+        if not (self._has_sought_window or scene.view):
+            self._window, self._has_sought_window = _open_window(scene.game.title, pace), True
         if self._window:
             for shown in filter(None, (showdown, scene)):
                 self._window.show(shown)
@@ -79,43 +130,23 @@ class Renderer:
             show(as_text(scene, showdown=showdown) + "\n")
         return None
 
-    def _render_plainly(self, mode: str, viewer: int | None) -> str | None:
-        """A game from outside has no scenes, so this is its position."""
+    def _caught_up(self, names: Sequence[str]) -> Spectator:
         playing = self._playing
-        if mode == "rgb_array":
-            raise OptionError(f"{playing.game.title} has no pictures; render it as 'ansi'")
-        position = playing.position() if viewer is None else playing.view(viewer)
-        text = "\n".join(f"{key}: {json.dumps(value)}" for key, value in position.items())
-        if mode == "ansi":
-            return text
-        print(text + "\n")
-        return None
+        if self._spectator is None or self._watched is not playing.actions:
+            self._spectator, self._watched = Spectator(playing.rewound(), names), playing.actions
+        copy = self._spectator.playing
+        events = copy.events()
+        for action in playing.actions[len(copy.actions) :]:
+            copy.play(action)
+            self._spectator.follow(events.pop())
+        if playing.status == FORFEITED != copy.status:
+            copy.forfeit()
+        return self._spectator
 
     def close(self) -> None:
         if self._window:
             self._window.close()
         self._window, self._has_sought_window = None, False
-
-
-class _Scenes:
-    """Of one game, from its start."""
-
-    def __init__(self, playing: SingleGame, names: Sequence[str]) -> None:
-        from vandtia_env.display.spectator import Spectator
-
-        self.actions = playing.actions
-        self._playing, self._copy = playing, playing.rewound()
-        self._events = self._copy.events()
-        self._spectator = Spectator(playing.game, playing.options, self._copy.position(), names)
-
-    def latest(self, viewer: int | None) -> "tuple[Scene | None, Scene]":
-        """The end of a deal, if the last move brought a new one, and the game as it stands."""
-        playing, copy, spectator = self._playing, self._copy, self._spectator
-        for action in self.actions[len(copy.actions) :]:
-            copy.play(action)
-            spectator.follow(self._events.pop(), copy.position())
-        spectator.end(ENDINGS[playing.status], playing.winners)
-        return spectator.showdown(viewer), spectator.scene(viewer)
 
 
 def _open_window(title: str, pace: float) -> "Window | None":

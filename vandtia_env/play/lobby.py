@@ -20,7 +20,7 @@ from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import RecordError
 from vandtia_env.play.refusals import Refusal, refusing
-from vandtia_env.play.roster import CHAMPION, Roster, name_of, rules_of, table_for
+from vandtia_env.play.roster import Roster, name_of, rules_of, table_for
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.play.store import GameStore, Listed, StoredGame, usual_folder
 from vandtia_env.support.schema import Schema, Whole
@@ -74,7 +74,7 @@ class Lobby:
     seed: int | None = None
     """Of the first game. Each later one adds 1."""
     language: str | None = None
-    adviser: Agent | str = CHAMPION
+    adviser: Agent | str | None = None
     records: Path | None = None
     store: GameStore = field(default_factory=lambda: GameStore(usual_folder()))
     _open: OrderedDict[str, OpenGame] = field(default_factory=OrderedDict)
@@ -85,7 +85,7 @@ class Lobby:
         if game.name == self.game.name:
             return Roster(game, self.opponents, self.adviser)
         adviser = name_of(self.adviser)
-        return Roster(game, (), adviser if adviser in builtin_names(game) else CHAMPION)
+        return Roster(game, (), adviser if adviser in builtin_names(game) else None)
 
     def table_for(self, order: Order) -> tuple[Game, Options]:
         """The command line's version of a game is kept, as its agents may read no other."""

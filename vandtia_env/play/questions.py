@@ -6,12 +6,11 @@ is a position that leaves open which cards are in the pile or out of the game, w
 could have counted: that one stands for many observations, and the advice is their average.
 """
 
-import copy
 import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, cast, get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -26,8 +25,7 @@ from vandtia_env.engine.positions import (
     rank_of,
     read_cards,
 )
-from vandtia_env.engine.registry import built_in as NAMES
-from vandtia_env.engine.registry import find_game, versions_of
+from vandtia_env.engine.registry import find_game, game_names, versions_of
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.runner.single import SingleGame
@@ -37,6 +35,9 @@ GUESSES = 32
 
 _MIDDLE_ZONES, _SEAT_ZONES = ("pile", "stock", "gone"), ("hand", "up", "down")
 _SEVERAL_UNSEEN = re.compile(r"\?[X×]([0-9]{1,3})")
+_WRONG_KEY, _SUITS_LACKING, _SUITS_UNUSED = 2, 3, 1
+"""How much each speaks against a game."""
+_MAX_LETTERS = 2_000
 
 
 class Question:
@@ -49,12 +50,11 @@ class Question:
         position, about = _split(data)
         rules = about["rules"] | dict(options)
         named = game or about.get("game")
-        guess = guess_game(position, rules, named or None)
-        self.game = guess.game
+        self.game, rival = _guess_game(position, rules, named)
         self.doubts: list[str] = []
         """What the position leaves open, and what was made of it."""
-        if guess.rival:
-            other = f"if it is not, give --game {guess.rival}"
+        if rival:
+            other = f"if it is not, give --game {rival}"
             self.doubts.append(f"The position is read as {self.game.title}; {other}.")
         try:
             self._read(position, {"players": about["players"]} if "players" in about else {}, rules)
@@ -64,21 +64,26 @@ class Question:
             raise type(mistake)(f"{mistake} (read as {self.game.title})") from None
         if len(self.observations) > 1:
             self.doubts.append(
-                "The position does not tell which cards are in the pile or gone, so the advice is "
-                f"the average over {len(self.observations)} guesses."
+                "The position does not tell all that the player could know, such as which cards "
+                f"are gone, so the advice is the average over {len(self.observations)} guesses."
             )
 
     def _read(self, position: Position, players: dict[str, Any], rules: dict[str, Any]) -> None:
-        _refuse_numbers(position)
-        written = position_model(self.game).parse(position, PositionError)
-        position = written.model_dump(exclude_unset=True)
-        self.options = self.game.parse_options({"players": len(written.seats)} | players | rules)
-        check_table(self.options, len(written.seats), written.turn)
-        _write_out(position)
+        if model := _model_with_piles(self.game):
+            _refuse_numbers(position)
+            written = model.parse(position, PositionError)
+            position = written.model_dump(exclude_unset=True)
+            self.options = self.game.parse_options(
+                {"players": len(written.seats)} | players | rules
+            )
+            check_table(self.options, len(written.seats), written.turn)
+            _write_out(position)
+        else:
+            self.options = self.game.parse_options(players | rules)
         playing = SingleGame(self.game, self.options)
         unnamed = _unnamed_cards(playing, position)
-        _check_gaps(position, len(unnamed))
-
+        if model:
+            _require_visible(position)
         seen = np.array(list(_observations(playing, position, unnamed)))
         self.observations = seen[:1] if (seen == seen[0]).all() else seen
         """One, unless the position leaves open something that a card counter would know."""
@@ -108,7 +113,7 @@ def _split(data: object) -> tuple[Position, dict[str, Any]]:
 
 def _refuse_numbers(position: Position) -> None:
     """`"hand": 5` may be a card or a count, where so much else is given as a count."""
-    named = {plain_name(key): value for key, value in position.items()}
+    named = _named(position)
     seats = named.get("seats") if isinstance(named.get("seats"), list) else []
     holders = {"": named} | {
         f"seats.{n}.": s for n, s in enumerate(seats or []) if isinstance(s, dict)
@@ -146,16 +151,42 @@ def _zones(position: Position) -> list[Any]:
 
 
 def _unnamed_cards(playing: SingleGame, position: Position) -> list[str]:
+    """Without zones to go by, every word that is the name of a card is taken for one."""
+    game = playing.game
     playing.start(0)
-    deck = " ".join(_zones(playing.position())).split()
-    named = [card for cards in _zones(position) for card in cards if card != UNSEEN]
-    check_cards(named, deck)
+    if _model_with_piles(game):
+        deck, given = _words(_zones(playing.position())), _words(_zones(position))
+    else:
+        deck, given = (
+            [w for w in _words(p) if w in (*game.cards, UNSEEN)]
+            for p in (playing.position(), position)
+        )
+    check_cards(named := [card for card in given if card != UNSEEN], deck)
+    gaps, left = given.count(UNSEEN), len(deck) - len(named)
+    demand(gaps <= left, f"it has {gaps} question marks, but only {left} cards are not named")
     return sorted((Counter(deck) - Counter(named)).elements())
 
 
-def _check_gaps(position: Position, unnamed: int) -> None:
-    gaps = sum(cards.count(UNSEEN) for cards in _zones(position))
-    demand(gaps <= unnamed, f"it has {gaps} question marks, but only {unnamed} cards are not named")
+def _words(part: object) -> list[str]:
+    if isinstance(part, dict | list):
+        return [
+            w for item in (part.values() if isinstance(part, dict) else part) for w in _words(item)
+        ]
+    return part.split() if isinstance(part, str) else []
+
+
+def _filled(part: Any, supply: Iterator[str]) -> Any:
+    """A copy with a card of the supply for each question mark."""
+    if isinstance(part, dict):
+        return {key: _filled(item, supply) for key, item in part.items()}
+    if isinstance(part, list):
+        return [_filled(item, supply) for item in part]
+    if isinstance(part, str) and UNSEEN in part:
+        return " ".join(next(supply, word) if word == UNSEEN else word for word in part.split())
+    return part
+
+
+def _require_visible(position: Position) -> None:
     visible = {"the top card of the pile": position.get("pile", [])[-1:]}
     for number, seat in enumerate(position["seats"]):
         visible[f"the face-up cards of seat {number}"] = seat.get("up", [])
@@ -171,12 +202,8 @@ def _observations(playing: SingleGame, position: Position, unnamed: list[str]) -
     """What the seat on turn sees, for each of several ways to fill in the question marks."""
     rng, faults = random.Random(0), []
     for _ in range(GUESSES):
-        filled = copy.deepcopy(position)
-        supply = rng.sample(unnamed, len(unnamed))
-        for cards in _zones(filled):
-            cards[:] = [supply.pop() if card == UNSEEN else card for card in cards]
         try:
-            playing.start(0, filled)
+            playing.start(0, _filled(position, iter(rng.sample(unnamed, len(unnamed)))))
         except PositionError as fault:  # A rule may exclude this filling, and allow another.
             faults.append(fault)
             continue
@@ -187,22 +214,14 @@ def _observations(playing: SingleGame, position: Position, unnamed: list[str]) -
         raise faults[0]
 
 
-_WRONG_KEY, _SUITS_LACKING, _SUITS_UNUSED = 2, 3, 1
-"""How much each speaks against a game."""
-_MAX_LETTERS = 2_000
-
-
-class Guess(NamedTuple):
-    game: Game
-    rival: str | None
-    """Another game that fits nearly as well."""
-
-
-def guess_game(position: Position, rules: Iterable[str], name: str | None = None) -> Guess:
-    """The game at odds with the least of a position, which need not be valid.
-
-    Given a `name`, only its version is open. Of those that fit alike, it is the oldest.
+def _guess_game(
+    position: Position, rules: Iterable[str], name: str | None
+) -> tuple[Game, str | None]:
+    """The game at odds with the least of a position, which need not be valid, and the name of any
+    other that fits nearly as well. Given a `name`, only its version is open.
     """
+    if name and not _model_with_piles(named := find_game(name, rules)):
+        return named, None
     middle = _named(position)
     given = middle.get("seats")
     seats = [_named(s) for s in given if isinstance(s, dict)] if isinstance(given, list) else []
@@ -211,7 +230,7 @@ def guess_game(position: Position, rules: Iterable[str], name: str | None = None
     is_suited = 2 * sum(card not in RANKS for card in cards) > len(cards)
 
     def faults(game: Game) -> int:
-        keys = position_model(game).model_fields
+        keys = _model_with_piles(game).model_fields
         [seat_model] = get_args(keys["seats"].annotation)
         wrong = [
             *(middle.keys() - keys.keys()),
@@ -225,19 +244,26 @@ def guess_game(position: Position, rules: Iterable[str], name: str | None = None
             return count + _SUITS_LACKING * (bool(cards) and not is_suited)
         return count + _SUITS_UNUSED * is_suited
 
-    if name is not None:
-        named = find_game(name)
-        is_plain = plain_name(name) == named.name
-        return Guess(min(versions_of(named.name) if is_plain else [named], key=faults), None)
-    best, second, *_ = sorted((min(versions_of(name), key=faults) for name in NAMES), key=faults)
-    return Guess(best, second.name if faults(second) - faults(best) <= 1 else None)
+    if name:
+        return min(
+            versions_of(named.name) if plain_name(name) == named.name else [named], key=faults
+        ), None
+    known = (
+        versions
+        for versions in map(versions_of, game_names())
+        if all(map(_model_with_piles, versions))
+    )
+    best, second, *_ = sorted((min(versions, key=faults) for versions in known), key=faults)
+    return best, second.name if faults(second) - faults(best) <= 1 else None
 
 
-def position_model(game: Game) -> Any:
-    """The `Schema` of a built-in game's positions."""
-    if game.name not in NAMES:
-        raise OptionError(f"unseen cards can be filled in only for {' and '.join(NAMES)}")
-    return cast(Any, game.notation).Written
+def _model_with_piles(game: Game) -> Any:
+    """The `Schema` of its positions, if they have a stock, a pile and seats as ours do."""
+    model = getattr(game.notation, "Written", None)
+    has_piles = {"phase", "turn", "stock", "pile", "seats"} <= set(
+        getattr(model, "model_fields", ())
+    )
+    return model if has_piles else None
 
 
 def _named(data: dict[Any, Any]) -> dict[str, Any]:

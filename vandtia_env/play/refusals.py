@@ -12,9 +12,8 @@ class Refusal(InputError):
     """`kind` is a key of `refusals` in the page's words, and `parts` fill in that sentence."""
 
     def __init__(self, kind: str, message: str, status: int = 400, **parts: object) -> None:
-        super().__init__(message)
+        super().__init__(message, kind=kind, **parts)
         self.status = status
-        self.cause = {"kind": kind, **parts}
 
 
 @contextmanager

@@ -4,20 +4,18 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from vandtia_env.display.reasons import why_not
-from vandtia_env.display.scene import Scene
-from vandtia_env.display.spectator import Spectator
-from vandtia_env.display.words import Narrator, agent_name, labels
+from vandtia_env.display.words import Narrator, agent_name, labels, words_of
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import built_in as NAMES
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.presenter import Offer, Scene
+from vandtia_env.engine.registry import built_in, find_game
+from vandtia_env.envs.rendering import Spectator
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import InputError
 from vandtia_env.play.advice import Advice
 from vandtia_env.play.lobby import Lobby, OpenGame, Order
 from vandtia_env.play.refusals import Refusal
-from vandtia_env.play.review import Review, narrators_for
+from vandtia_env.play.review import Review, can_review, narrators_for
 from vandtia_env.play.roster import all_rules, form_of, house_rules
 from vandtia_env.play.sitting import Sitting, watch
 
@@ -26,129 +24,10 @@ MAX_LOG_LINES = 200
 Report = dict[str, Any]
 
 
-def game_report(opened: OpenGame, language: str) -> Report:
-    sitting = opened.sitting
-    scene, spectator, legal = sitting.scene(), sitting.spectator, sitting.legal_moves()
-    says = Narrator(scene, language)
-    entries = spectator.log[-MAX_LOG_LINES:]
-    return _table_report(sitting.game, sitting.options) | {
-        "step": sitting.step,
-        "scene": _scene_report(scene, language),
-        "showdown": _showdown_report(spectator, scene.viewer, language),
-        "log": [says.tell(spectator.told(entry, scene.viewer)) for entry in entries],
-        "choices": [_choice(name, scene, says) for name in legal],
-        "barred": _barred(scene, legal, language) if legal else {},
-        "unsaved": opened.unsaved,
-    }
-
-
-def hint_report(sitting: Sitting, advice: Advice, wanted: str, language: str) -> Report:
-    """`wanted` is the adviser that gives the hints wherever it can."""
-    says = Narrator(sitting.scene(), language)
-    return {
-        "step": sitting.step,
-        "agent": advice.agent,
-        "label": agent_name(advice.agent, language),
-        "instead_of": None if advice.agent == wanted else agent_name(wanted, language),
-        "value": advice.value,
-        "moves": [{"label": says.offer(name), "share": share} for name, share in advice.moves],
-    }
-
-
-def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
-    """A frame's `logged` is the length of the log then; its last line is the scene's `told`,
-    and the one before that the `showdown`'s, if there is one."""
-    frames = [
-        {
-            "scene": _scene_report(spectator.scene(viewer), language),
-            "showdown": _showdown_report(spectator, viewer, language),
-            "logged": len(spectator.log),
-        }
-        for spectator in watch(replay)
-    ]
-    ending = replay.result.ending
-    return _table_report(replay.game, replay.options) | {"ending": ending, "frames": frames}
-
-
-def review_report(replay: Replay, found: Review, language: str) -> Report:
-    narrators = narrators_for(replay, found, language)
-    says = narrators[0]
-    title = "review last" if found.is_about_last else "review"
-    sampled = says.word("sampled", judged=found.judged, decisions=found.decisions)
-    return {
-        "seat": found.seat,
-        "title": says.word(title, who=says.who(found.seat)),
-        "adviser": agent_name(found.adviser, language),
-        "caveat": " ".join([says.word("estimate"), *[sampled] * (found.judged < found.decisions)]),
-        "chances": found.chances,
-        "mistakes": [
-            {
-                "number": number,
-                "made": narrators[number - 1].offer(made),
-                "advised": narrators[number - 1].offer(advised),
-                "cost": cost,
-            }
-            for number, made, advised, cost in found.mistakes
-        ],
-    }
-
-
-def _table_report(game: Game, options: Options) -> Report:
-    return {
-        "game": game.name,
-        "title": game.title,
-        "rules": all_rules(game, options),
-        "changed": house_rules(game, options),
-    }
-
-
-def _showdown_report(spectator: Spectator, viewer: int | None, language: str) -> Report | None:
-    scene = spectator.showdown(viewer)
-    return _scene_report(scene, language) if scene else None
-
-
-def _scene_report(scene: Scene, language: str) -> Report:
-    says = Narrator(scene, language)
-    seats = [
-        asdict(seat) | {"name": says.who(number), "remarks": says.remarks(number)}
-        for number, seat in enumerate(scene.seats)
-    ]
-    return vars(scene) | {
-        "seats": seats,
-        "events": [event._asdict() for event in scene.events],
-        "heading": Narrator(replace(scene, reversed=False), language).heading(),  # A sign tells.
-        "status": says.status(),
-        "told": says.tell(scene.events),
-    }
-
-
-def _choice(name: str, scene: Scene, says: Narrator) -> Report:
-    """A legal move. It takes `copies` of `cards`, which lie in the person's `zone`."""
-    move, seat = scene.parts_of(name), scene.seats[scene.turn or 0]
-    target = ((scene.turn or 0) + move.steps) % len(scene.seats)
-    return {
-        "move": name,
-        "label": says.offer(name),
-        "zone": "hand" if seat.hand else "up",
-        "cards": [] if move.verb == "pickup" else scene.cards_for(name),
-        "copies": move.copies,
-        "suit": move.suit,
-        "target": says.who(target) if move.verb == "stack" else None,
-    }
-
-
-def _barred(scene: Scene, legal: list[str], language: str) -> Report:
-    """For each of the person's cards, by zone, why it may not be played."""
-    seat = scene.seats[scene.turn or 0]
-    return {
-        zone: [why_not(scene, card, legal, language) for card in getattr(seat, zone)]
-        for zone in ("hand", "up", "down")
-    }
-
-
 def menu_report(lobby: Lobby, language: str) -> Report:
+    names = dict.fromkeys([*built_in, lobby.game.name])
     return {
-        "games": [_game_report(lobby, find_game(name), language) for name in NAMES],
+        "games": [_menu_entry(lobby, find_game(name), language) for name in names],
         "game": lobby.game.name,
         "seat": lobby.seat,
         "language": lobby.language,
@@ -177,7 +56,132 @@ def unfinished_report(lobby: Lobby, language: str) -> Report:
     return {"games": games}
 
 
-def _game_report(lobby: Lobby, game: Game, language: str) -> Report:
+def game_report(opened: OpenGame, language: str) -> Report:
+    sitting = opened.sitting
+    scene, spectator, legal = sitting.scene(), sitting.spectator, sitting.legal_moves()
+    says = Narrator(scene, language)
+    entries = spectator.presenter.log[-MAX_LOG_LINES:]
+    offers = {name: says.presenter.offer(scene, name) for name in legal}
+    advice = legal and says.presenter.advice(scene, any(offer.held for offer in offers.values()))
+    return _table_report(sitting.game, sitting.options, language) | {
+        "step": sitting.step,
+        "scene": _scene_report(scene, language),
+        "showdown": _showdown_report(spectator, scene.viewer, language),
+        "log": [says.tell(spectator.told(entry, scene.viewer)) for entry in entries],
+        "choices": [_choice(name, offer, says) for name, offer in offers.items()],
+        "barred": _barred(list(offers.values()), says) if legal else {},
+        "advice": says.word(f"advice {advice}") if advice else "",
+        "unsaved": opened.unsaved,
+    }
+
+
+def hint_report(sitting: Sitting, advice: Advice, wanted: str | None, language: str) -> Report:
+    """`wanted` is the adviser that gives the hints wherever it can."""
+    says = Narrator(sitting.scene(), language)
+    return {
+        "step": sitting.step,
+        "agent": advice.agent,
+        "label": agent_name(advice.agent, language),
+        "instead_of": agent_name(wanted, language) if wanted and wanted != advice.agent else None,
+        "value": advice.value,
+        "moves": [{"label": says.offer(name), "share": share} for name, share in advice.moves],
+    }
+
+
+def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
+    """A frame's `logged` is the length of the log then; its last line is the scene's `told`,
+    and the one before that the `showdown`'s, if there is one."""
+    frames = [
+        {
+            "scene": _scene_report(spectator.scene(viewer), language),
+            "showdown": _showdown_report(spectator, viewer, language),
+            "logged": len(spectator.presenter.log),
+        }
+        for spectator in watch(replay)
+    ]
+    table = _table_report(replay.game, replay.options, language)
+    return table | {"ending": replay.result.ending, "frames": frames}
+
+
+def review_report(replay: Replay, found: Review, language: str) -> Report:
+    narrators = narrators_for(replay, found, language)
+    says = narrators[0]
+    title = "review last" if found.is_about_last else "review"
+    sampled = says.word("sampled", judged=found.judged, decisions=found.decisions)
+    return {
+        "seat": found.seat,
+        "title": says.word(title, who=says.who(found.seat)),
+        "adviser": agent_name(found.adviser, language),
+        "caveat": " ".join([says.word("estimate"), *[sampled] * (found.judged < found.decisions)]),
+        "chances": found.chances,
+        "mistakes": [
+            {
+                "number": number,
+                "made": narrators[number - 1].offer(made),
+                "advised": narrators[number - 1].offer(advised),
+                "cost": cost,
+            }
+            for number, made, advised, cost in found.mistakes
+        ],
+    }
+
+
+def _about(game: Game, language: str) -> Report:
+    words = words_of(game.presenter.words, language)["page"]
+    sheet = list(words.get("sheet", {}).values())
+    return {"title": game.title, "words": words | {"sheet": sheet}, "can_review": can_review(game)}
+
+
+def _table_report(game: Game, options: Options, language: str) -> Report:
+    return _about(game, language) | {
+        "game": game.name,
+        "rules": all_rules(game, options),
+        "changed": house_rules(game, options),
+    }
+
+
+def _showdown_report(spectator: Spectator, viewer: int | None, language: str) -> Report | None:
+    scene = spectator.showdown(viewer)
+    return _scene_report(scene, language) if scene else None
+
+
+def _scene_report(scene: Scene, language: str) -> Report:
+    says = Narrator(scene, language)
+    seats = [
+        asdict(seat) | {"name": says.who(number), "remarks": says.remarks(number)}
+        for number, seat in enumerate(scene.seats)
+    ]
+    flights = says.presenter.flights
+    return vars(scene) | {
+        "game": scene.game.id,
+        "seats": seats,
+        "events": [event._asdict() | {"flight": flights.get(event.kind)} for event in scene.events],
+        "signs": list(says.signs().items()),
+        "heading": Narrator(replace(scene, reversed=False), language).heading(),  # A sign tells.
+        "status": says.status(),
+        "told": says.tell(scene.events),
+    }
+
+
+def _choice(name: str, offer: Offer, says: Narrator) -> Report:
+    """A legal move. It takes `copies` of `cards`, which lie in the person's `zone`."""
+    return offer._asdict() | {
+        "move": name,
+        "label": says.offer(name),
+        "zone": "hand" if says.scene.seats[says.scene.turn or 0].hand else "up",
+        "cards": offer.held,
+        "target": says.who(offer.target),
+    }
+
+
+def _barred(legal: list[Offer], says: Narrator) -> Report:
+    """For each of the person's cards, by zone, why it may not be played."""
+    seat = says.scene.seats[says.scene.turn or 0]
+    zones = {"hand": seat.hand, "up": seat.up, "down": seat.down}
+    return {zone: [says.why_not(card, legal) for card in cards] for zone, cards in zones.items()}
+
+
+def _menu_entry(lobby: Lobby, game: Game, language: str) -> Report:
     roster = lobby.roster(game)
     if game.name == lobby.game.name:
         options, opponents = lobby.options, lobby.opponents
@@ -185,13 +189,17 @@ def _game_report(lobby: Lobby, game: Game, language: str) -> Report:
         options = game.parse_options({})
         opponents = [roster.strongest(options)]
     names = roster.names()
-    return form_of(game, options) | {
-        "name": game.name,
-        "title": game.title,
-        "agents": names,
-        "labels": dict(zip(names, _labels(names, language), strict=True)),
-        "opponents": [opponents[k % len(opponents)].name for k in range(options.players - 1)],
-    }
+    return (
+        _about(game, language)
+        | form_of(game, options)
+        | {
+            "name": game.name,
+            "emblem": game.presenter.emblem,
+            "agents": names,
+            "labels": dict(zip(names, _labels(names, language), strict=True)),
+            "opponents": [opponents[k % len(opponents)].name for k in range(options.players - 1)],
+        }
+    )
 
 
 def _labels(names: list[str], language: str) -> list[str]:

@@ -40,7 +40,7 @@ class PlayOuts:
     def __init__(self, game: Game, options: Options, seat: int) -> None:
         seats = options.players * options.deal_count
         self.length = _MOVES_A_SEAT * seats
-        self.is_about_last = getattr(options, "reward", None) == "loser"
+        self.is_about_last = options.aim == "not_last"
         self._game, self._seat = game, seat
         self._table = options.model_copy(update={"max_moves": _MAX_MOVES_A_SEAT * seats})
         self._player = load_agent(PLAYER, game=game, seed=0)
@@ -122,13 +122,20 @@ class _Decision(NamedTuple):
     made: int
 
 
+def can_review(game: Game) -> bool:
+    return game.determinization is not None and PLAYER in game.scripted
+
+
 def review(replay: Replay, seat: int, adviser: Agent | None = None) -> Review:
     """The same for the same record. In place of an adviser that needs a past or cannot see the
     rules, it is the champion, or else `heuristic`."""
     game, options = replay.game, replay.options
     seat = whole_number("seat", seat, 0, options.players - 1)
-    if game.determinization is None or PLAYER not in game.scripted:
-        raise RecordError(f"a game of {game.title} cannot be reviewed")
+    if not can_review(game):
+        raise RecordError(
+            f"a game of {game.title} cannot be reviewed: that takes a determinization, "
+            f"and a scripted player named {PLAYER}"
+        )
     adviser, play_outs = next(_advisers(replay, adviser)), PlayOuts(game, options, seat)
     affordable = _BUDGET // play_outs.length
     decisions = list(_decisions(replay, seat))

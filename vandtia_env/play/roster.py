@@ -1,7 +1,6 @@
 """What the page lets a person choose: the house rules, and the agents that can play by them."""
 
-import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from vandtia_env.agents.loading import builtin_names
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game, versions_of
+from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import AgentError, InputError, printable, unknown
 from vandtia_env.play.refusals import Refusal
 from vandtia_env.runner.opponents import load_opponents, seated
@@ -18,6 +18,8 @@ from vandtia_env.support.schema import plain_name
 
 _NO_RULES = {"players"}
 _ENDS = ("ge", "le")
+_STRONGEST_FIRST = ("champion", "heuristic", "greedy", "random")
+"""Of those that answer at once."""
 
 
 def rules_of(options: Options) -> dict[str, Any]:
@@ -49,8 +51,12 @@ def form_of(game: Game, options: Options) -> dict[str, Any]:
         name: schema.get("anyOf", [schema])[0]
         for name, schema in newest.options.model_json_schema()["properties"].items()
     }
-    choices = {name: schema.get("enum") or _only(schema) for name, schema in schemas.items()}
+    choices = {
+        name: [schema["const"]] if "const" in schema else schema.get("enum")
+        for name, schema in schemas.items()
+    }
     return {
+        "players": [count for count in range(2, MAX_PLAYERS + 1) if _seats_so_many(newest, count)],
         "rules": [
             {"name": name, "value": value, "choices": choices[name]}
             for name, value in all_rules(game, options).items()
@@ -59,7 +65,7 @@ def form_of(game: Game, options: Options) -> dict[str, Any]:
         "limits": {
             name: [getattr(bound, end) for bound in bounds for end in _ENDS if hasattr(bound, end)]
             for name, field in newest.options.model_fields.items()
-            if schemas[name]["type"] == "integer" and (bounds := field.metadata)
+            if schemas[name].get("type") == "integer" and (bounds := field.metadata)
         },
         "presets": {
             name: changed_rules(newest.parse_options({"preset": name}))
@@ -76,34 +82,28 @@ def table_for(name: str, rules: Mapping[str, Any], players: int) -> tuple[Game, 
         game = find_game(name, changed)
         return game, game.parse_options(changed | {"players": players})
     except InputError as mistake:
-        raise Refusal("clash", str(mistake), rules=rules_named(mistake, rules)) from None
+        raise Refusal(
+            "clash",
+            str(mistake),
+            rules=[key for key in mistake.cause.get("keys", []) if key in rules],
+        ) from None
 
 
-def rules_named(mistake: InputError, rules: Container[str]) -> list[str]:
-    """Those of `rules` that an error speaks of, so that the page can name them its own way."""
-    words = dict.fromkeys(re.findall(r"\w+", str(mistake)))
-    return [word for word in words if word in rules and word not in _NO_RULES]
-
-
-def _only(schema: Mapping[str, Any]) -> list[Any] | None:
-    return [schema["const"]] if "const" in schema else None
+def _seats_so_many(game: Game, players: int) -> bool:
+    with suppress(InputError):
+        return bool(game.parse_options({"players": players}))
+    return False
 
 
 def _newest(game: Game) -> Game:
     return versions_of(game.name)[-1]
 
 
-CHAMPION = "champion"
-
-_STRONGEST_FIRST = (CHAMPION, "heuristic", "greedy", "random")
-"""Of those that answer at once."""
-
-
 @dataclass(frozen=True)
 class Roster:
     game: Game
     given: Sequence[Agent] = ()
-    adviser: Agent | str = CHAMPION
+    adviser: Agent | str | None = None
 
     def names(self) -> list[str]:
         return list(self._agents())
@@ -128,17 +128,18 @@ class Roster:
 
     def strongest(self, options: Options) -> Agent:
         """The strongest built-in agent that can play at this table."""
-        for name in _STRONGEST_FIRST[:-1]:
+        *stronger, weakest = (name for name in _STRONGEST_FIRST if name in builtin_names(self.game))
+        for name in stronger:
             with suppress(Refusal):
                 return self._seated(name, options)
-        return self._seated(_STRONGEST_FIRST[-1], options)
+        return self._seated(weakest, options)
 
     def adviser_at(self, options: Options) -> Agent:
-        """The adviser, or where that cannot see a rule, the strongest that can."""
-        try:
-            return self._seated(self.adviser, options).reseeded(0)
-        except Refusal:
-            return self.strongest(options).reseeded(0)
+        """The adviser; without one that can see the rules, the strongest agent that can."""
+        if self.adviser:
+            with suppress(Refusal):
+                return self._seated(self.adviser, options).reseeded(0)
+        return self.strongest(options).reseeded(0)
 
     def _agents(self) -> dict[str, Agent | str]:
         given = {agent.name: agent for agent in self.given}
@@ -148,12 +149,12 @@ class Roster:
         try:
             return seated(spec, self.game, options)
         except AgentError as mistake:
-            rules = rules_named(mistake, options.model_fields_set)
+            rules = mistake.cause.get("keys", [])
             raise Refusal("cannotSee", str(mistake), agent=name_of(spec), rules=rules) from None
 
 
-def name_of(spec: Agent | str) -> str:
-    return spec if isinstance(spec, str) else spec.name
+def name_of(spec: Agent | str | None) -> str | None:
+    return spec.name if isinstance(spec, Agent) else spec
 
 
 def load_named(specs: Sequence[str], game: Game, options: Options) -> list[Agent]:

@@ -203,8 +203,8 @@ def _replay() -> tuple[Replay, int | None]:
     try:
         return Replay(given), seat
     except RecordError as fault:
-        if at := re.match(r"record: move (\d+):", str(fault)):
-            raise Refusal("wrongMove", str(fault), number=int(at[1])) from None
+        if "move" in fault.cause:
+            raise Refusal("wrongMove", str(fault), number=fault.cause["move"]) from None
         raise Refusal("wrongRecord", str(fault)) from None
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.display.scene import Scene
-from vandtia_env.display.spectator import Spectator
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
+from vandtia_env.engine.presenter import Scene
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.engine.typed_moves import read_move
-from vandtia_env.envs.records import ENDINGS, Record, record_of
+from vandtia_env.envs.records import Record, record_of
+from vandtia_env.envs.rendering import Spectator
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import IllegalMoveError, RecordError
 from vandtia_env.play.advice import Advice, hint
@@ -60,7 +60,7 @@ class Sitting:
         self._playing.start(seed)
         from_person = [PERSON, *(opponent.name for opponent in opponents)]
         self._names = [from_person[number - seat] for number in range(players)]
-        self.spectator = Spectator(game, options, self._playing.position(), self._names, seat)
+        self.spectator = Spectator(self._playing, self._names, seat)
 
     @property
     def is_over(self) -> bool:
@@ -136,15 +136,13 @@ class Sitting:
         finally:  # A game's last move is made before an agent can fail to forget it.
             if len(self._playing.actions) > len(self.moves):
                 self._follow(action, picked)
-                self.step += is_persons or self.is_over or not self.spectator.is_private
+                self.step += is_persons or self.is_over or not self.spectator.presenter.is_private
 
     def _follow(self, action: int, picked: Sequence[str]) -> None:
-        playing = self._playing
         if picked:
             self.picked[len(self.moves)] = list(picked)
         self.moves.append(self.game.moves[action])
-        self.spectator.follow(playing.events()[-1], playing.position(), picked)
-        self.spectator.end(ENDINGS[playing.status], playing.winners)
+        self.spectator.follow(self._playing.events()[-1], picked)
 
     def require_turn(self) -> None:
         if not self.is_persons_turn:
@@ -159,11 +157,12 @@ def person_in(replay: Replay) -> int | None:
 def watch(replay: Replay) -> Iterator[Spectator]:
     """One spectator, at the start and then after each move."""
     steps = replay.steps()
-    start = next(steps)[0].position()
-    spectator = Spectator(replay.game, replay.options, start, replay.agents, person_in(replay))
-    for playing, events in steps:
+    playing, _ = next(steps)
+    spectator = Spectator(playing, replay.agents, person_in(replay))
+    for _ in replay.moves:
         yield spectator
-        spectator.follow(events, playing.position())
-    spectator.end(replay.result.ending, replay.result.winners or [])
-    spectator.break_off()
+        spectator.follow(next(steps)[1])
+    if replay.result.ending == "forfeited":
+        playing.forfeit()
+    spectator.has_seen_all = True
     yield spectator

@@ -4,9 +4,9 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.display.reasons import why_not
 from vandtia_env.display.text import cards_as_text, scores_as_text, show
 from vandtia_env.display.words import Narrator
 from vandtia_env.engine.positions import capitals, rank_of, read_cards
@@ -33,7 +33,7 @@ def play_in_terminal(sitting: Sitting, adviser: Callable[[], Agent], language: s
         if showdown := sitting.spectator.showdown(scene.viewer):
             show(Narrator(showdown, language).tell(showdown.events))
             show(f"\n{cards_as_text(showdown, language)}\n")
-        if not sitting.spectator.is_private:  # A set is told when it is complete.
+        if not sitting.spectator.presenter.is_private:  # A set is told when it is complete.
             show(Narrator(scene, language).tell(scene.events))
     show("\n" + cards_as_text(sitting.scene(), language))
 
@@ -93,9 +93,10 @@ class _Prompt:
         if name in self.legal:
             self.sitting.play(name, read_cards(answer))
             return ""
-        seat, wanted = self.scene.seats[self.sitting.seat], self.scene.parts_of(name).card
+        offer, seat = partial(game.presenter.offer, self.scene), self.scene.seats[self.sitting.seat]
+        wanted = offer(name).card
         held = [card for card in seat.hand + seat.up if wanted in (card, rank_of(card))]
-        reason = why_not(self.scene, held[0], self.legal, self.language) if held else ""
+        reason = self.says.why_not(held[0], list(map(offer, self.legal))) if held else ""
         refusal = self.says.word("illegal", move=self.says.typed(name), moves=self.choices)
         return f"{reason} {refusal}".lstrip()
 

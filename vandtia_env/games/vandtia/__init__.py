@@ -20,6 +20,7 @@ from vandtia_env.games.vandtia import (
     notation,
     observation,
     options,
+    presenter,
     rules,
     state,
 )
@@ -52,6 +53,7 @@ V0 = Game(
     determinization=determinization,
     features=features,
     array_features=array_features.encode,
+    presenter=presenter.VandtiaPresenter,
     champions=Champions([[_FILES / "vandtia_v0.safetensors"], _SECOND], _specialist),
     configs=tuple(sorted(shipped("configs").glob("vandtia*.toml"))),
     learning_target=0.65,

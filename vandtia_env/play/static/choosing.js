@@ -6,15 +6,13 @@ import { button, classes } from "./dom.js";
 import { explain } from "./view.js";
 import { word } from "./words.js";
 
-const MOVES_OF_PLACES = { stock: ["chance", "draw"], pile: ["pickup"], down: ["flip"] };
-
 export class Choosing {
   /** The indices of the cards that the person has lifted. */
   #lifted = [];
 
-  /** `play(move, cards)` makes a move, and `redraw()` shows a change that is none yet. */
-  constructor({ scene, choices, barred }, { play, redraw }) {
-    Object.assign(this, { scene, choices, barred, play, redraw });
+  /** `play(choice, cards)` makes a move, and `redraw()` shows a change that is none yet. */
+  constructor({ scene, choices, barred, advice }, { play, redraw }) {
+    Object.assign(this, { scene, choices, barred, firstAdvice: advice, play, redraw });
   }
 
   putBack() {
@@ -23,17 +21,14 @@ export class Choosing {
   }
 
   advice() {
-    const { phase, owed } = this.scene;
     const [first] = this.#liftedChoices();
-    if (first) return word("advice")[first.suit ? "suit" : phase === "stack" ? "target" : "set"];
-    if (owed && phase === "play") return word("advice")[this.#hasCards() ? "answer" : "owed"];
-    if (this.#hasCards() || phase === "lappen") return word("advice")[phase];
-    return phase === "stack" && word("advice").noStack;
+    if (!first) return this.firstAdvice;
+    return word("advice")[first.suit ? "suit" : first.target ? "target" : "set"];
   }
 
   control(zone, index) {
-    const plain = this.choices.find(({ move }) => MOVES_OF_PLACES[zone]?.includes(move));
-    if (plain) return { title: plain.label, onclick: this.#making(plain.move) };
+    const plain = this.choices.find(({ place }) => place === zone);
+    if (plain) return { title: plain.label, onclick: this.#making(plain) };
     if (zone === this.choices[0].zone && this.#choicesWith(index).length)
       return {
         id: `card-${index}`,
@@ -49,16 +44,16 @@ export class Choosing {
     const offered = cards.length
       ? this.#liftedChoices()
       : this.choices.filter((choice) => !choice.cards.length);
-    const usual = offered.find(({ move }) => move === "lappen") ?? offered[0];
+    const usual = offered.find((choice) => choice.is_usual) ?? offered[0];
     return offered.map((choice) => {
       const { move, label, suit, copies, target } = choice;
       const isPrimary = cards.length
         ? copies === cards.length && !suit
-        : !this.#hasCards() && choice === usual;
-      const brief = target ?? (cards.length && copies !== cards.length ? `×${copies}` : label);
+        : !this.#hasCards() && !this.scene.view && choice === usual;
+      const brief = target || (cards.length && copies !== cards.length ? `×${copies}` : label);
       return button(
         suit ? symbolOf(suit) : offered.length > 2 ? brief : label,
-        this.#making(move, cards),
+        this.#making(choice, cards),
         {
           className: classes(isPrimary && "primary", suit && "suit", isRed(suit) && "red"),
           "aria-label": label,
@@ -68,8 +63,8 @@ export class Choosing {
     });
   }
 
-  #making(move, cards = []) {
-    return (move === "draw" ? repeatedly : once)(() => this.play(move, cards));
+  #making(choice, cards = []) {
+    return (choice.repeats ? repeatedly : once)(() => this.play(choice, cards));
   }
 
   #hasCards() {
@@ -94,7 +89,7 @@ export class Choosing {
     const joinsSet = choices.some(
       (choice) => choice.copies > 1 && this.#liftedChoices().includes(choice),
     );
-    if (choices.length === 1) return this.play(choices[0].move, [this.#card(index)]);
+    if (choices.length === 1) return this.play(choices[0], [this.#card(index)]);
     if (this.#lifted.includes(index))
       this.#lifted = this.#lifted.filter((other) => other !== index);
     else this.#lifted = joinsSet ? [...this.#lifted, index] : [index];

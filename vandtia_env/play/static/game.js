@@ -22,7 +22,7 @@ export class Game {
   #timer;
   #isClosed = false;
   #isSkipping = false;
-  #drawsAsked = 0;
+  #repeatsAsked = 0;
   /** The step of the last showdown that the person has left behind. */
   #passed = null;
   #dismissed = new Set();
@@ -54,7 +54,7 @@ export class Game {
   show(delay = 0) {
     if (this.#isClosed) return;
     const { scene, choices, log } = this.state;
-    const actions = { play: (move, cards) => this.#play(move, cards), redraw: () => this.#draw() };
+    const actions = { play: (...made) => this.#play(...made), redraw: () => this.#draw() };
     const isAsked = choices.length > 0 && !this.#showdown;
     this.#choosing = isAsked ? new Choosing(this.state, actions) : null;
     drawHint(null);
@@ -88,16 +88,15 @@ export class Game {
     this.show(isOurs ? 0 : WAIT_FOR_OTHER_TAB);
     const isNext = this.state.step === before.step + 1;
     if (isNext) animate(before.scene, this.#showdown ?? this.state.scene);
-    const mayDraw = isNext && this.#choosing?.choices.some(({ move }) => move === "draw");
-    this.#drawsAsked = mayDraw ? Math.max(this.#drawsAsked - 1, 0) : 0;
-    if (this.#drawsAsked) this.#link.send({ move: "draw" });
+    const again = isNext && this.#choosing?.choices.find(({ repeats }) => repeats);
+    this.#repeatsAsked = again ? Math.max(this.#repeatsAsked - 1, 0) : 0;
+    if (this.#repeatsAsked) this.#link.send({ move: again.move });
   }
 
-  /** Draws that are asked for while one is on its way are made after it. */
-  #play(move, cards) {
-    const isDraw = move === "draw";
-    if (!this.#link.isWaiting) this.#drawsAsked = Number(isDraw);
-    else if (isDraw && this.#drawsAsked) this.#drawsAsked += 1;
+  /** A move that repeats, if it is asked for while one is on its way, is made after that. */
+  #play({ move, repeats }, cards) {
+    if (!this.#link.isWaiting) this.#repeatsAsked = Number(repeats);
+    else if (repeats && this.#repeatsAsked) this.#repeatsAsked += 1;
     this.#link.send({ move, cards });
   }
 
@@ -149,7 +148,7 @@ export class Game {
     const href = `/api/${this.#link.path}/record`;
     const onclick = (event) => this.#download(event);
     return [
-      action("open-review", "review", this.offers.review),
+      this.state.can_review && action("open-review", "review", this.offers.review),
       action("open-replay", "replay", this.offers.replay),
       make("a", { className: "button", href, onclick }, word("download")),
       action("again", "newGame", this.offers.again, "primary"),

@@ -3,30 +3,32 @@
 import { make, option } from "./dom.js";
 import { listed, say, word } from "./words.js";
 
-/** A rule's title and its meaning. One that has no meaning is set from the command line only. */
-const wordsOf = (game, name) => word("house")[game][name] ?? word("house").both[name] ?? [name];
+// A `game` is what the server tells of one, in the menu or with a table. It has the `words`.
 
-export const titleOf = (game, name) => wordsOf(game, name)[0];
+export const titleOf = (game, name) => game.words.rules[name]?.title ?? name;
 
-export const isOffered = (game, name) => wordsOf(game, name).length > 1;
+/** A rule whose meaning is not told, or that has no choice, is set from the command line only. */
+export const offeredRules = (game) =>
+  game.rules.filter(({ name, choices }) => game.words.rules[name]?.meaning && choices?.length !== 1);
 
-const valueOf = (value) => word("values")[value ?? "none"] ?? value;
+const valueOf = (game, value) => game.words.values[value ?? "none"] ?? value;
 
 /** A rule as it stands in a list of those that are in force. */
 export const described = (game, name, value) =>
-  value === true ? titleOf(game, name) : `${titleOf(game, name)}: ${valueOf(value)}`;
+  value === true ? titleOf(game, name) : `${titleOf(game, name)}: ${valueOf(game, value)}`;
 
 /** A field for each rule of a game of the menu. A change goes into `values`. */
 export function ruleFields(game, values) {
   const isFlag = ({ name }) => typeof game.defaults[name] === "boolean";
-  const rules = game.rules.filter(({ name }) => isOffered(game.name, name));
+  const rules = offeredRules(game);
   return [...rules.filter(isFlag), ...rules.filter((rule) => !isFlag(rule))].map((rule) => {
     const { name } = rule;
-    const [title, meaning] = wordsOf(game.name, name);
+    const { title, meaning } = game.words.rules[name];
     const [input, read] = (isFlag(rule) ? flag : rule.choices ? choice : number)(
       values[name],
       game.defaults[name],
       rule.choices ?? game.limits[name],
+      game,
     );
     input.name = name;
     input.oninput = input.onchange = () => (values[name] = read());
@@ -39,16 +41,16 @@ function flag(checked) {
   return [input, () => input.checked];
 }
 
-function choice(value, usual, choices) {
+function choice(value, usual, choices, game) {
   const all = usual === null ? [null, ...choices] : choices;
-  const options = all.map((choice) => option(choice ?? "", valueOf(choice), value ?? ""));
+  const options = all.map((choice) => option(choice ?? "", valueOf(game, choice), value ?? ""));
   const input = make("select", {}, options);
   return [input, () => all[input.selectedIndex]];
 }
 
 /** Empty, it stands for the usual number. So does a wrong one, until `wrongNumber` is heeded. */
 function number(value, usual, [min, max]) {
-  const placeholder = usual ?? word("values").auto;
+  const placeholder = usual ?? word("usualNumber");
   const input = make("input", { type: "number", min, max, placeholder, value: value ?? "" });
   return [input, () => (input.value && input.validity.valid ? input.valueAsNumber : usual)];
 }
@@ -66,8 +68,8 @@ export function wrongNumber(game, form) {
 
 /** The server has found the clash, and named the `rules` that are part of it. */
 export function clashOf(game, rules) {
-  const clashes = word("clashes");
-  const sentence = clashes[rules.find((name) => name in clashes)] ?? clashes.sameRank;
+  const { clashes } = game.words;
+  const sentence = clashes[rules.find((name) => name in clashes)] ?? clashes.other;
   const titles = rules.map((name) => say(word("quoted"), { text: titleOf(game, name) }));
   return rules.length ? say(sentence, { rules: listed(titles) }) : word("refusals").fault;
 }

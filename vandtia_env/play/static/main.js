@@ -93,13 +93,13 @@ async function openSetup(problem) {
 async function switchLanguage() {
   setLanguage((localStorage.language = sessionStorage.language = language === "en" ? "sv" : "en"));
   showProblem();
-  drawRulesInForce(current?.table);
   setup.refresh(currentKey);
   const view = current;
   const refusal = await load(view);
   if (view !== current) return;
-  if (refusal) showRefusal(refusal);
-  else view?.show();
+  if (refusal) return showRefusal(refusal);
+  drawRulesInForce(view?.table);
+  view?.show();
 }
 
 const spoken = navigator.language.startsWith("sv") ? "sv" : "en";

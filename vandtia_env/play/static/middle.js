@@ -3,11 +3,12 @@
 import { UNSEEN, cardElement, isRed, rankOf, symbolOf } from "./cards.js";
 import { classes, make } from "./dom.js";
 import { clickable } from "./seats.js";
-import { say, word } from "./words.js";
+import { word } from "./words.js";
 
 const SHOWN_OF_PILE = 4;
 
-export function heapElements({ stock, pile, suit, burned, rules }, control) {
+export function heapElements({ stock, pile, suit, burned, glass, view }, control) {
+  if (view) return make("pre", { id: "view" }, view);
   const heap = (zone, count, content) =>
     clickable(
       `heap ${zone}`,
@@ -17,7 +18,7 @@ export function heapElements({ stock, pile, suit, burned, rules }, control) {
     );
   const shown = pile.slice(-SHOWN_OF_PILE).map((card) => {
     const element = cardElement(card);
-    element.classList.toggle("glass", rankOf(card) === rules.glass_card);
+    element.classList.toggle("glass", rankOf(card) === glass);
     return element;
   });
   const className = classes("named", isRed(suit) && "red");
@@ -29,15 +30,5 @@ export function heapElements({ stock, pile, suit, burned, rules }, control) {
   ];
 }
 
-export function signElements({ rules, pile, reversed, owed, to_beat: toBeat, turn }) {
-  const sign = (key, parts) => make("span", { id: `sign-${key}` }, say(word("signs")[key], parts));
-  const rank = toBeat && rankOf(toBeat);
-  const isGlass = pile.length > 0 && rankOf(pile.at(-1)) === rules.glass_card;
-  if (turn === null) return [];
-  return [
-    rules.reverse_card && sign(reversed ? "reversed" : "forward"),
-    owed && sign("owed", { owed }),
-    isGlass && sign(rank ? "glass" : "glassOnly", { rank: rank === "X" ? word("ranks").X : rank }),
-    rank && rank === rules.low_card && sign("low", { rank }),
-  ];
-}
+export const signElements = ({ signs }) =>
+  signs.map(([key, text]) => make("span", { id: `sign-${key.replaceAll(" ", "-")}` }, text));

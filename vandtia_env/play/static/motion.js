@@ -4,17 +4,6 @@ import { cardElement } from "./cards.js";
 import { byId } from "./dom.js";
 
 const MAX_IN_FLIGHT = 4;
-const FLIGHTS = {
-  // For each kind of event: from where, and to where.
-  play: ["seat", "pile"],
-  flip: ["seat", "pile"],
-  chance: ["stock", "pile"],
-  take: ["pile", "seat"],
-  burn: ["pile", "burned"],
-  draw: ["stock", "seat"],
-  refill: ["stock", "seat"],
-  stack: ["seat", "target"],
-};
 
 /** The milliseconds between two moves. */
 export const pace = () => Number(byId("pace").value);
@@ -26,25 +15,25 @@ export function animate(before, after) {
   const duration = pace() * 0.28;
   let delay = 0;
   for (const [index, event] of newEvents(before, after).entries()) {
-    if (!FLIGHTS[event.kind]) continue;
-    const [from, to] = FLIGHTS[event.kind].map((place) => middleOf(place, event));
-    const isClearing = FLIGHTS[event.kind][0] === "pile";
+    if (!event.flight) continue;
+    const [from, to] = event.flight.map((place) => middleOf(place, event));
+    const isClearing = event.flight[0] === "pile";
     const pause = isClearing && index > 0 ? duration : 0; // To show the card that did it.
     const cards = event.cards.slice(-MAX_IN_FLIGHT);
     cards.forEach((card, k) =>
       fly(card, from, to, k - (cards.length - 1) / 2, { delay, pause, duration }),
     );
-    if (FLIGHTS[event.kind][1] === "pile") {
+    if (event.flight[1] === "pile") {
       const landed = [...document.querySelectorAll(".pile .card")].slice(-cards.length);
       for (const card of landed) card.animate({ opacity: [0, 0] }, delay + duration);
     }
-    if (event.kind !== "refill") delay += pause + duration;
+    if (event.told_to === "all") delay += pause + duration;
   }
 }
 
 /** A set is told as one move that grows, and only its new cards should fly. */
 function newEvents(before, after) {
-  if (before.phase !== "more" || !before.events.length) return after.events;
+  if (!before.goes_on || !before.events.length) return after.events;
   const [play, ...rest] = after.events;
   const cards = play.cards.slice(before.events[0].cards.length);
   return cards.length ? [{ ...play, cards }, ...rest] : rest;

@@ -28,7 +28,8 @@ export function drawOpponents(game, wished, verdict) {
   tellOfStandIn(game, wished, verdict);
 }
 
-function tellOfStandIn({ name: game, labels }, { opponents }, { unable, strongest }) {
+function tellOfStandIn(game, { opponents }, { unable, strongest }) {
+  const { labels } = game;
   const replaced = [...new Set(opponents)].filter((name) => unable[name]);
   const rules = [...new Set(replaced.flatMap((name) => unable[name]))];
   const parts = {

@@ -52,6 +52,7 @@ export class Replay {
     byId("back").onclick = () => this.#stopAt(this.#moment - 1);
     byId("forward").onclick = () => this.#stopAt(this.#moment + 1);
     byId("run").onclick = () => (this.#timer ? this.#stopAt(this.#moment) : this.#run());
+    byId("review-replay").hidden = !this.table.can_review;
     byId("review-replay").onclick = () =>
       openReview(async () => this.record, this.#seat || (person ?? 0), this.jump.bind(this));
     byId("leave-replay").hidden = !this.leave;

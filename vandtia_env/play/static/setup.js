@@ -3,15 +3,12 @@
 import { ask, newestOnly, remove } from "./api.js";
 import { cardElement } from "./cards.js";
 import { byId, make, option } from "./dom.js";
-import { clashOf, isOffered, ruleFields, wrongNumber } from "./house-rules.js";
+import { clashOf, offeredRules, ruleFields, wrongNumber } from "./house-rules.js";
 import { drawOpponents, seatedOpponents } from "./opponents.js";
 import { openSheet } from "./sheet.js";
 import { drawUnfinished } from "./unfinished.js";
 import { Wishes } from "./wishes.js";
 import { word } from "./words.js";
-
-const PLAYERS = [2, 3, 4, 5, 6, 7, 8];
-const EMBLEMS = { vandtia: "10H", vandatta: "8S" };
 
 export class Setup {
   /** The server's word on the wishes: the agents that are `unable`, and the `strongest` other. */
@@ -35,10 +32,10 @@ export class Setup {
       this.#attempt(() => this.#deal()).finally(() => (byId("deal").disabled = false));
     };
     byId("preview-rules").onclick = () => {
-      const { name, title, defaults } = this.game;
+      const { title, words, defaults } = this.game;
       const { rules } = this.wishes.table;
       const changed = Object.keys(rules).filter((rule) => rules[rule] !== defaults[rule]);
-      openSheet({ game: name, title, rules, changed });
+      openSheet({ title, words, rules, changed });
     };
     byId("open-record").onclick = () => byId("record-file").click();
     byId("record-file").onchange = ({ target }) => {
@@ -103,12 +100,12 @@ export class Setup {
   /** Whether the wishes can be dealt. If not, the form says why. */
   async #check() {
     const { cause, ...verdict } = await this.#newestVerdict(ask("tables", this.wishes.order()));
-    const { name } = this.game;
+    const { game } = this;
     if (!cause && JSON.stringify(verdict) !== JSON.stringify(this.#verdict)) {
       this.#verdict = verdict;
       this.#drawOpponents();
     }
-    this.#fault = wrongNumber(name, byId("order")) || (cause ? clashOf(name, cause.rules) : "");
+    this.#fault = wrongNumber(game, byId("order")) || (cause ? clashOf(game, cause.rules) : "");
     this.#tell();
     return !this.#fault;
   }
@@ -130,7 +127,7 @@ export class Setup {
     this.#drawGame();
   }
 
-  #gameField({ name, title }) {
+  #gameField({ name, title, emblem, words }) {
     const onchange = () => {
       this.wishes.game = name;
       this.#verdict = { unable: {} };
@@ -138,13 +135,13 @@ export class Setup {
     };
     const checked = name === this.wishes.game;
     const input = make("input", { type: "radio", name: "game", checked, onchange });
-    const text = make("span", {}, make("b", {}, title), make("small", {}, word("about")[name]));
-    return make("label", {}, input, cardElement(EMBLEMS[name]), text);
+    const text = make("span", {}, make("b", {}, title), make("small", {}, words.about));
+    return make("label", {}, input, cardElement(emblem), text);
   }
 
   #drawGame() {
     const { opponents, rules } = this.wishes.table;
-    const counts = PLAYERS.map((count) => option(count, count, opponents.length + 1));
+    const counts = this.game.players.map((count) => option(count, count, opponents.length + 1));
     byId("players").replaceChildren(...counts);
     byId("players").onchange = ({ target }) => {
       this.wishes.setPlayers(Number(target.value));
@@ -156,16 +153,16 @@ export class Setup {
   }
 
   #drawPreset() {
-    const { name, defaults, presets } = this.game;
+    const { defaults, presets, words } = this.game;
     const { rules } = this.wishes.table;
-    const offered = Object.keys(defaults).filter((rule) => isOffered(name, rule));
+    const offered = offeredRules(this.game).map(({ name }) => name);
     const sets = { plain: {}, ...presets };
     const valueIn = (set, rule) => sets[set][rule] ?? defaults[rule];
     const isOn = (set) => offered.every((rule) => rules[rule] === valueIn(set, rule));
     const chosen = Object.keys(sets).find(isOn) ?? "own";
     byId("preset").replaceChildren(
-      ...Object.keys(sets).map((set) => option(set, word("presets")[set], chosen)),
-      option("own", word("presets").own, chosen, { disabled: true }),
+      ...Object.keys(sets).map((set) => option(set, words.presets[set] ?? set, chosen)),
+      option("own", words.presets.own, chosen, { disabled: true }),
     );
     byId("preset").onchange = ({ target }) => {
       for (const rule of offered) rules[rule] = valueIn(target.value, rule);

@@ -1,11 +1,9 @@
 // The page's own words. What is said about a game comes from the server, in the same language.
 
-import enRules from "./rules.en.js";
-import svRules from "./rules.sv.js";
 import en from "./words.en.js";
 import sv from "./words.sv.js";
 
-const WORDS = { en: { ...en, ...enRules }, sv: { ...sv, ...svRules } };
+const WORDS = { en, sv };
 
 export let language = "en";
 
