@@ -1,9 +1,8 @@
 """The server of the browser table, asked without a browser."""
 
 from vandtia_env import load_agent, vandtia_v0
-from vandtia_env.play.lobby import Lobby
+from vandtia_env.play.lobby import GameStore, Lobby
 from vandtia_env.play.server import create_app
-from vandtia_env.play.store import GameStore
 
 
 def new_lobby(folder, opponent="greedy", **settings):

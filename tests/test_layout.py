@@ -11,7 +11,7 @@ import vandtia_env
 PACKAGE = Path(vandtia_env.__file__).parent
 MAY_NAME_GAMES = re.compile(r"games/|__init__\.py|\w+_v\d+\.py")
 COMMAND = re.compile(
-    r"""vandtia_env | VANDTIA_ | `vandtia` | >vandtia< | (prog_name=|command_line\()"vandtia"
+    r"""vandtia_env | VANDTIA_ | `vandtia` | >vandtia< | (prog_name=|command_line\()["']vandtia["']
     | vandtia\ (train|exploit|imitate|export|plot|eval|tournament|collect)
     | vandtia\ (play|replay|advise|bench)""",
     re.VERBOSE,

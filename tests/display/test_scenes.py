@@ -9,7 +9,7 @@ import pytest
 from vandtia_env import load_agent
 from vandtia_env.display.picture import as_picture
 from vandtia_env.display.text import as_text
-from vandtia_env.display.words import LANGUAGES, Narrator
+from vandtia_env.display.words import LANGUAGES, Narrator, words_of
 from vandtia_env.engine.positions import rank_of
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.typed_moves import read_move
@@ -227,3 +227,18 @@ def test_the_last_place_has_a_label():
     watched = Watched("vandtia", hands("4", "5", "6"), play_to_last=True)
     says = Narrator(watched.play("play 4x1", "play 5x1").spectator.scene())
     assert [says.remarks(seat) for seat in range(3)] == [["place 1"], ["place 2"], ["last place"]]
+
+
+def test_both_languages_have_every_sentence_with_the_same_parts(module):
+    def sentences(words, path=""):
+        if isinstance(words, dict | list):
+            items = words.items() if isinstance(words, dict) else enumerate(words)
+            return [found for key, part in items for found in sentences(part, f"{path}.{key}")]
+        return [(path, sorted(re.findall(r"{[^}]+}", str(words))))]
+
+    english, swedish = (words_of(module.GAME.presenter.words, language) for language in LANGUAGES)
+    assert english["phrases"]["You"] != swedish["phrases"]["You"]
+    pairs = zip(sentences(english), sentences(swedish), strict=True)
+    assert [path for (path, parts), other in pairs if (path, parts) != other] == [
+        ".phrases.no move"
+    ]

@@ -80,8 +80,7 @@ def test_keyboard_hint_reload_and_swedish(page):
     keys = """async (language) => {
         const paths = (x) => typeof x == "string" ? [(x.match(/{\\w+}/g) ?? []).sort()[0] ?? ""]
             : Object.entries(x).flatMap(([key, part]) => paths(part).map((p) => `${key}.${p}`));
-        const files = ["words", "rules"].map((file) => import(`/static/${file}.${language}.js`));
-        return paths((await Promise.all(files)).map((file) => file.default));
+        return paths((await import(`/static/words.${language}.js`)).default);
     }"""
     assert page.evaluate(keys, "sv") == page.evaluate(keys, "en")
 

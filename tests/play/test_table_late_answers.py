@@ -103,6 +103,7 @@ def test_a_move_undoes_no_change_of_language(page):
 
 def test_a_replay_is_seen_from_the_last_seat_chosen(page):
     page.set_input_files("#record-file", RECORD)
+    page.wait_for_selector("#viewer")
     with late_answer(page, "replays", lambda: page.select_option("#viewer", "")):
         page.select_option("#viewer", "1")
     assert page.locator('#own .down [data-card="?"]').count() == 3

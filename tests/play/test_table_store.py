@@ -10,10 +10,9 @@ from clients import deal, go_on, new_client, new_lobby, play
 
 from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.play.lobby import Order
+from vandtia_env.play.lobby import Order, usual_folder
 from vandtia_env.play.refusals import Refusal
 from vandtia_env.play.server import create_app
-from vandtia_env.play.store import usual_folder
 
 SAMPLE = Path(__file__).parents[1] / "fixtures" / "table_game.json"
 
@@ -154,7 +153,7 @@ def test_games_that_only_memory_holds_are_kept_offered_and_saved_at_last(tmp_pat
 
 
 def test_a_finished_game_stays_until_its_record_is_saved(tmp_path, monkeypatch):
-    monkeypatch.setattr("vandtia_env.play.store.MAX_STORED_GAMES", 1)
+    monkeypatch.setattr("vandtia_env.play.lobby.MAX_STORED_GAMES", 1)
     (records := tmp_path / "records").touch()
     client = new_client(tmp_path, records=records)
     play(client, ended := deal(client, max_moves=2))

@@ -57,7 +57,7 @@ def imported(name: str) -> str:
 
 
 def find_game(name: "str | Game", options: Iterable[object] = ()) -> "Game":
-    """The game that a user names, however it is spelt: `vandtia`, `Vändtia`, `vandtia_v1`.
+    """The game that a user names, in any case, with or without accents, and perhaps with `_vN`.
 
     A name without a version is the oldest version that has all the `options`, given by name.
     It runs no code of a user's, so the name may come from a stored file or a request.
