@@ -118,3 +118,7 @@ def test_ratings_that_rest_on_truncated_games_say_so():
     assert note in str(result)
     assert note.encode() in result.heat_map("svg")
     assert "ratings rest" not in str(tournament(agents[:2], game="vandatta", games=100))
+
+
+def test_a_game_without_greedy_is_measured_against_random():
+    assert evaluate(Careful(), game="kuhn", games=4).against == "random"

@@ -89,3 +89,13 @@ def test_a_mistake_is_found_before_any_game(tmp_path):
         with pytest.raises(InputError, match=cause):
             collect(agent, game="vandtia", **settings)
     assert not agent.turns
+
+
+def test_an_agent_that_never_had_a_choice_leaves_empty_arrays(tmp_path):
+    data = collect(
+        "random", "random", game="vandtia", games=1, max_moves=1, seed=2, out=tmp_path / "d.npz"
+    )
+    with np.load(tmp_path / "d.npz") as stored:
+        assert (
+            stored["action_mask"].shape == data["action_mask"].shape == (0, len(vandtia_v0.MOVES))
+        )

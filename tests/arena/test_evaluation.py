@@ -6,7 +6,7 @@ import pytest
 from command_line import run
 
 from vandtia_env import evaluate, load_agent, vandtia_v0
-from vandtia_env.arena.statistics import Evidence, ratio_interval, share_interval
+from vandtia_env.arena.statistics import Evidence, share_interval
 from vandtia_env.envs.records import Record
 from vandtia_env.errors import InputError
 
@@ -71,7 +71,7 @@ def test_about_95_percent_of_intervals_hold_the_rate_among_finished_games():
     for _ in range(500):
         finished = rng.random((200, 2)) < rng.random((200, 1))
         wins = finished & (rng.random((200, 1)) < 0.6)
-        low, high = ratio_interval(wins.mean(axis=1), finished.mean(axis=1))
+        low, high = share_interval(wins.mean(axis=1), finished.mean(axis=1))
         held.append(low <= 0.6 <= high)
     assert 0.92 <= np.mean(held) <= 0.98
 

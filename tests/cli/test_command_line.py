@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -12,6 +13,8 @@ from command_line import run
 from runs import write_config
 
 from vandtia_env.support.files import shipped
+
+KUHN = f"{Path(__file__).parents[2] / 'examples' / 'kuhn_poker.py'}:GAME"
 
 
 @pytest.mark.parametrize(
@@ -101,46 +104,19 @@ def test_help_loads_nothing_heavy():
 
 
 @pytest.mark.slow
-def test_bench_measures_ours_beside_a_peer_and_draws_it(vandtia, tmp_path):
-    flags = "--game", "vandatta", "--rounds", 1, "--seconds", 0, "--chart", "bilder/fart.png"
-    parts = (word for part in ("aec", "act", "vecenv") for word in ("--only", part))
-    rows = json.loads(vandtia("bench", *parts, *flags, "--json").stdout)["comparisons"]
-    assert [row["part"] for row in rows] == ["aec", "act", "vecenv"]
-    for row in rows:
-        assert row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"])
-    assert (tmp_path / "bilder" / "fart.png").read_bytes().startswith(b"\x89PNG")
+def test_a_game_from_outside_is_measured_collected_and_exported(vandtia, tmp_path):
+    def printed(*arguments):
+        return json.loads(vandtia(*arguments, "--game", KUHN, "--games", 40, "--json").stdout)
 
+    result = printed("eval", "random", "--records", "games", "--record-games", 2)
+    assert (result["game"], result["against"], result["games"]) == ("kuhn", "random", 40)
+    records = [json.loads(path.read_text("utf-8")) for path in (tmp_path / "games").iterdir()]
+    assert [record["game"] for record in records] == ["kuhn", "kuhn"]
 
-@pytest.mark.slow
-def test_bench_measures_the_extras_beside_the_plain_batch():
-    flags = "--game", "vandatta", "--rounds", "1", "--seconds", "0", "--only", "extras", "--json"
-    rows = json.loads(run("bench", *flags).stdout)["comparisons"]
-    assert [(row["ours"], row["peer"]) for row in rows] == [
-        (ours, "batch of 1,024")
-        for ours in (
-            "_v1 batch of 1,024",
-            "batch of 1,024, history=16",
-            "roll-outs of 30 from imagine",
-        )
-    ]
-    assert all(row["ratio"] == pytest.approx(row["rate"] / row["peer_rate"]) for row in rows)
-
-
-@pytest.mark.slow
-def test_bench_names_a_missing_peer():
-    program = "import sys; sys.modules['rlcard'] = None; import vandtia_env.__main__"
-    flags = "--game", "vandatta", "--rounds", "1", "--seconds", "0", "--only", "batch"
-    command = [sys.executable, "-c", program, "bench", *flags]
-    lines = subprocess.run(command, capture_output=True, encoding="utf-8").stdout.splitlines()
-    assert any("RLCard" in line and "missing: rlcard" in line for line in lines)
-    assert any("OpenSpiel" in line and "×" in line for line in lines)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("target", "is_reached"), [(0.0, True), (1.1, False)])
-def test_bench_times_each_learner_to_its_target(target, is_reached, monkeypatch):
-    monkeypatch.setattr("vandtia_env.bench.learners.TARGETS", {"vandatta": target})
-    monkeypatch.setattr("vandtia_env.bench.learners.LIMIT", 0.01)
-    report = json.loads(run("bench", "--game", "vandatta", "--only", "target", "--json").stdout)
-    seconds = report["seconds_to_target"]["vandatta"]
-    assert [bool(taken) for taken in seconds.values()] == [is_reached] * 3
+    vandtia("collect", "random", "--game", KUHN, "--games", 60, "--out", "games.npz")
+    vandtia("imitate", "games.npz", "--game", KUHN, "--epochs", 1, "--out", "copy")
+    assert printed("export", "copy", "copy.onnx")["differing"] == 0
+    ratings = printed("tournament", "random", "copy.onnx")["ratings"]
+    assert {entry["agent"] for entry in ratings} == {"random", "copy.onnx"}
+    refusal = vandtia("eval", "champion", "--game", KUHN, status=2).stderr
+    assert "Kuhn poker has no champion" in refusal

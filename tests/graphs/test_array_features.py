@@ -11,8 +11,9 @@ from tables import tables
 from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 from vandtia_env.agents.features import Features
 from vandtia_env.agents.onnx_graph import import_onnxruntime
+from vandtia_env.arena.collecting import sample_turns
+from vandtia_env.graphs.exporting import varied_tables
 from vandtia_env.graphs.policy import trace_features
-from vandtia_env.graphs.samples import sample_turns, varied_tables
 from vandtia_env.graphs.tracing import Trace
 
 pytestmark = pytest.mark.slow

@@ -11,10 +11,10 @@ from vandtia_env import evaluate, load_agent, vandatta_v0, vandatta_v1, vandtia_
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer, Network, whole_observation
 from vandtia_env.agents.onnx_graph import import_onnxruntime
+from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.errors import InputError
 from vandtia_env.graphs import policy
 from vandtia_env.graphs.exporting import export
-from vandtia_env.graphs.samples import sample_turns
 from vandtia_env.support.files import shipped
 
 pytestmark = pytest.mark.slow

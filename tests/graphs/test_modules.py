@@ -1,5 +1,6 @@
 """A user's torch module as a graph."""
 
+import kuhn_poker
 import numpy as np
 import pytest
 import torch
@@ -8,9 +9,10 @@ from torch import nn
 from vandtia_env import evaluate, load_agent, vandatta_v0
 from vandtia_env.agents.features import Features
 from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.errors import InputError
+from vandtia_env.graphs.module_calls import Samples
 from vandtia_env.graphs.modules import ModuleGraph, export_module, weights_of
-from vandtia_env.graphs.samples import sample_turns
 
 pytestmark = pytest.mark.slow
 
@@ -43,9 +45,10 @@ class Plain(nn.Module):
 
 
 def test_new_weights_reach_the_graph_of_a_recurrent_network_on_the_features():
-    graph, trained = ModuleGraph(Recurrent(), GAME, features=True, history=3), Recurrent()
-    trained.scale.fill_(0.2)
-    content = graph.to_bytes(trained, steps=5)
+    trained = Recurrent()
+    graph = ModuleGraph(trained, Samples(trained, GAME, features=True))
+    trained.load_state_dict(Recurrent().state_dict() | {"scale": torch.tensor(0.2)})
+    content = graph.to_bytes({}, steps=5)
     agent = OnnxAgent.from_bytes(content, "mine", GAME)
     assert (agent.history, agent.steps, trained.training) == (3, 5, True)
     assert __file__.encode() not in content
@@ -66,7 +69,7 @@ def test_new_weights_reach_the_graph_of_a_recurrent_network_on_the_features():
 
     trained.scale.fill_(torch.nan)
     with pytest.raises(InputError, match="scale holds NaN"):
-        graph.to_bytes(trained)
+        graph.to_bytes({})
 
 
 def test_a_module_on_the_plain_observation_becomes_a_file(tmp_path):
@@ -90,7 +93,14 @@ def test_a_module_on_the_plain_observation_becomes_a_file(tmp_path):
         (lambda z: (z + torch.randn_like(z), z[:, 0]), "does not give what torch gives"),
     ],
 )
-def test_a_faulty_module_is_refused_with_the_cause(finish, cause, capfd):
+def test_a_faulty_module_is_refused_with_the_cause(finish, cause, capfd, tmp_path):
     with pytest.raises(InputError, match=cause):
-        ModuleGraph(Plain(finish), GAME, features=False)
+        export_module(Plain(finish), tmp_path / "a.onnx", game=GAME, features=False)
     assert capfd.readouterr() == ("", "")
+
+
+def test_in_a_game_without_features_a_module_reads_the_observation(tmp_path):
+    module = Plain()
+    module.layer = nn.Linear(kuhn_poker.LAYOUT.size, len(kuhn_poker.MOVES))
+    export_module(module, tmp_path / "a.onnx", game="kuhn")
+    assert evaluate(tmp_path / "a.onnx", game="kuhn", games=4).games == 4

@@ -1,4 +1,4 @@
-"""An agent's decisions as data. docs/formats.md describes the file."""
+"""Decisions from real games as data. docs/formats.md describes the file that `collect` writes."""
 
 import json
 import os
@@ -6,20 +6,21 @@ import shutil
 import tempfile
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent
+from vandtia_env.agents.base import ScriptedAgent, Turns
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.arena.matches import MAX_GAMES, OnProgress, play_out
+from vandtia_env.arena.matches import MAX_GAMES, OnProgress, default_opponent, play_out
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
-from vandtia_env.engine.kernels import SKIP_FORCED
+from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import LARGEST_SEED, Purpose, derive, seeds
 from vandtia_env.errors import InputError
@@ -35,10 +36,11 @@ from vandtia_env.support.user_code import call_user_code
 FORMAT_VERSION = 1
 METADATA = "metadata"
 """The name of the array that holds a file's description, as JSON."""
-GAMES = 1_000
 
 _GAMES_A_ROUND = 64
 _GAMES_A_SLOW_ROUND = 4
+_SAMPLED_MOVES, _SAMPLE_EVERY = 160, 10
+_RANDOM_SHARE = 0.3
 
 Decisions = dict[str, NDArray[Any]]
 
@@ -48,7 +50,7 @@ def collect(
     against: Opponents | None = None,
     *,
     game: str | Game,
-    games: int = GAMES,
+    games: int = 1_000,
     out: str | os.PathLike[str] | None = None,
     history: int = 0,
     forced: bool = False,
@@ -82,37 +84,39 @@ def collect(
         "seed": seed,
         "games": games,
     }
-    metadata = np.array(json.dumps(about))
-    with _Spool(path) as spool:
-        for played, decisions in _rounds(game, table, sides, games, seed, history, forced):
-            spool.add(decisions)
+
+    def rounds() -> Iterator[Decisions]:
+        """Evaluation uses none of these deals, so what learns from them is measured fairly."""
+        size = _GAMES_A_SLOW_ROUND if any(side.is_slow for side in sides) else _GAMES_A_ROUND
+        for first in range(0, games, size):
+            seats = np.arange(first, min(first + size, games)) % table.players
+            words = seeds(seed, len(seats), Purpose.SAMPLING, first, 1)
+            noted_seats = None if against is None else seats
+            noted = _NotedGames(game, table, words, noted_seats, history, forced)
+            players = reseeded(sides, derive(seed, Purpose.SAMPLING, first))
+            play_out(noted, players, seats, 0 if forced else SKIP_FORCED)
+            yield noted.decisions(first)
             if on_progress:
-                call_user_code("on_progress", on_progress, played)
-        if path:
-            with saving(path) as file:
-                spool.write_archive(file, metadata)
-        return spool.arrays() | {METADATA: metadata}
+                call_user_code("on_progress", on_progress, len(seats))
+
+    return _spooled(rounds(), {METADATA: np.array(json.dumps(about))}, path)
 
 
-def _rounds(
-    game: Game,
-    table: Options,
-    sides: Sequence[Agent],
-    games: int,
-    seed: int,
-    history: int,
-    forced: bool,
-) -> Iterator[tuple[int, Decisions]]:
-    """The deals are none that evaluation uses, so what learns from them is measured fairly."""
-    size = _GAMES_A_SLOW_ROUND if any(side.is_slow for side in sides) else _GAMES_A_ROUND
-    for first in range(0, games, size):
-        numbers = np.arange(first, min(first + size, games))
-        players = reseeded(sides, derive(seed, Purpose.SAMPLING, first))
-        words = seeds(seed, len(numbers), Purpose.SAMPLING, first, 1)
-        seats = numbers % table.players
-        noted = _NotedGames(game, table, words, seats if len(sides) > 1 else None, history, forced)
-        play_out(noted, players, seats, 0 if forced else SKIP_FORCED)
-        yield len(numbers), noted.decisions(first)
+def sample_turns(game: Game, tables: Sequence[Options], games: int, history: int = 0) -> Turns:
+    """Sixteen from each game, to try a network on. Most moves are greedy, so that games end."""
+    playing = ManyGames(game, tables, seeds(0, games, Purpose.TRAINING), history=history)
+    random, greedy = (ScriptedAgent(game, name, 0) for name in ("random", default_opponent(game)))
+    rng, rows, arrays, samples = np.random.default_rng(0), playing.rows, playing.arrays, []
+    playing.deal(rows)
+    for move in range(_SAMPLED_MOVES):
+        if move % _SAMPLE_EVERY == 0:
+            events = [playing.history(rows, arrays.player, history)] if history else []
+            samples.append([arrays.observation.copy(), arrays.action_mask.copy(), *events])
+        strays = rng.random(games) < _RANDOM_SHARE
+        actions = np.where(strays, playing.ask(random, rows), playing.ask(greedy, rows))
+        playing.step(rows, actions, REDEAL)
+    columns: list[Any] = [np.concatenate(parts) for parts in zip(*samples, strict=True)]
+    return Turns(*columns)
 
 
 class _NotedGames(ManyGames):
@@ -161,51 +165,47 @@ class _NotedGames(ManyGames):
         return {name: column[order] for name, column in columns.items()}
 
 
-class _Spool(ExitStack):
-    """Arrays that grow on disk, each in a temporary file, if possible beside `destination`."""
+def _spooled(rounds: Iterable[Decisions], about: Decisions, path: Path | None) -> Decisions:
+    """The rounds joined and saved. Each array grows in a temporary file, if possible by `path`."""
+    if path and (path.is_file() or not path.exists()):
+        folder = os.path.dirname(os.path.realpath(path))
+    else:
+        folder = tempfile.gettempdir()
+    with ExitStack() as stack:
+        files: dict[str, IO[bytes]] = {}
+        for decisions in rounds:
+            try:
+                for name, column in decisions.items():
+                    if name not in files:
+                        files[name] = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+                    files[name].write(column.tobytes())
+                    files[name].flush()
+            except OSError as fault:
+                cause = cause_of(fault)
+                raise InputError(f"{folder}: the data cannot be kept here: {cause}") from None
+        arrays = {name: _mapped(files[name], like) for name, like in decisions.items()} | about
+        if path:
+            _save(arrays, files, path)
+        return arrays
 
-    def __init__(self, destination: Path | None) -> None:
-        super().__init__()
-        is_beside = destination and (destination.is_file() or not destination.exists())
-        self._folder = Path(os.path.realpath(destination)).parent if is_beside else None  # type: ignore[arg-type]
-        self._files: dict[str, IO[bytes]] = {}
-        self._empty: Decisions = {}
-        self._rows = 0
 
-    def add(self, decisions: Mapping[str, NDArray[Any]]) -> None:
-        try:
-            for name, column in decisions.items():
-                if name not in self._files:
-                    self._files[name] = self.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
-                    self._empty[name] = column[:0].copy()
-                self._files[name].write(column.tobytes())
-                self._files[name].flush()
-        except OSError as fault:
-            folder = self._folder or tempfile.gettempdir()
-            raise InputError(f"{folder}: the data cannot be kept here: {cause_of(fault)}") from None
-        self._rows += len(column)
+def _mapped(file: IO[bytes], like: NDArray[Any]) -> NDArray[Any]:
+    if not file.tell():  # An empty file cannot be mapped.
+        return like
+    return np.asarray(np.memmap(file, like.dtype, "c")).reshape(-1, *like.shape[1:])
 
-    def _shape(self, name: str) -> tuple[int, ...]:
-        return (self._rows, *self._empty[name].shape[1:])
 
-    def write_archive(self, file: IO[bytes], metadata: NDArray[Any]) -> None:
-        """What `np.savez_compressed` would write, with no array in memory."""
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            with archive.open(f"{METADATA}.npy", "w") as member:
-                np.save(member, metadata)
-            for name, data in self._files.items():
-                header = np.lib.format.header_data_from_array_1_0(self._empty[name])
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array_header_1_0(
-                        member, header | {"shape": self._shape(name)}
-                    )
-                    data.seek(0)
-                    shutil.copyfileobj(data, member)
-
-    def arrays(self) -> Decisions:
-        if not self._rows:
-            return self._empty
-        return {
-            name: np.asarray(np.memmap(data, self._empty[name].dtype, "c", shape=self._shape(name)))
-            for name, data in self._files.items()
-        }
+def _save(arrays: Decisions, files: dict[str, IO[bytes]], path: Path) -> None:
+    """What `np.savez_compressed` would write, with none of the `files` read into memory."""
+    with (
+        saving(path) as out,
+        zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                if name in files:
+                    npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(array))
+                    files[name].seek(0)
+                    shutil.copyfileobj(files[name], member)
+                else:
+                    np.save(member, array)

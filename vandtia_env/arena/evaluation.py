@@ -5,25 +5,26 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.arena.matches import Archive, Match, OnProgress, Outcomes, deal_count, worker_count
-from vandtia_env.arena.statistics import (
-    Evidence,
-    Interval,
-    Scale,
-    ratio_interval,
-    reward_interval,
-    share_interval,
+from vandtia_env.arena.matches import (
+    Archive,
+    Match,
+    OnProgress,
+    Outcomes,
+    deal_count,
+    default_opponent,
+    worker_count,
 )
+from vandtia_env.arena.statistics import Evidence, Interval, Scale, reward_interval, share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Aim, Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import LARGEST_SEED
-from vandtia_env.errors import AgentError, printable
+from vandtia_env.errors import printable
 from vandtia_env.runner.opponents import Opponents, seat_sides
 from vandtia_env.support.schema import whole_number
 
 GAMES = 10_000
-GAMES_UNTIL_CLEAR = 1_000_000
+_GAMES_UNTIL_CLEAR = 1_000_000
 
 Verdict = Literal["stronger", "weaker", "unclear"]
 
@@ -59,9 +60,9 @@ class Evaluation:
 
     @classmethod
     def of(cls, match: Match, outcomes: Outcomes) -> "Evaluation":
-        finished = ~outcomes.truncated
-        wins, counted = (outcomes.wins * finished).mean(axis=1), finished.mean(axis=1)
-        reward = float(outcomes.rewards.mean())
+        wins, rewards, finished = outcomes.wins, outcomes.rewards, ~outcomes.truncated
+        won, counted = (wins * finished).mean(axis=1), finished.mean(axis=1)
+        reward = float(rewards.mean())
         return cls(
             agent=match.agent.name,
             against=", ".join(side.name for side in match.sides[1:]),
@@ -69,18 +70,18 @@ class Evaluation:
             players=match.options.players,
             rules=match.options.model_dump(exclude={"players"}, exclude_defaults=True),
             seed=int(match.seed),
-            win_rate=float(outcomes.wins.mean()),
-            ci95=share_interval(outcomes.wins.mean(axis=1)),
+            win_rate=float(wins.mean()),
+            ci95=share_interval(wins.mean(axis=1)),
             even_share=1 / match.options.players,
-            games=outcomes.wins.size,
-            deals=len(outcomes.wins),
+            games=wins.size,
+            deals=len(wins),
             truncated=int(outcomes.truncated.sum()),
             mean_reward=reward,
             mean_length=float(outcomes.lengths.mean()),
-            finished_win_rate=float(outcomes.wins[finished].mean()) if finished.any() else None,
-            finished_ci95=ratio_interval(wins, counted) if finished.any() else None,
+            finished_win_rate=float(wins[finished].mean()) if finished.any() else None,
+            finished_ci95=share_interval(won, counted) if finished.any() else None,
             aim=match.options.aim,
-            **_from_reward(match.options, reward, reward_interval(outcomes.rewards, match.options)),
+            **_from_reward(match.options, reward, reward_interval(rewards, match.options)),
         )
 
     @property
@@ -135,18 +136,9 @@ class Evaluation:
         return "\n".join(lines)
 
 
-def _from_reward(table: Options, reward: float, interval: Interval) -> dict[str, Any]:
-    """The fields that follow from the mean reward and its interval."""
-    if table.aim != "not_last":
-        return {"reward_ci95": interval}
-    scale = Scale.of(table, table.max_reward)
-    rate, high, low = (min(max(1 - scale.share(r), 0.0), 1.0) for r in (reward, *interval))
-    return {"reward_ci95": interval, "last_rate": rate, "last_ci95": (low, high)}
-
-
 def evaluate(
     agent: AgentSpec,
-    against: Opponents = "greedy",
+    against: Opponents | None = None,
     *,
     game: str | Game,
     games: int | None = None,
@@ -160,16 +152,16 @@ def evaluate(
 ) -> Evaluation:
     """Play every deal with `agent` in each seat, and copies of `against` in the others.
 
-    `against` may also be a list, with an agent for each other seat in playing order from the
-    agent's. Its length then sets the number of players, if that is not given.
+    `against` is `greedy` by default, or `random` in a game without one. It may also be a list, with
+    an agent for each other seat in playing order from the agent's. Its length then sets the number
+    of players, if that is not given.
 
     `games` is rounded up to whole deals. The same `seed` gives the same result on any number of
     `workers` (all cores by default), and its deals are none that training uses. `until_clear`
     stops once one agent is clearly the stronger, and makes `games` a limit. The first
     `record_games` games are saved in the folder `records`, if one is given.
     """
-    if against is None:
-        raise AgentError("against is an agent or a list of agents, not None")
+    against = default_opponent(find_game(game)) if against is None else against
     _, table, sides = seat_sides(agent, against, game, options)
     deals = deal_count(default_games(until_clear) if games is None else games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)
@@ -181,7 +173,7 @@ def evaluate(
 
 
 def default_games(until_clear: bool) -> int:
-    return GAMES_UNTIL_CLEAR if until_clear else GAMES
+    return _GAMES_UNTIL_CLEAR if until_clear else GAMES
 
 
 def _until_clear(
@@ -201,3 +193,12 @@ def _until_clear(
         verdict = "stronger" if rewards.mean > 0 else "weaker"
     of_reward = _from_reward(table, result.mean_reward, rewards.interval())
     return replace(result, ci95=wins.interval(), verdict=verdict, **of_reward)
+
+
+def _from_reward(table: Options, reward: float, interval: Interval) -> dict[str, Any]:
+    """The fields that follow from the mean reward and its interval."""
+    if table.aim != "not_last":
+        return {"reward_ci95": interval}
+    scale = Scale.of(table, table.max_reward)
+    rate, high, low = (min(max(1 - scale.share(r), 0.0), 1.0) for r in (reward, *interval))
+    return {"reward_ci95": interval, "last_rate": rate, "last_ci95": (low, high)}

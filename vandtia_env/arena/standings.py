@@ -18,6 +18,28 @@ from vandtia_env.engine.options import Aim
 from vandtia_env.errors import OptionError, brief, printable, unknown
 from vandtia_env.support.extras import require
 
+_IMAGE_FORMATS = ("png", "svg", "pdf")
+
+_MAX_LABEL_LETTERS = 28
+_STARRED = "* Truncated games are part of this figure"
+_UNDERLINED = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
+
+
+class _Figure(NamedTuple):
+    """What the pairs are compared by."""
+
+    name: str
+    of: Callable[[Evaluation], tuple[Any, Any]]
+    """Gives a value and its interval."""
+    is_share: bool = True
+
+
+_FIGURES: dict[Aim, _Figure] = {
+    "win": _Figure("Wins", attrgetter("win_rate", "ci95")),
+    "not_last": _Figure("Last places", attrgetter("last_rate", "last_ci95")),
+    "reward": _Figure("Mean reward", attrgetter("mean_reward", "reward_ci95"), is_share=False),
+}
+
 
 @dataclass(frozen=True)
 class Rating:
@@ -41,7 +63,7 @@ class SeatResult:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Tournament:
     game: str
     players: int
     rules: dict[str, Any]
@@ -61,52 +83,62 @@ class Standings:
                 return pair
         raise OptionError(f"{brief(agent)} did not play {brief(against)} in this tournament")
 
+    def __str__(self) -> str:
+        heading = (
+            f"{self.pairs[0].table}: {self.games:,} games on {self.deals:,} deals, "
+            f"{self.truncated:,} truncated"
+        )
+        parts = [heading, "", _ratings(self), *_rests_on_truncated(self), ""]
+        parts += [_caption(self), _pairs(self, _cell)]
+        if not any(map(_is_starred, self.pairs)):
+            parts += [""]
+        elif self.pairs[0].aim == "win":
+            parts += ["", f"{_STARRED}. Among finished games:", _pairs(self, _finished_cell), ""]
+        else:
+            parts += [_STARRED, ""]
 
-IMAGE_FORMATS = ("png", "svg", "pdf")
+        text = io.StringIO()
+        console = Console(file=text, width=10_000, color_system=None, markup=False, emoji=False)
+        for part in (*parts, _seats(self)):
+            console.print(part)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
-_MAX_LABEL_LETTERS = 28
-_STARRED = "* Truncated games are part of this figure"
-_UNDERLINED = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
+    def to_csv(self) -> str:
+        """A row for each agent against each other one."""
+        ratings, rows = {entry.agent: entry for entry in self.ratings}, []
+        for pair in self.pairs:
+            rating, finished = ratings[pair.agent], (pair.finished_win_rate, pair.finished_ci95)
+            rows.append(
+                {"agent": _inert(pair.agent), "against": _inert(pair.against)}
+                | _columns("win_rate low high", pair.win_rate, pair.ci95)
+                | {"games": pair.games, "truncated": pair.truncated}
+                | _columns("rating rating_low rating_high", rating.rating, rating.ci95, digits=1)
+                | _columns("finished_win_rate finished_low finished_high", *finished)
+                | {"rating_games": rating.games, "rating_truncated": rating.truncated}
+                | _columns("mean_reward reward_low reward_high", pair.mean_reward, pair.reward_ci95)
+                | _columns("last_rate last_low last_high", pair.last_rate, pair.last_ci95)
+            )
+        text = io.StringIO()
+        table = csv.DictWriter(text, rows[0], lineterminator="\n")
+        table.writeheader()
+        table.writerows(rows)
+        return text.getvalue()
 
-
-class _Figure(NamedTuple):
-    """What the pairs are compared by."""
-
-    name: str
-    of: Callable[[Evaluation], tuple[Any, Any]]
-    """Gives a value and its interval."""
-    is_share: bool = True
-
-
-_FIGURES: dict[Aim, _Figure] = {
-    "win": _Figure("Wins", attrgetter("win_rate", "ci95")),
-    "not_last": _Figure("Last places", attrgetter("last_rate", "last_ci95")),
-    "reward": _Figure("Mean reward", attrgetter("mean_reward", "reward_ci95"), is_share=False),
-}
-
-
-def as_text(result: Standings) -> str:
-    heading = (
-        f"{result.pairs[0].table}: {result.games:,} games on {result.deals:,} deals, "
-        f"{result.truncated:,} truncated"
-    )
-    parts = [heading, "", _ratings(result), *_rests_on_truncated(result), ""]
-    parts += [_caption(result), _pairs(result, _cell)]
-    if not any(map(_is_starred, result.pairs)):
-        parts += [""]
-    elif result.pairs[0].aim == "win":
-        parts += ["", f"{_STARRED}. Among finished games:", _pairs(result, _finished_cell), ""]
-    else:
-        parts += [_STARRED, ""]
-
-    text = io.StringIO()
-    console = Console(file=text, width=10_000, color_system=None, markup=False, emoji=False)
-    for part in (*parts, _seats(result)):
-        console.print(part)
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    def heat_map(self, image_format: str = "png") -> bytes:
+        """A picture of the pairs' results, as png, svg or pdf. It needs matplotlib."""
+        check_heat_map(image_format)
+        picture = io.BytesIO()
+        _heat_map(self).savefig(picture, format=image_format, dpi=110)
+        return picture.getvalue()
 
 
-def _ratings(result: Standings) -> Table:
+def check_heat_map(image_format: str) -> None:
+    if image_format not in _IMAGE_FORMATS:
+        raise OptionError(unknown("picture format", image_format, _IMAGE_FORMATS))
+    require("train", "matplotlib")
+
+
+def _ratings(result: Tournament) -> Table:
     is_cut = bool(result.truncated)
     columns = "Rating", "95% interval", *["Truncated"] * is_cut
     ratings = _table(Column("#", justify="right"), Column("Agent"), *columns)
@@ -117,14 +149,14 @@ def _ratings(result: Standings) -> Table:
     return ratings
 
 
-def _rests_on_truncated(result: Standings) -> list[str]:
+def _rests_on_truncated(result: Tournament) -> list[str]:
     share = result.truncated / result.games
     amount = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
     note = f"The ratings rest in part on truncated games ({amount}), where those still in are even"
     return [note] if share else []
 
 
-def _seats(result: Standings) -> Table:
+def _seats(result: Tournament) -> Table:
     has_reward = result.pairs[0].aim != "win"
     is_moved = any(pair.is_moved_by_truncation for pair in result.pairs)
     columns = ["Mean reward", "95% interval"] * has_reward + ["Wins", "95% interval"]
@@ -142,7 +174,7 @@ def _table(*columns: Column | str) -> Table:
     return Table(*headers, box=_UNDERLINED, show_edge=False, pad_edge=False)
 
 
-def _caption(result: Standings) -> str:
+def _caption(result: Tournament) -> str:
     figure = _FIGURES[result.pairs[0].aim]
     against = "the column" if result.players == 2 else "copies of the column"
     even = f", in % (even: {100 / result.players:.1f})" if figure.is_share else " (even: 0)"
@@ -153,7 +185,7 @@ def _is_starred(pair: Evaluation) -> bool:
     return pair.is_moved_by_truncation if pair.aim == "win" else bool(pair.truncated)
 
 
-def _pairs(result: Standings, cell: Callable[[Evaluation], str]) -> Table:
+def _pairs(result: Tournament, cell: Callable[[Evaluation], str]) -> Table:
     names = [entry.agent for entry in result.ratings]
     places = [str(place) for place in range(1, len(names) + 1)]
     pairs = _table(Column("#", justify="right"), Column("Agent"), *places)
@@ -182,31 +214,9 @@ def _with_margin(value: float, interval: Interval, is_share: bool = True, mark: 
     return f"{value:+.3f}{mark} ±{margin:.3f}"
 
 
-def as_csv(result: Standings) -> str:
-    """A row for each agent against each other one."""
-
-    def cells(names: str, value: float | None, ends: Interval | None, digits: int = 6) -> Any:
-        numbers = (number and round(number, digits) for number in (value, *(ends or (None, None))))
-        return dict(zip(names.split(), numbers, strict=True))
-
-    ratings, rows = {entry.agent: entry for entry in result.ratings}, []
-    for pair in result.pairs:
-        rating, finished = ratings[pair.agent], (pair.finished_win_rate, pair.finished_ci95)
-        rows.append(
-            {"agent": _inert(pair.agent), "against": _inert(pair.against)}
-            | cells("win_rate low high", pair.win_rate, pair.ci95)
-            | {"games": pair.games, "truncated": pair.truncated}
-            | cells("rating rating_low rating_high", rating.rating, rating.ci95, digits=1)
-            | cells("finished_win_rate finished_low finished_high", *finished)
-            | {"rating_games": rating.games, "rating_truncated": rating.truncated}
-            | cells("mean_reward reward_low reward_high", pair.mean_reward, pair.reward_ci95)
-            | cells("last_rate last_low last_high", pair.last_rate, pair.last_ci95)
-        )
-    text = io.StringIO()
-    table = csv.DictWriter(text, rows[0], lineterminator="\n")
-    table.writeheader()
-    table.writerows(rows)
-    return text.getvalue()
+def _columns(names: str, value: float | None, ends: Interval | None, digits: int = 6) -> Any:
+    numbers = (number and round(number, digits) for number in (value, *(ends or (None, None))))
+    return dict(zip(names.split(), numbers, strict=True))
 
 
 def _inert(name: str) -> str:
@@ -214,14 +224,7 @@ def _inert(name: str) -> str:
     return "'" * name.lstrip().startswith(tuple("=+-@")) + printable(name)
 
 
-def check_heat_map(image_format: str) -> None:
-    if image_format not in IMAGE_FORMATS:
-        raise OptionError(unknown("picture format", image_format, IMAGE_FORMATS))
-    require("train", "matplotlib")
-
-
-def heat_map(result: Standings, image_format: str) -> bytes:
-    check_heat_map(image_format)
+def _heat_map(result: Tournament) -> Any:
     from matplotlib.colors import CenteredNorm
     from matplotlib.figure import Figure
 
@@ -256,9 +259,7 @@ def heat_map(result: Standings, image_format: str) -> bytes:
     if any(map(_is_starred, result.pairs)):
         notes.append(_STARRED + ". In brackets: among finished games" * (aim == "win"))
     figure.supxlabel("\n".join(notes), fontsize="small")
-    picture = io.BytesIO()
-    figure.savefig(picture, format=image_format, dpi=110)
-    return picture.getvalue()
+    return figure
 
 
 def _label(name: str) -> str:

@@ -1,13 +1,4 @@
-"""Intervals, tests and ratings for results that are measured deal by deal.
-
-A gambler who stakes a fixed part of their wealth on each deal's result being above some mean, or
-below it, plays a fair game if that is the true mean. By Ville's inequality, the chance that their
-wealth ever grows twentyfold is then at most 5%. Here it is split over large and small stakes.
-
-The model is Bradley and Terry's, widened to a table: the odds that A reaches the table's aim
-against copies of B are those of an even share, times A's strength over B's. So a seat wins in
-proportion to the strength of its agent, or comes last in inverse proportion to it.
-"""
+"""Intervals, tests and ratings for results that are measured deal by deal."""
 
 import math
 from collections import Counter
@@ -16,11 +7,16 @@ from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from vandtia_env.engine.options import Options
 
-Z95 = NormalDist().inv_cdf(0.975)
+_Z95 = NormalDist().inv_cdf(0.975)
+_WEALTH_NEEDED = 20
+_STAKES = np.outer([1, -1], 0.9 / 2 ** np.arange(10)).ravel()
+_BISECTIONS = 40
+_POINTS = 400 / np.log(10)
+_MAX_STEPS = 200
 
 Interval = tuple[float, float]
 
@@ -46,21 +42,17 @@ class Scale(NamedTuple):
         return low, high
 
 
-def share_interval(shares: NDArray[np.float64]) -> Interval:
-    """A 95% interval for the mean of independent values from 0 to 1, one for each deal."""
-    means, covariance = share_moments(shares[None])
-    mean, margin = float(means[0]), Z95 * math.sqrt(covariance[0, 0])
+_SHARES = Scale(0.0, 1.0)
+
+
+def share_interval(shares: NDArray[np.float64], counted: ArrayLike = 1.0) -> Interval:
+    """A 95% interval for the mean of independent values from 0 to 1, one for each deal.
+
+    Where only a part of each deal is `counted`, it is for `sum(shares) / sum(counted)`.
+    """
+    means, covariance = _moments(shares[None], counted)
+    mean, margin = float(means[0]), _Z95 * math.sqrt(covariance[0, 0])
     return max(0.0, mean - margin), min(1.0, mean + margin)
-
-
-def ratio_interval(wins: NDArray[np.float64], counted: NDArray[np.float64]) -> Interval:
-    """`share_interval` for `sum(wins) / sum(counted)`, where only a part of each deal counts."""
-    added = Z95**2
-    deals = counted.sum() + added
-    mean = (wins.sum() + added / 2) / deals
-    squares = ((wins - mean * counted) ** 2).sum() + added / 2 * (mean**2 + (1 - mean) ** 2)
-    margin = Z95 * math.sqrt(squares) / deals
-    return max(0.0, float(mean - margin)), min(1.0, float(mean + margin))
 
 
 def reward_interval(rewards: NDArray[np.float64], table: Options) -> Interval:
@@ -71,28 +63,13 @@ def reward_interval(rewards: NDArray[np.float64], table: Options) -> Interval:
     return scale.rewards(share_interval(scale.share(rewards.mean(axis=1))))
 
 
-def share_moments(shares: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The mean of each row of a table with a column for each deal, and those means' covariance.
-
-    The games of one deal are not independent, so the deal is the unit. As in the Agresti-Coull
-    interval, about two made-up deals at each end keep it honest for few deals or no spread.
-    """
-    added = Z95**2
-    deals = shares.shape[1] + added
-    means = (shares.sum(axis=1) + added / 2) / deals
-    errors = shares - means[:, None]
-    made_up = np.diag(added / 2 * (means**2 + (1 - means) ** 2))
-    return means, (errors @ errors.T + made_up) / deals**2
-
-
-_SHARES = Scale(0.0, 1.0)
-_WEALTH_NEEDED = 20
-_STAKES = np.outer([1, -1], 0.9 / 2 ** np.arange(10)).ravel()
-_BISECTIONS = 40
-
-
 class Evidence:
-    """Independent values on one `scale`, one for each deal so far."""
+    """Independent values on one `scale`, one for each deal so far, to be looked at any time.
+
+    A gambler who stakes a fixed part of their wealth on each deal's result being above some mean,
+    or below it, plays a fair game if that is the true mean. By Ville's inequality, the chance that
+    their wealth ever grows twentyfold is then at most 5%. It is split over large and small stakes.
+    """
 
     def __init__(self, scale: Scale = _SHARES) -> None:
         self._scale = scale
@@ -126,19 +103,19 @@ class Evidence:
         return outside
 
 
-_POINTS = 400 / np.log(10)
-_MAX_STEPS = 200
-
-
 def fit_ratings(
     pairs: Sequence[tuple[int, int]], shares: NDArray[np.float64], even_share: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each agent's rating, and the margin of its 95% interval.
 
+    The model is Bradley and Terry's, widened to a table: the odds that A reaches the table's aim
+    against copies of B are those of an even share, times A's strength over B's. So a seat wins in
+    proportion to the strength of its agent, or comes last in inverse proportion to it.
+
     `shares[k]` is the share of each deal that the first of `pairs[k]` took from the second. All
     pairs play the same deals, so the margins come from the covariance between their results.
     """
-    means, covariance = share_moments(shares)
+    means, covariance = _moments(shares)
     agents = np.eye(np.max(pairs) + 1)
     design = np.array([agents[first] - agents[second] for first, second in pairs])
     strengths = np.zeros(len(agents))
@@ -152,4 +129,20 @@ def fit_ratings(
         if np.abs(step).max() < 1e-10:
             break
     spread = np.sqrt(np.diag(response @ covariance @ response.T))
-    return _POINTS * strengths, _POINTS * Z95 * spread
+    return _POINTS * strengths, _POINTS * _Z95 * spread
+
+
+def _moments(
+    shares: NDArray[np.float64], counted: ArrayLike = 1.0
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The mean of each row of a table with a column for each deal, and those means' covariance.
+
+    The games of one deal are not independent, so the deal is the unit. As in the Agresti-Coull
+    interval, about two made-up deals at each end keep it honest for few deals or no spread.
+    """
+    added, weights = _Z95**2, np.broadcast_to(counted, shares.shape[1])
+    deals = weights.sum() + added
+    means = (shares.sum(axis=1) + added / 2) / deals
+    errors = shares - np.outer(means, weights)
+    made_up = np.diag(added / 2 * (means**2 + (1 - means) ** 2))
+    return means, (errors @ errors.T + made_up) / deals**2

@@ -8,10 +8,9 @@ import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import AgentSpec, load_agent
-from vandtia_env.arena import standings
 from vandtia_env.arena.evaluation import GAMES, Evaluation
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
-from vandtia_env.arena.standings import Rating, SeatResult, Standings
+from vandtia_env.arena.standings import Rating, SeatResult, Tournament
 from vandtia_env.arena.statistics import Scale, fit_ratings, reward_interval, share_interval
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
@@ -20,23 +19,9 @@ from vandtia_env.engine.rng import LARGEST_SEED
 from vandtia_env.errors import OptionError, brief
 from vandtia_env.support.schema import whole_number
 
-MAX_AGENTS = 40
+_MAX_AGENTS = 40
 
 Entrants = Sequence[AgentSpec] | Mapping[str, AgentSpec]
-
-
-class Tournament(Standings):
-    """The standings, which can be printed, tabulated and drawn."""
-
-    def to_csv(self) -> str:
-        return standings.as_csv(self)
-
-    def heat_map(self, image_format: str = "png") -> bytes:
-        """A picture of the pairs' results, as png, svg or pdf. It needs matplotlib."""
-        return standings.heat_map(self, image_format)
-
-    def __str__(self) -> str:
-        return standings.as_text(self)
 
 
 def tournament(
@@ -66,14 +51,15 @@ def tournament(
         match = Match(entrants[first], entrants[second], table, seed)
         outcomes = match.play(deals, workers, on_progress)
         results[first, second] = Evaluation.of(match, outcomes)
-        if table.players == 2:
+        if table.players == 2:  # The opponent had seat 0 in the game in which the agent had seat 1.
             mirror = Match(entrants[second], entrants[first], table, seed)
-            results[second, first] = Evaluation.of(mirror, _from_the_other_side(outcomes))
+            mirrored = Outcomes._make(part[:, ::-1] for part in outcomes)
+            results[second, first] = Evaluation.of(mirror, mirrored)
         rewards[index] = outcomes.rewards.mean(axis=1)
         spread = max(spread, float(np.sqrt(np.mean(outcomes.rewards**2))))
-        seat_wins += outcomes.seat_wins / len(pairs)
-        finished_wins += outcomes.seat_wins - outcomes.truncated_seat_wins
-        seat_rewards += outcomes.seat_rewards / len(pairs)
+        seat_wins += outcomes.seat_wins.mean(axis=1) / len(pairs)
+        finished_wins += (outcomes.seat_wins * ~outcomes.truncated[..., None]).mean(axis=1)
+        seat_rewards += outcomes.seat_rewards.mean(axis=1, dtype=np.float64) / len(pairs)
 
     # Places and points count as wins and losses of their usual size, whatever their unit.
     scale = Scale.of(table, bound=spread or 1.0)
@@ -121,8 +107,8 @@ def pairings(agents: int, players: int) -> list[tuple[int, int]]:
 
 def _entrants(agents: Entrants, game: Game, table: Options) -> list[Agent]:
     """Copies of the agents, each with a name of its own."""
-    if not isinstance(agents, list | tuple | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
-        raise OptionError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {brief(agents)}")
+    if not isinstance(agents, list | tuple | Mapping) or not 2 <= len(agents) <= _MAX_AGENTS:
+        raise OptionError(f"a tournament takes 2 to {_MAX_AGENTS} agents, not {brief(agents)}")
     entrants: list[Agent] = []
     for key, spec in agents.items() if isinstance(agents, Mapping) else enumerate(agents):
         entrant = load_agent(spec, game=game, seed=0)
@@ -134,13 +120,3 @@ def _entrants(agents: Entrants, game: Game, table: Options) -> list[Agent]:
             entrant.name = f"{name} #{copies}"
         entrants.append(entrant)
     return entrants
-
-
-def _from_the_other_side(outcomes: Outcomes) -> Outcomes:
-    """With two players: the opponent had seat 0 in the game in which the agent had seat 1."""
-    return outcomes._replace(
-        wins=2 * outcomes.seat_wins - outcomes.wins,
-        rewards=0.0 - outcomes.rewards[:, ::-1],
-        truncated=outcomes.truncated[:, ::-1],
-        lengths=outcomes.lengths[:, ::-1],
-    )

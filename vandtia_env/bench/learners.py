@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 import torch
+from gymnasium.envs.registration import EnvSpec
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
@@ -18,9 +19,11 @@ from torch import Tensor, nn
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.arena.evaluation import evaluate
-from vandtia_env.bench.environments import PLAYERS, Work
+from vandtia_env.arena.matches import default_opponent
+from vandtia_env.bench.environments import Work, seats
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
+from vandtia_env.envs.seat import SeatEnv
 from vandtia_env.learning.config import Config, NetworkSettings, load_config
 from vandtia_env.learning.learner import Learner
 from vandtia_env.learning.machine import torch_threads
@@ -30,8 +33,15 @@ from vandtia_env.learning.workers import Leader
 from vandtia_env.sb3.learner import SB3Learner, shared_layers
 from vandtia_env.sb3.vec_env import CardVecEnv
 
+LIMIT = 180.0
+"""Seconds to reach the target, as in the default run. The learners' rates fall to 0 over it."""
 
-class PlainMLP(nn.Module):
+_SEEDS = (0, 1, 2)
+_GAMES = 4_000
+_FIRST_LOOK, _GROWTH = 1.0, 1.2
+
+
+class _PlainMLP(nn.Module):
     def __init__(self, inputs: int, actions: int) -> None:
         super().__init__()
         widths = [inputs, *NetworkSettings().hidden]
@@ -44,21 +54,14 @@ class PlainMLP(nn.Module):
         return self.policy(hidden), self.value(hidden)
 
 
-def _default_run(game: Game, threads: int) -> Config:
-    """It learns from every decision, as the peer does."""
-    ppo = {"sample_share": 1}
-    return load_config(game.name).replace(players=2, threads=threads, device="cpu", ppo=ppo)
-
-
-def self_play(game: Game, threads: int) -> Work:
-    return _iterations(_default_run(game, threads), ProcessGroup())
-
-
-def own_module(game: Game) -> Work:
-    return _iterations(_default_run(game, 1).replace(network={"module": PlainMLP}), ProcessGroup())
-
-
-def _iterations(config: Config, members: ProcessGroup) -> Work:
+def self_play(
+    game: Game, stack: ExitStack, threads: int = 1, workers: int = 1, module: bool = False
+) -> Work:
+    """With `module`, the network is a plain torch module, as a user's own is."""
+    config = _default_run(game, threads)
+    if module:
+        config = config.replace(network={"module": _PlainMLP})
+    members = stack.enter_context(assemble(workers))
     learner = SelfPlay(config, members)
     leader = Leader(config, members, learner)
 
@@ -71,16 +74,12 @@ def _iterations(config: Config, members: ProcessGroup) -> Work:
     return work
 
 
-def two_workers(game: Game, stack: ExitStack) -> Work:
-    return _iterations(_default_run(game, 1), stack.enter_context(assemble(workers=2)))
-
-
 def maskable_ppo(game: Game, threads: int) -> Work:
-    """With the network, batch and epochs of our default run, against the cheap `greedy`."""
+    """With the network, batch and epochs of our default run, against a cheap scripted player."""
     config = _default_run(game, threads)
     model = MaskablePPO(
         "MlpPolicy",
-        CardVecEnv(game, config.ppo.games, players=2, seed=0),
+        _vec_env(game, config.ppo.games, players=seats(game, 2), seed=0),
         n_steps=config.ppo.rollout,
         batch_size=config.ppo.minibatch,
         n_epochs=config.ppo.epochs,
@@ -99,27 +98,14 @@ def maskable_ppo(game: Game, threads: int) -> Work:
 
 
 def native_vec_env(game: Game, size: int) -> Work:
-    return _vec_env_loop(game, CardVecEnv(game, size, players=PLAYERS))
+    return _vec_env_loop(game, _vec_env(game, size, players=seats(game)))
 
 
 def dummy_vec_env(game: Game, size: int) -> Work:
-    make = partial(gymnasium.make, f"vandtia_env/{game.name.capitalize()}-v0", players=PLAYERS)
+    """Of our Gymnasium environment, in the wrappers that `gymnasium.make` puts round it."""
+    spec = EnvSpec(game.id, partial(SeatEnv, game, opponents=default_opponent(game)))
+    make = partial(gymnasium.make, spec, players=seats(game))
     return _vec_env_loop(game, DummyVecEnv([make] * size))
-
-
-def _vec_env_loop(game: Game, env: VecEnv) -> Work:
-    """The masks are fetched as MaskablePPO fetches them, and our `random` picks the moves."""
-    player = load_agent("random", game=game, seed=0)
-    env.seed(0)
-    env.reset()
-    unread = np.zeros((env.num_envs, game.layout.size), np.int8)
-
-    def work() -> int:
-        masks = np.stack(env.env_method("action_masks"))
-        env.step(player.choose(unread, masks.view(np.int8)))
-        return env.num_envs
-
-    return work
 
 
 def champion_act(game: Game) -> Work:
@@ -138,7 +124,7 @@ def sb3_predict(game: Game) -> Work:
     assert isinstance(champion, NetworkAgent)
     hidden = [len(layer.bias) for layer in champion.network.hidden]
     model = MaskablePPO(
-        "MlpPolicy", CardVecEnv(game, 1), policy_kwargs=shared_layers(hidden), device="cpu"
+        "MlpPolicy", _vec_env(game, 1), policy_kwargs=shared_layers(hidden), device="cpu"
     )
     situations = cycle(
         (seen["observation"].astype(np.float32), seen["action_mask"].astype(np.bool_))
@@ -155,9 +141,46 @@ def sb3_predict(game: Game) -> Work:
     return work
 
 
+def seconds_to_target(game: Game) -> dict[str, float | None]:
+    """For each learner. The peer has the config `GAME-sb3-quick`, or else `GAME-sb3`."""
+    torch.set_num_threads(1)
+    ours, shipped = load_config(game.name), {path.stem: path for path in game.configs}
+    tuned = shipped.get(f"{game.name}-sb3-quick") or shipped.get(f"{game.name}-sb3")
+    peer = load_config(tuned) if tuned else ours.replace(algorithm="sb3")
+    configs = {"self-play PPO": ours, "MaskablePPO": peer.replace(network={"features": False})}
+    if game.features:
+        configs["MaskablePPO on our features"] = peer
+    return {name: _median_seconds(game, config) for name, config in configs.items()}
+
+
+def _default_run(game: Game, threads: int) -> Config:
+    """It learns from every decision, as the peer does."""
+    config = load_config(game.id).replace(players=seats(game, 2), ppo={"sample_share": 1})
+    return config.replace(threads=threads, device="cpu")
+
+
+def _vec_env(game: Game, size: int, **settings: Any) -> CardVecEnv:
+    return CardVecEnv(game, size, opponents=default_opponent(game), **settings)
+
+
+def _vec_env_loop(game: Game, env: VecEnv) -> Work:
+    """The masks are fetched as MaskablePPO fetches them, and our `random` picks the moves."""
+    player = load_agent("random", game=game, seed=0)
+    env.seed(0)
+    env.reset()
+    unread = np.zeros((env.num_envs, game.layout.size), np.int8)
+
+    def work() -> int:
+        masks = np.stack(env.env_method("action_masks"))
+        env.step(player.choose(unread, masks.view(np.int8)))
+        return env.num_envs
+
+    return work
+
+
 def _choices(game: Game) -> list[dict[str, Any]]:
     """Observations with several legal moves, since our agent would not think about a forced one."""
-    games = Batch(game, 1_000, seed=0, players=PLAYERS)
+    games = Batch(game, 1_000, seed=0, players=seats(game))
     result = games.reset()
     for _ in range(40):
         games.step(games.sample())
@@ -165,36 +188,17 @@ def _choices(game: Game) -> list[dict[str, Any]]:
     return [{"observation": seen, "action_mask": mask} for seen, mask in pairs if mask.sum() > 1]
 
 
-SEEDS = (0, 1, 2)
-LIMIT = 180.0
-"""In seconds, which is the default run's budget. The learners' rates fall to 0 over it."""
-
-_GAMES = 4_000
-_FIRST_LOOK, _GROWTH = 1.0, 1.2
-
-
-def measure(game: Game) -> dict[str, float | None]:
-    torch.set_num_threads(1)
-    shipped = {path.stem: path for path in game.configs}
-    peer = load_config(shipped.get(f"{game.name}-sb3-quick", f"{game.name}-sb3"))
-    configs = {
-        "self-play PPO": load_config(game.name),
-        "MaskablePPO": peer.replace(network={"features": False}),
-        "MaskablePPO on our features": peer,
-    }
-    return {name: _median_seconds(game, config) for name, config in configs.items()}
-
-
 def _median_seconds(game: Game, config: Config) -> float | None:
     """None if most seeds are short of the target at the limit."""
     config = config.replace(threads=1, device="cpu")
     _learner(config).iterate(0.0)  # Compiling is not training.
-    seconds = median(_seconds(game, config.replace(seed=seed)) for seed in SEEDS)
+    seconds = median(_seconds(game, config.replace(seed=seed)) for seed in _SEEDS)
     return seconds if seconds < float("inf") else None
 
 
 def _seconds(game: Game, config: Config) -> float:
     """The clock stands still during each look, which comes a fifth later than the last."""
+    assert game.learning_target is not None
     learner, spent, next_look = _learner(config), 0.0, _FIRST_LOOK
     while spent < LIMIT:
         began_at = time.perf_counter()
@@ -204,8 +208,8 @@ def _seconds(game: Game, config: Config) -> float:
             next_look = spent * _GROWTH
             saved = learner.saved_agent(config.network.temperature, config.network.epsilon, {})
             agent = learner.player(saved, config.algorithm)
-            result = evaluate(agent, game=game, games=_GAMES, seed=config.seed, max_moves=1_000)
-            if result.win_rate >= (game.learning_target or 1):
+            look = evaluate(agent, game=game, games=_GAMES, seed=config.seed, max_moves=1_000)
+            if look.win_rate >= game.learning_target:
                 return spent
     return float("inf")
 

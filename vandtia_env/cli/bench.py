@@ -1,5 +1,6 @@
-"""`vandtia bench`."""
+"""`vandtia bench`, and its report as tables and as a chart."""
 
+import io
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandtia_env.cli.options import AsJson, game_option
-from vandtia_env.engine.registry import find_game, game_names
+from vandtia_env.engine.registry import built_in, find_game
 from vandtia_env.support.extras import require
 from vandtia_env.support.files import save_file
 
 if TYPE_CHECKING:
     from vandtia_env.bench.suite import Report
 
+_GAME = "A built-in game, or yours, as file.py:GAME.  [default: all the built-in ones]"
 _ONLY = (
     "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint; "
     "or target, which is long and runs only when named. Repeatable."
@@ -22,7 +24,7 @@ _ONLY = (
 
 
 def bench(
-    game: Annotated[str | None, game_option("[default: both]")] = None,
+    game: Annotated[str | None, game_option(_GAME)] = None,
     only: Annotated[list[str] | None, typer.Option(metavar="PART", help=_ONLY)] = None,
     rounds: Annotated[int, typer.Option(metavar="N", help="Medians are taken over these.")] = 5,
     seconds: Annotated[float, typer.Option(metavar="S", help="For each side, each round.")] = 0.3,
@@ -33,30 +35,26 @@ def bench(
 
     It takes a few minutes, and needs a machine that is otherwise idle.
     """
-    from vandtia_env.bench.suite import PARTS, benchmark
+    from vandtia_env.bench.suite import benchmark
     from vandtia_env.cli.progress import announce_compiling, progress_bar
 
     if chart:
         require("bench", "matplotlib")
     announce_compiling()
-    games = [find_game(name) for name in ([game] if game else game_names())]
+    games = [find_game(name) for name in ([game] if game else built_in)]
     with progress_bar("Measuring") as on_progress:
-        report = benchmark(games, only or PARTS, rounds, seconds, on_progress)
+        report = benchmark(games, only or (), rounds, seconds, on_progress)
     if as_json:
         print(json.dumps(asdict(report)))
     else:
         _print_tables(report)
     if chart:
-        from vandtia_env.bench.chart import draw_chart
-
-        save_file(chart.expanduser(), draw_chart(report))
+        save_file(chart.expanduser(), _chart(report))
 
 
 def _print_tables(report: "Report") -> None:
     from rich.console import Console
     from rich.table import Column, Table
-
-    from vandtia_env.bench.suite import times
 
     def figure(title: str) -> Column:
         return Column(title, justify="right")
@@ -67,7 +65,7 @@ def _print_tables(report: "Report") -> None:
         rate, peer_rate = (f"{rate:,.0f}" if rate else "" for rate in (row.rate, row.peer_rate))
         verdict = f"missing: {', '.join(row.missing)}"
         if row.ratio and row.ratio_range:
-            verdict = "{} ({} to {})".format(*map(times, (row.ratio, *row.ratio_range)))
+            verdict = "{} ({} to {})".format(*map(_times, (row.ratio, *row.ratio_range)))
         speed.add_row(find_game(row.game).title, row.ours, rate, row.peer, peer_rate, verdict)
 
     costs = Table("", *(figure(find_game(game).title) for game in report.footprints), box=None)
@@ -89,3 +87,36 @@ def _print_tables(report: "Report") -> None:
         if table.row_count:
             console.print(table, "")
     print(", ".join(f"{name} {value}" for name, value in report.machine.items()))
+
+
+def _chart(report: "Report") -> bytes:
+    """A PNG with a bar for each game in each comparison, from equal speed to the measured ratio."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import FuncFormatter
+
+    ratios = {(f"{c.ours}  vs  {c.peer}", c.game): c.ratio for c in report.comparisons if c.ratio}
+    labels, games = (list(dict.fromkeys(key[part] for key in ratios)) for part in (0, 1))
+    figure = Figure(figsize=(10, 1.2 + 0.5 * len(labels)), layout="constrained")
+    axes = figure.subplots()
+    for number, game in enumerate(games):
+        height, found = 0.8 / len(games), [ratios[label, game] for label in labels]
+        places = [row - 0.4 + height * (number + 0.5) for row in range(len(labels))]
+        axes.barh(places, [r - 1 for r in found], height, left=1, label=find_game(game).title)
+        for place, ratio in zip(places, found, strict=True):
+            axes.text(max(ratio, 1) * 1.05, place, _times(ratio), va="center", fontsize="small")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set_xscale("log")
+    axes.set_xlim(0.8 * min([0.6, *ratios.values()]), 2 * max(ratios.values(), default=1))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}×"))
+    axes.set_yticks(range(len(labels)), labels)
+    axes.invert_yaxis()
+    axes.set_xlabel(f"Times as fast, on {report.machine['cpu']}", parse_math=False)
+    if games:
+        axes.legend(loc="lower right")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=90)
+    return picture.getvalue()
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 20 else 1 if ratio >= 3 else 2}f}×"

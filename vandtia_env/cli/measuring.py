@@ -46,7 +46,7 @@ def evaluate(
     record_games: Annotated[int, typer.Option(metavar="N", help="How many to save.")] = 100,
     as_json: AsJson = False,
 ) -> None:
-    """Measure one agent against others, by default copies of greedy.
+    """Measure one agent against others, by default greedy, or random in a game without it.
 
     Every deal is played with the agent in each seat, and the 95% interval is taken over deals.
     """
@@ -59,7 +59,7 @@ def evaluate(
     with counting_bar("Playing", games) as advance:
         result = evaluate(
             agent,
-            one_or_each(against or ["greedy"]),
+            one_or_each(against) if against else None,
             game=chosen,
             games=games,
             until_clear=until_clear,

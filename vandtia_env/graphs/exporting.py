@@ -1,31 +1,33 @@
 """Exporting an agent, and measuring the graph against it."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vandtia_env.agents.base import Agent
+from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.agents.champions import Specialists
 from vandtia_env.agents.loading import AgentSpec, game_of, load_agent
 from vandtia_env.agents.network import NetworkAgent, softmax
 from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.arena.evaluation import Evaluation, evaluate
 from vandtia_env.arena.matches import OnProgress
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import default_game, find_game
-from vandtia_env.errors import AgentError, CheckpointError, command_line, printable
-from vandtia_env.graphs.samples import sample_turns, varied_tables
-from vandtia_env.support.arrays import Floats, Int8s
+from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.errors import AgentError, CheckpointError, OptionError, command_line, printable
+from vandtia_env.support.arrays import Floats
 from vandtia_env.support.extras import require
 from vandtia_env.support.files import check_writable, save_file
 
-GAMES = 2_000
-
 _SAMPLED_GAMES = 256
+_ORDINARY_RANKS = ("3", "4", "5", "6", "7", "9")
 _TOLERANCE = 1e-3
 _MAX_DIFFERING = 0.002
 """A probability among the features can lie halfway between two steps, and be rounded either way."""
@@ -60,7 +62,7 @@ def export(
     *,
     game: str | Game | None = None,
     temperature: float | None = None,
-    games: int = GAMES,
+    games: int = 2_000,
     seed: int = 0,
     on_progress: OnProgress | None = None,
     **options: Any,
@@ -76,7 +78,7 @@ def export(
     check_writable(file, CheckpointError)
     game = find_game(game or game_of(agent) or default_game(), options)
     source = load_agent(agent, game=game, temperature=temperature)
-    game = max(game, source.game, key=lambda version: version.version)
+    game = max(game, source.game, key=attrgetter("version"))
     table = game.parse_options(options)
     source.check_table(table)
     if isinstance(source, NetworkAgent):
@@ -89,7 +91,9 @@ def export(
         raise AgentError(_no_network(source, game))
 
     graph = OnnxAgent.from_bytes(content, os.fspath(path), game)
-    differences = _differences(graph, source, game, table)
+    tables = [table, *varied_tables(game, graph.knows)]
+    turns = sample_turns(game, tables, _SAMPLED_GAMES, graph.history)
+    differences = np.abs(_probabilities(graph, turns) - _probabilities(source, turns)).max(axis=1)
     differing = int((differences > _TOLERANCE).sum())
     if differing > _MAX_DIFFERING * len(differences):
         raise CheckpointError(
@@ -104,6 +108,20 @@ def export(
     return Export(str(file), game.id, method, len(differences), differing, largest, evaluation)
 
 
+def varied_tables(game: Game, known: Game) -> list[Options]:
+    """For every number of players, with a random half of the rules of the version `known`."""
+    fields, rng, tables = known.options.model_fields, np.random.default_rng(0), []
+    switches = [name for name, field in fields.items() if field.annotation is bool]
+    ranked = [name for name in fields if name.endswith("_card") and name not in switches]
+    for players in 4 * list(range(2, MAX_PLAYERS + 1)):
+        rules: dict[str, object] = {name: bool(rng.random() < 0.5) for name in switches}
+        ranks = zip(ranked, rng.permutation(_ORDINARY_RANKS).tolist(), strict=False)
+        rules |= {name: rank for name, rank in ranks if rng.random() < 0.5}
+        with suppress(OptionError):
+            tables.append(game.parse_options({"players": players, **rules}))
+    return tables
+
+
 def _copy(source: OnnxAgent) -> bytes:
     import onnx
 
@@ -114,61 +132,39 @@ def _copy(source: OnnxAgent) -> bytes:
 
 
 def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
-    from vandtia_env.graphs.policy import Player, perceptron, policy_graph, serialised
+    """It holds those of the agent's networks that can play this version, and says how."""
+    from vandtia_env.graphs.policy import Player, perceptron, policy_graph
 
-    def player(member: NetworkAgent) -> Player:
-        network = member.network
-        if game is not member.game:
-            network = network.widened(member.game, game)
-        return Player(perceptron(network), member.temperature, member.epsilon)
-
-    members, features = _members(source, game), source.network.features
-    model = policy_graph(game, features, 0, {kind: player(m) for kind, m in members.items()})
+    players, versions = {}, []
+    for kind, member in enumerate(source.members if isinstance(source, Specialists) else [source]):
+        if member.game.version <= game.version:
+            network = member.network
+            if game is not member.game:
+                network = network.widened(member.game, game)
+            players[kind] = Player(perceptron(network), member.temperature, member.epsilon)
+            versions.append(member.game)
+    features, knows = source.network.features, max(versions, key=attrgetter("version"))
     sampling = {"temperature": source.temperature, "epsilon": source.epsilon}
-    content = serialised(model, game, knows=_known(source, game).short_id, **sampling)
-    holds = f"the same {len(members)} networks" if len(members) > 1 else "the same network"
+    model = policy_graph(game, features, 0, players, knows=knows.short_id, **sampling)
+    holds = f"the same {len(players)} networks" if len(players) > 1 else "the same network"
     reads = "with the features expressed in the graph" if features else "on the observation"
-    return content, f"{holds}, {reads}; nothing is distilled"
+    return model.SerializeToString(), f"{holds}, {reads}; nothing is distilled"
 
 
-def _members(source: NetworkAgent, game: Game) -> dict[int, NetworkAgent]:
-    """The networks that it plays this version with, by their places among its members."""
-    members = source.members if isinstance(source, Specialists) else [source]
-    return {kind: m for kind, m in enumerate(members) if m.game.version <= game.version}
+def _probabilities(agent: NetworkAgent | OnnxAgent, turns: Turns) -> Floats:
+    """With which it makes each move."""
+    from vandtia_env.graphs.policy import played_logits
 
-
-def _known(source: NetworkAgent, game: Game) -> Game:
-    """The latest version whose rules one of those networks can see."""
-    return max((m.game for m in _members(source, game).values()), key=lambda known: known.version)
-
-
-def _differences(
-    graph: OnnxAgent, source: NetworkAgent | OnnxAgent, game: Game, table: Options
-) -> Floats:
-    """For each of many decisions, the largest difference in the probability of a move."""
-    known = source.knows if isinstance(source, OnnxAgent) else _known(source, game)
-    tables = [table, *varied_tables(game, known)]
-    turns = sample_turns(game, tables, _SAMPLED_GAMES, graph.history)
-    found = softmax(graph.outputs(*turns[:3])[0])
-    if isinstance(source, OnnxAgent):
-        wanted = softmax(source.outputs(*turns[:3])[0])
-    else:
-        wanted = _as_played(source, turns.observations, turns.masks)
-    return np.abs(found - wanted).max(axis=1)
-
-
-def _as_played(agent: NetworkAgent, observations: Int8s, masks: Int8s) -> Floats:
+    observations, masks = turns.observations, turns.masks
+    if isinstance(agent, OnnxAgent):
+        return softmax(agent.outputs(observations, masks, turns.history)[0])
     if isinstance(agent, Specialists):
         played = np.empty(masks.shape, np.float32)
         for member, rows in agent.shared_out(observations, masks):
-            played[rows] = _as_played(member, observations[rows], masks[rows])
+            played[rows] = _probabilities(member, Turns(observations[rows], masks[rows]))
         return played
-    logits, _ = agent.outputs(observations, masks)
-    if agent.temperature:
-        own = softmax(logits.astype(np.float64) / agent.temperature)  # type: ignore[arg-type]
-    else:
-        own = np.eye(masks.shape[1], dtype=np.float32)[logits.argmax(axis=1)]
-    return (1 - agent.epsilon) * own + agent.epsilon * masks / masks.sum(axis=1, keepdims=True)
+    logits = agent.outputs(observations, masks)[0].astype(np.float64)
+    return np.exp(played_logits(logits, masks > 0, agent.temperature, agent.epsilon))
 
 
 def _no_network(agent: Agent, game: Game) -> str:

@@ -13,13 +13,16 @@ import torch
 from torch import Tensor, nn
 
 from vandtia_env.agents.features import Features
+from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.errors import ConfigError, brief
 from vandtia_env.graphs.policy import NEVER
-from vandtia_env.graphs.samples import sample_turns
 from vandtia_env.support.homes import SITE_PACKAGES
 from vandtia_env.support.user_code import run_or_report
+
+ROWS, ALL_ROWS = 64, 256
+"""Of the samples: those that most trials use, and all that there are."""
 
 _LIBRARIES: tuple[str | Path, ...] = (
     sysconfig.get_path("stdlib"),
@@ -53,44 +56,28 @@ def stack_of(fault: BaseException) -> str:
     return "".join([*stacks, str(fault), stack_of(fault.__cause__) if fault.__cause__ else ""])
 
 
-def _forwards(module: nn.Module) -> Iterator[tuple[str, int]]:
-    for part in module.modules():
-        forward = inspect.unwrap(inspect.getattr_static(type(part), "forward"))
-        if code := getattr(forward, "__code__", None):
-            yield code.co_filename, code.co_firstlineno
-
-
-SAMPLE_ROWS = 256
-
-
-def history_of(module: nn.Module) -> int:
-    """How many events it reads. A layer or a list that is named `history` asks for none."""
-    inner = module.module if isinstance(module, nn.DataParallel) else module
-    length = getattr(inner, "history", None)
-    return history_length(length) if isinstance(length, Number | str) else 0
-
-
 def standard(logits: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
     """In float32, and without the minus infinity that would make an entropy NaN."""
     return logits.float().clamp(min=NEVER), value.float().reshape(-1, 1)
 
 
 class Samples:
-    """Decisions from real games, to try a module on."""
+    """Decisions from real games, to try a module on, with as much history as it reads."""
 
-    def __init__(self, game: Game, features: bool, history: int) -> None:
-        turns = sample_turns(game, [game.parse_options({})], SAMPLE_ROWS // 16, history)
+    def __init__(self, module: nn.Module, game: Game, features: bool) -> None:
+        self.game, self.features, self.history = game, features, _history_of(module)
+        turns = sample_turns(game, [game.parse_options({})], ALL_ROWS // 16, self.history)
         encoded = Features(game, plain=not features).encode(turns.observations, turns.masks)
-        order = torch.randperm(SAMPLE_ROWS, generator=torch.Generator().manual_seed(0))
+        order = torch.randperm(ALL_ROWS, generator=torch.Generator().manual_seed(0))
         self._is_legal = torch.from_numpy(encoded.mask != 0)[order]
         self._inputs = [torch.from_numpy(encoded.features).float()[order]]
-        self._inputs += [torch.from_numpy(turns.history).long()[order]] if history else []
+        self._inputs += [torch.from_numpy(turns.history).long()[order]] if self.history else []
 
     def inputs(self, rows: int, device: torch.device | None = None) -> list[Tensor]:
         """Copies, since a module may change them."""
         return [part[:rows].to(device, copy=True) for part in self._inputs]
 
-    def outputs(self, module: nn.Module, rows: int) -> tuple[Tensor, Tensor]:
+    def outputs(self, module: nn.Module, rows: int = ROWS) -> tuple[Tensor, Tensor]:
         """What the module gives, once its form has been checked."""
         mode = "train" if module.training else "eval"
         case = f"for {'one row' if rows == 1 else f'{rows} rows'} in {mode} mode"
@@ -112,7 +99,7 @@ class Samples:
                 )
         return standard(outputs[0].reshape(rows, actions), outputs[1])
 
-    def finite_outputs(self, module: nn.Module, rows: int) -> tuple[Tensor, Tensor]:
+    def finite_outputs(self, module: nn.Module, rows: int = ROWS) -> tuple[Tensor, Tensor]:
         logits, value = self.outputs(module, rows)
         for name, part in ("logits", logits), ("value", value):
             if not part.isfinite().all():
@@ -123,3 +110,17 @@ class Samples:
         """For each row, the probabilities of the actions and then the value."""
         is_legal = self._is_legal[: len(logits)]
         return torch.cat([logits.cpu().where(is_legal, -torch.inf).softmax(1), value.cpu()], 1)
+
+
+def _history_of(module: nn.Module) -> int:
+    """How many events it reads. A layer or a list that is named `history` asks for none."""
+    inner = module.module if isinstance(module, nn.DataParallel) else module
+    length = getattr(inner, "history", None)
+    return history_length(length) if isinstance(length, Number | str) else 0
+
+
+def _forwards(module: nn.Module) -> Iterator[tuple[str, int]]:
+    for part in module.modules():
+        forward = inspect.unwrap(inspect.getattr_static(type(part), "forward"))
+        if code := getattr(forward, "__code__", None):
+            yield code.co_filename, code.co_firstlineno

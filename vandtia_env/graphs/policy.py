@@ -1,6 +1,6 @@
-"""The parts of an agent's graph: features, a network, and the logits that it plays by."""
+"""An agent's graph: the features, a network, and the logits that it plays by."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +21,10 @@ NEVER = -1e9
 
 _COLDEST = 1e-6
 """Below this temperature, the likeliest move is taken."""
+_NOTES = {"metadata_props", "doc_string"}
 
 Array = Any
-Forward = Callable[[Trace, Array, Array | None], tuple[Array, Array | None]]
+Forward = Callable[[Trace, Array, Array | None], Sequence[Array]]
 """From float32 rows and perhaps a history, to logits and perhaps values."""
 
 
@@ -45,9 +46,12 @@ def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
 
 
 def policy_graph(
-    game: Game, features: bool, history: int, players: Mapping[int, Player]
+    game: Game, features: bool, history: int, players: Mapping[int, Player], **details: Any
 ) -> onnx.ModelProto:
-    """Of one player, or of several by `specialists_for`: all run, and each row keeps its own."""
+    """Of one player, or of several by `specialists_for`: all run, and each row keeps its own.
+
+    `details` go in its metadata.
+    """
     trace = Trace()
     seen = trace.input("observation", game.layout.size)
     is_legal = trace.input("action_mask", len(game.moves)) > 0
@@ -58,7 +62,7 @@ def policy_graph(
         logits, value = player.forward(trace, x, events)
         if actions is not None:
             logits = np.take_along_axis(logits, actions, axis=1)
-        return _as_played(logits, is_legal, player.temperature, player.epsilon), value
+        return played_logits(logits, is_legal, player.temperature, player.epsilon), value
 
     first, *others = players
     logits, value = outputs(players[first])
@@ -70,24 +74,27 @@ def policy_graph(
     trace.output("logits", logits)
     if value is not None:
         trace.output("value", value.reshape(-1))
-    return trace.model
+
+    model, metadata = trace.model, GraphMetadata.of(game, **details)
+    onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
+    model.producer_name, model.producer_version = "vandtia_env", __version__
+    model.doc_string = f"A {game.id} agent. Sample a move from the softmax of `logits`."
+    return model
 
 
 def perceptron(network: Network) -> Forward:
-    def forward(_: Trace, x: Array, __: Array | None) -> tuple[Array, Array | None]:
+    def forward(_: Trace, x: Array, __: Array | None) -> list[Array]:
         column, floor, span = network.inputs.T
         x = np.clip(x[:, column] - floor.astype(np.float32), 0, span.astype(np.float32))
         for weight, bias in network.hidden:
             x = x @ weight.T + bias
             x = np.tanh(x) if network.activation == "tanh" else np.maximum(x, 0)
-        heads = network.policy, network.value
-        logits, value = (head and x @ head.weight.T + head.bias for head in heads)
-        return logits, value
+        return [head and x @ head.weight.T + head.bias for head in (network.policy, network.value)]
 
     return forward
 
 
-def _as_played(logits: Array, is_legal: Array, temperature: float, epsilon: float) -> Array:
+def played_logits(logits: Array, is_legal: Array, temperature: float, epsilon: float) -> Array:
     """The logarithm of the probability with which each move is made."""
     logits = np.where(is_legal, logits, float(np.finfo(np.float32).min))
     if temperature < _COLDEST:
@@ -100,18 +107,6 @@ def _as_played(logits: Array, is_legal: Array, temperature: float, epsilon: floa
         choices = np.maximum(is_legal.astype(np.float32).sum(axis=1, keepdims=True), 1)
         logits = np.log((1 - epsilon) * np.exp(logits) + max(epsilon, 1e-30) / choices)
     return np.where(is_legal, logits, NEVER)
-
-
-def serialised(model: onnx.ModelProto, game: Game, **details: Any) -> bytes:
-    """The file's content, with `details` in its metadata."""
-    metadata = GraphMetadata.of(game, **details)
-    onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
-    model.producer_name, model.producer_version = "vandtia_env", __version__
-    model.doc_string = f"A {game.id} agent. Sample a move from the softmax of `logits`."
-    return model.SerializeToString()
-
-
-_NOTES = {"metadata_props", "doc_string"}
 
 
 def remove_notes(model: onnx.ModelProto) -> None:

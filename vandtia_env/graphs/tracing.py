@@ -12,7 +12,7 @@ import onnx
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import helper, numpy_helper
 
-OPSET, IR_VERSION = 18, 10
+OPSET, _IR_VERSION = 18, 10
 
 _OPERATORS = {
     np.add: "Add",
@@ -43,7 +43,7 @@ class Trace:
     def __init__(self) -> None:
         self.model = helper.make_model(
             helper.make_graph([], "agent", [], []),
-            ir_version=IR_VERSION,
+            ir_version=_IR_VERSION,
             opset_imports=[helper.make_opsetid("", OPSET)],
         )
         self.graph = self.model.graph
@@ -64,10 +64,10 @@ class Trace:
         return Traced(self, result, np.zeros_like(like))
 
     def call(
-        self, model: onnx.ModelProto, prefix: str, inputs: dict[str, "Traced"], **like: Any
+        self, model: onnx.ModelProto, prefix: str, inputs: dict[str, Any], widths: dict[str, int]
     ) -> list[Any]:
-        """The outputs named in `like` of another graph, which is copied in under `prefix`.
-        Its initializers keep their names."""
+        """The float32 outputs, named in `widths`, of another graph, which is copied in under
+        `prefix`. Its initializers keep their names."""
         inner = onnx.compose.add_prefix(
             model,
             prefix,
@@ -81,7 +81,7 @@ class Trace:
         self.graph.initializer.extend(inner.graph.initializer)
         self.model.functions.extend(inner.functions)
         self.model.opset_import.extend(opset for opset in inner.opset_import if opset.domain)
-        return [Traced(self, prefix + name, example) for name, example in like.items()]
+        return [Traced(self, prefix + k, np.zeros((1, n), np.float32)) for k, n in widths.items()]
 
     def _name_of(self, value: Any) -> str:
         if isinstance(value, Traced):

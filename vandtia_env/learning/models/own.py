@@ -13,12 +13,11 @@ import torch
 from torch import Tensor, nn
 
 from vandtia_env.agents.base import Agent, Turns
-from vandtia_env.agents.network import softmax
 from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, InputError, brief
-from vandtia_env.graphs.module_calls import Samples, history_of, refusal, stack_of, standard
-from vandtia_env.graphs.module_onnx import PREFIX
+from vandtia_env.graphs.module_calls import ROWS, Samples, refusal, stack_of, standard
 from vandtia_env.graphs.module_state import (
     Arrays,
     ModuleState,
@@ -29,9 +28,8 @@ from vandtia_env.graphs.module_state import (
     plain_name,
     wipe,
 )
-from vandtia_env.graphs.modules import ModuleGraph, weights_of
-from vandtia_env.graphs.samples import sample_turns
-from vandtia_env.learning.inputs import Encoding, whole_encoding
+from vandtia_env.graphs.modules import PREFIX, ModuleGraph, weights_of
+from vandtia_env.learning.inputs import whole_encoding
 from vandtia_env.learning.learner import DivergenceError, Graph, SavedAgent
 from vandtia_env.learning.machine import seeded
 from vandtia_env.learning.models.policy import Policy, Prediction, Predictor, legal_actions
@@ -57,11 +55,11 @@ class OwnNetwork(Policy):
             module = run_or_report("the model, called as make(inputs, actions),", make, *sizes)
             if not isinstance(module, nn.Module):
                 raise ConfigError(f"the model's make gave {brief(module)}, not a torch.nn.Module")
-            self.module, self.history = module, history_of(module)
-            self._samples = Samples(game, features, self.history)
-            wake(module, self._samples)
+            self.module, self._samples = module, Samples(module, game, features)
+            self.history = self._samples.history
+            _wake(module, self._samples)
             self._state = ModuleState(module)
-            self._statistics = rehearse(self._state, self._samples, fewest_rows)
+            self._statistics = _rehearse(self._state, self._samples, fewest_rows)
 
     def predictor(self) -> Predictor:
         return partial(_predict, self.module)
@@ -92,7 +90,7 @@ class OwnNetwork(Policy):
     @cached_property
     def _graph(self) -> ModuleGraph:
         """Checked and exported once, which is slow. Later saves put new weights in it."""
-        return ModuleGraph(self.module, self.encoding.game, self.encoding.features, self.history)
+        return ModuleGraph(self.module, self._samples)
 
     def saved_agent(
         self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
@@ -100,9 +98,10 @@ class OwnNetwork(Policy):
         graph = self._graph
         if not all(weight.isfinite().all() for weight in self.parameters() if weight.requires_grad):
             raise DivergenceError
-        content = graph.to_bytes(
-            self.module, temperature, epsilon, self._state, steps=steps, config=config
-        )
+        with borrowed(self.module):
+            self.module.eval()
+            state = self._state.dump()
+        content = graph.to_bytes(state, temperature, epsilon, steps=steps, config=config)
         return Graph(self.encoding.game, content, steps, config, temperature, epsilon)
 
     def player(self, saved: SavedAgent, name: str) -> Agent:
@@ -110,10 +109,8 @@ class OwnNetwork(Policy):
         assert isinstance(saved, Graph)
         with borrowed(self.module):
             self._state.load(weights_of(saved.content), extra=False)
-            twin = take_twin(self.module.eval(), self._samples)
-        if twin is None:
-            return saved.agent(name)
-        return _ModuleAgent(twin, self.encoding, self.history, saved, name)
+            twin = _take_twin(self.module.eval(), self._samples)
+        return saved.agent(name) if twin is None else _ModuleAgent(twin, self, saved, name)
 
     def start_from(self, graph: Graph) -> None:
         """Take the weights of a graph of the same module, which it must then play like."""
@@ -131,11 +128,10 @@ class _ModuleAgent(Agent):
 
     thread_safe = False
 
-    def __init__(
-        self, module: nn.Module, encoding: Encoding, history: int, saved: Graph, name: str
-    ) -> None:
-        super().__init__(encoding.game, name, seed=0)
-        self.module, self.encoding, self.history, self.saved = module, encoding, history, saved
+    def __init__(self, module: nn.Module, policy: Policy, saved: Graph, name: str) -> None:
+        super().__init__(saved.game, name, seed=0)
+        self.module, self.saved = module, saved
+        self.encoding, self.history = policy.encoding, policy.history
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         return self.decide_once(Turns(observations, masks))
@@ -189,24 +185,18 @@ def _plays_alike(old: OnnxAgent, new: OnnxAgent) -> bool:
     if old.history != new.history:
         return False
     turns = sample_turns(old.game, [old.game.parse_options({})], 4, old.history)
-    outputs = (
-        agent.outputs(turns.observations, turns.masks, turns.history) for agent in (old, new)
-    )
-    logits, values = zip(*outputs, strict=True)
-    pairs = map(softmax, logits), values
+    seen = {"observation": turns.observations, "action_mask": turns.masks, "history": turns.history}
+    pairs = zip(old.assess(seen), new.assess(seen), strict=True)
     return all(np.allclose(first, second, atol=1e-3) for first, second in pairs)
 
 
-_ROWS = 64
-
-
 @torch.no_grad()
-def wake(module: nn.Module, samples: Samples) -> None:
+def _wake(module: nn.Module, samples: Samples) -> None:
     """Make the first call, in which lazy layers get their weights."""
     with suppress(ConfigError):  # The rehearsal tells of faults in what it returns.
-        samples.outputs(module.eval(), _ROWS)
+        samples.outputs(module.eval())
         if lazy_names(module):
-            samples.outputs(module.train(), _ROWS)
+            samples.outputs(module.train())
     module.train()
     if not any(weight.requires_grad for weight in module.parameters()):
         raise ConfigError("the model has no parameters to train")
@@ -214,17 +204,17 @@ def wake(module: nn.Module, samples: Samples) -> None:
         raise refusal(module, f"the network never uses its lazy {names[0]}, so that has no size")
 
 
-def rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str]:
+def _rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str]:
     """Play, learn and resume, and leave the module as it was. A minibatch may be of `fewest_rows`.
 
     Returns the names of the buffers in which it keeps statistics.
     """
     module, stored = state.module, state.dump()
     weights = dict(module.named_parameters())
-    before = _play(module, samples, _ROWS)
+    before = _play(module, samples, ROWS)
     _play(module, samples, 1)
     with borrowed(module):
-        for rows in (_ROWS, fewest_rows, _ROWS // 2):
+        for rows in (ROWS, fewest_rows, ROWS // 2):
             _learn(module.train(), samples, rows)
         for name, weight in module.named_parameters():
             if weight is not weights.get(name):
@@ -232,10 +222,10 @@ def rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str]
                 raise refusal(module, f"{cause}; make it in __init__")
         learned = state.dump()
         with torch.no_grad():
-            samples.finite_outputs(module.eval(), _ROWS - 1)
+            samples.finite_outputs(module.eval(), ROWS - 1)
         module.train()
         state.load(stored)
-        if not before.allclose(_play(module, samples, _ROWS), 1e-4, 1e-4):
+        if not before.allclose(_play(module, samples, ROWS), 1e-4, 1e-4):
             raise refusal(
                 module,
                 "with the same weights and inputs, the network does not play the same twice. "
@@ -249,15 +239,15 @@ def rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str]
 
 
 @torch.no_grad()
-def take_twin(module: nn.Module, samples: Samples) -> nn.Module | None:
+def _take_twin(module: nn.Module, samples: Samples) -> nn.Module | None:
     """A copy of a borrowed module, which is wiped. None unless the copy plays as the module did,
     with no help from it, and is not changed by playing."""
     try:
-        wanted = samples.play(*samples.outputs(module, _ROWS))
+        wanted = samples.play(*samples.outputs(module))
         twin = ModuleState(copy.deepcopy(module))
         wipe(module)
         before = twin.dump()
-        found = samples.play(*samples.outputs(twin.module, _ROWS))
+        found = samples.play(*samples.outputs(twin.module))
     except Exception:
         return None
     is_same = found.allclose(wanted, 1e-4, 1e-4) and _contents(before) == _contents(twin.dump())
