@@ -18,24 +18,20 @@ SEATS = np.arange(MAX_PLAYERS)
 def table_fields(seen: Array, newest: Layout) -> SimpleNamespace:
     """Each of shape (games, width). Those that an older version lacks have their defaults."""
     if defaults := [column.default for column in newest.columns[seen.shape[1] :]]:
-        seen = followed_by(seen, np.array(defaults))
+        seen = _followed_by(seen, np.array(defaults))
     return _named(seen, newest.table, newest.table_fields)
 
 
-def seat_blocks(seen: Array, layout: Layout) -> Array:
-    """Of shape (games, seats, the width of a seat)."""
-    stop = layout.first_seat + MAX_PLAYERS * layout.seat_width
-    return seen[:, layout.first_seat : stop].reshape(-1, MAX_PLAYERS, layout.seat_width)
+def seat_fields(seen: Array, layout: Layout, steps: Array = None) -> SimpleNamespace:
+    """Each of shape (games, seats, width): of all seats, or of those that sit `steps` places on."""
+    blocks = seen[:, layout.first_seat : layout.first_in_tail]
+    blocks = blocks.reshape(-1, MAX_PLAYERS, layout.seat_width)
+    chosen = blocks if steps is None else np.take_along_axis(blocks, steps, axis=1)
+    return _named(chosen, layout.seat, layout.seat_fields)
 
 
-def seat_fields(blocks: Array, layout: Layout) -> SimpleNamespace:
-    """Each of shape (games, seats, width)."""
-    return _named(blocks, layout.seat, layout.seat_fields)
-
-
-def _named(values: Array, starts: Any, fields: Any) -> SimpleNamespace:
-    columns = {field.name: getattr(starts, field.name) + np.arange(field.width) for field in fields}
-    return SimpleNamespace(**{name: values[..., at] for name, at in columns.items()})
+def side_by_side(table: SimpleNamespace, names: tuple[str, ...]) -> Array:
+    return np.concatenate([getattr(table, name) for name in names], axis=1)
 
 
 def joined(game: Game, columns: dict[str, Array]) -> Array:
@@ -56,16 +52,21 @@ def first(flags: Array) -> Array:
 
 
 def neighbours(players: Array, is_reversed: Array) -> Array:
-    """`reading.neighbour` for each place, in the order of play."""
+    """`observations.neighbour` for each place, in the order of play."""
     is_other = (SEATS > 0) & (players > SEATS)
     turns = np.where(is_other & (SEATS > 1), np.where(SEATS == 2, players, SEATS) - 1, SEATS)
     return np.where(is_other & (is_reversed > 0), players - turns, turns)
 
 
-def followed_by(rows: Array, constants: Array) -> Array:
-    return np.concatenate([rows, 0 * rows[:, :1] + constants], axis=1)
-
-
 def unchanged(actions: Array, moves: int) -> Array:
     """`actions`, for the first moves, followed by the rest of the `moves` as they are."""
-    return followed_by(actions, np.arange(actions.shape[1], moves))
+    return _followed_by(actions, np.arange(actions.shape[1], moves))
+
+
+def _named(values: Array, starts: Any, fields: Any) -> SimpleNamespace:
+    columns = {field.name: getattr(starts, field.name) + np.arange(field.width) for field in fields}
+    return SimpleNamespace(**{name: values[..., at] for name, at in columns.items()})
+
+
+def _followed_by(rows: Array, constants: Array) -> Array:
+    return np.concatenate([rows, 0 * rows[:, :1] + constants], axis=1)

@@ -11,6 +11,7 @@ from vandtia_env.errors import OptionError, brief
 
 NO_RANK = -1
 """In a state. An observation's column is the rank plus 1, and so 0."""
+MAX_IDLE = 127
 
 _MAX_LETTERS = 100
 _COURT_CARDS = {"11": "J", "12": "Q", "13": "K"}
@@ -43,9 +44,6 @@ def rank_number(rank: str | None, names: Sequence[str]) -> int:
 
 def rank_in_column(column: int, names: Sequence[str]) -> str | None:
     return names[column - 1] if column else None
-
-
-MAX_IDLE = 127
 
 
 @inlined

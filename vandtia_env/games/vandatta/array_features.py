@@ -7,29 +7,20 @@ suit or rank.
 import numpy as np
 
 from vandtia_env.engine.game import Game
-from vandtia_env.games.shared.array_fields import (
-    SEATS,
-    Array,
-    first,
-    joined,
-    neighbours,
-    seat_blocks,
-    seat_fields,
-    table_fields,
-    total,
-    unchanged,
-)
-from vandtia_env.games.vandatta.cards import ACE, EIGHT, RANKS, SUITS
-from vandtia_env.games.vandatta.features import WATCHED
-from vandtia_env.games.vandatta.observation import LAYOUT_V1
-from vandtia_env.games.vandatta.options import RANK_OPTIONS
+from vandtia_env.games.shared import array_fields
+from vandtia_env.games.shared.array_fields import SEATS, Array, first, total
+
+from .cards import ACE, EIGHT, RANKS, SUITS
+from .features import WATCHED
+from .observation import LAYOUT_V1
+from .options import RANK_OPTIONS
 
 _SUIT, _ORDINARY = np.arange(SUITS), np.arange(ACE)
 
 
 def encode(game: Game, seen: Array) -> tuple[Array, Array]:
     """The features, and each move's action, which means something only if the move is legal."""
-    table = table_fields(seen, LAYOUT_V1)
+    table = array_fields.table_fields(seen, LAYOUT_V1)
     hand = table.hand.reshape(-1, RANKS, SUITS)
     unseen = np.maximum(table.decks - table.hand - table.pile - table.gone, 0)
     held = np.maximum(unseen - table.recycled, 0) * (total(table.recycled) > 0)
@@ -39,7 +30,8 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
     suits = _suit_order(hand, unseen, first(table.suit))
     old_suits = _inverse(suits)[:, None]
     hand, unseen, held = (np.take_along_axis(x, old_suits, axis=2) for x in (hand, unseen, held))
-    ranks = unchanged(_rank_order(hand[:, :ACE], unseen[:, :ACE], first(table.top_rank)), EIGHT)
+    ordinary = _rank_order(hand[:, :ACE], unseen[:, :ACE], first(table.top_rank))
+    ranks = array_fields.unchanged(ordinary, EIGHT)
     old_ranks = _inverse(ranks)[..., None]
 
     columns = vars(table) | _encode_seats(seen, table, old_suits)
@@ -59,7 +51,7 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
         "deals_left": np.minimum(table.deals - table.deal - 1, 5),
     }
     if game.version:
-        effects = np.concatenate([getattr(table, rule) for rule in RANK_OPTIONS], axis=1)
+        effects = array_fields.side_by_side(table, RANK_OPTIONS)
         has_effect = effects[..., None] - 1 == np.arange(RANKS)
         columns |= {
             "effect_ranks": effects[..., None] - 1 == old_ranks[:, None, :ACE, 0],
@@ -72,14 +64,13 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
         }
     eights = EIGHT + has_eight.cumsum(axis=1) - has_eight
     plays = SUITS * np.concatenate([ranks, eights], axis=1)[..., None] + suits[:, None]
-    actions = unchanged(plays.reshape(-1, (EIGHT + SUITS) * SUITS), len(game.moves))
-    return joined(game, columns), actions
+    actions = array_fields.unchanged(plays.reshape(-1, (EIGHT + SUITS) * SUITS), len(game.moves))
+    return array_fields.joined(game, columns), actions
 
 
 def _encode_seats(seen: Array, table: Array, old_suits: Array) -> dict[str, Array]:
-    steps = neighbours(table.players, table.reversed)[..., None]
-    blocks = np.take_along_axis(seat_blocks(seen, LAYOUT_V1), steps, axis=1)
-    seats = seat_fields(blocks, LAYOUT_V1)
+    steps = array_fields.neighbours(table.players, table.reversed)[..., None]
+    seats = array_fields.seat_fields(seen, LAYOUT_V1, steps)
     cards, score = seats.hand_size[..., 0], seats.score[..., 0] + 128 * seats.score[..., 1]
     is_other = (cards > 0) & (SEATS > 0)
     lack = seats.drew_on * np.maximum(4 - seats.since, 0)

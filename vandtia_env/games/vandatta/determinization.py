@@ -10,51 +10,27 @@ In `_v1` it also shows which cards the stock cannot hold, since the last reshuff
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vandtia_env.engine.bits import popcount, read_bits
+from vandtia_env.engine.bits import popcount
 from vandtia_env.engine.contract import NO_FAULT, Fault
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import below, next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
-from vandtia_env.games.shared.dealing import any_to_top, bring_to_top
 from vandtia_env.games.shared.house_rules import rank_in_column
-from vandtia_env.games.shared.observations import marked
-from vandtia_env.games.vandatta.cards import (
-    ACE,
-    CARDS,
-    EIGHT,
-    EIGHTS,
-    ORDINARY,
-    RANK_NAMES,
-    RANKS,
-    SUITS,
-    add,
-    count,
-    of_rank,
-    of_suit,
-    rank_of,
-    remove,
-    suit_of,
-)
-from vandtia_env.games.vandatta.observation import (
-    AT,
-    FIRST_SEAT,
-    OF_SEAT,
-    SCORE_DIGITS,
-    SEAT_WIDTH,
-    has_tail,
-)
-from vandtia_env.games.vandatta.options import PLAIN_OPTIONS_V1, RANK_OPTIONS
-from vandtia_env.games.vandatta.state import (
-    CALLING,
-    MAX_SCORE,
-    MORE,
-    PHASES,
-    PLAYING,
-    from_stock,
-    onto_pile,
-)
+from vandtia_env.games.shared.observations import any_to_top, bring_to_top, marked
 from vandtia_env.support.arrays import Int8s
 
+from . import cards
+from .cards import ACE, CARDS, EIGHT, EIGHTS, ORDINARY, RANKS, SUITS, count, of_rank, rank_of
+from .observation import AT, FIRST_SEAT, OF_SEAT, SCORE_DIGITS, SEAT_WIDTH, has_tail, heap_at
+from .options import PLAIN_OPTIONS_V1, RANK_OPTIONS
+from .state import CALLING, MAX_SCORE, MORE, PHASES, PLAYING, from_stock, onto_pile
+
+FAULTS = (
+    "it has {1} copies of {card}, but the decks hold {2}",
+    "{1} cards are unseen, but {2} are in the stock or hands",
+    "the top card is not in the pile",
+)
+_COPIES, _UNSEEN, _TOP = range(len(FAULTS))
 _PHASE_COUNT = len(PHASES)
 
 # A card's weight in a hand, against any other card's. They are about as measured in games between
@@ -85,14 +61,6 @@ class _Hints(NamedTuple):
     doubted: int
 
 
-FAULTS = (
-    "it has {1} copies of {card}, but the decks hold {2}",
-    "{1} cards are unseen, but {2} are in the stock or hands",
-    "the top card is not in the pile",
-)
-_COPIES, _UNSEEN, _TOP = range(len(FAULTS))
-
-
 def options_of(seen: Mapping[str, Any]) -> dict[str, Any]:
     options = {name: seen[name] for name in ("players", "decks", "deals")} | {
         "lappen": "manual" if seen["manual_lappen"] else "auto",
@@ -100,7 +68,7 @@ def options_of(seen: Mapping[str, Any]) -> dict[str, Any]:
     }
     if "points" in seen:
         options |= {rule: seen[rule] for rule in PLAIN_OPTIONS_V1}
-        options |= {rule: rank_in_column(seen[rule], RANK_NAMES) for rule in RANK_OPTIONS}
+        options |= {rule: rank_in_column(seen[rule], cards.RANK_NAMES) for rule in RANK_OPTIONS}
         options["points"] = "face" if seen["points"] else "standard"
     return options
 
@@ -125,7 +93,7 @@ def find_fault(seen: Int8s, game: Struct) -> Fault:
 def is_possible(game: Struct) -> bool:
     me, top = game.seats[game.turn], rank_of(game.top)
     is_sound = game.deal < game.deals and game.drawn <= game.draws * (game.phase == PLAYING)
-    is_sound &= top == EIGHT or game.suit == suit_of(game.top)
+    is_sound &= top == EIGHT or game.suit == cards.suit_of(game.top)
     for seat in range(game.players):
         player = game.seats[seat]
         is_sound &= 0 < player.hand_size == count(player.hand, -1) and player.score <= MAX_SCORE
@@ -141,11 +109,6 @@ def is_possible(game: Struct) -> bool:
         is_sound &= top == game.draw_two_card and game.owed % 2 == 0 and game.drawn == 0
     is_sound &= game.decks > 1 or game.recycled.twice == 0
     return is_sound and not (game.reversed and game.reverse_card < 0)
-
-
-@inlined
-def _top_card(seen: Int8s) -> int:
-    return SUITS * marked(seen, AT.top_rank, RANKS) + marked(seen, AT.top_suit, SUITS)
 
 
 @inlined
@@ -179,6 +142,11 @@ def determinize(observation: Int8s, rng: Struct, game: Struct, weighted: bool) -
 
 
 @inlined
+def _top_card(seen: Int8s) -> int:
+    return SUITS * marked(seen, AT.top_rank, RANKS) + marked(seen, AT.top_suit, SUITS)
+
+
+@inlined
 def _read_tail(observation: Int8s, game: Struct) -> None:
     game.reversed, game.owed = observation[AT.reversed], observation[AT.owed]
     game.idle = observation[AT.idle]
@@ -190,10 +158,7 @@ def _read_tail(observation: Int8s, game: Struct) -> None:
 
 @inlined
 def _read_heap(observation: Int8s, at: int, heap: Struct) -> None:
-    heap.once, heap.twice = (
-        read_bits(observation, at, CARDS, 0),
-        read_bits(observation, at, CARDS, 1),
-    )
+    heap.once, heap.twice = heap_at(observation, at)
 
 
 @inlined
@@ -211,7 +176,7 @@ def _lay_out_seen_cards(observation: Int8s, game: Struct) -> None:
         game.stock[in_stock] = game.stock[in_stock + 1] = card
         in_pile, in_stock = in_pile + piled - (card == top), in_stock + unseen
     game.pile_size, game.stock_size = in_pile, in_stock
-    remove(game.pile, top)
+    cards.remove(game.pile, top)
     onto_pile(game, top, marked(observation, AT.suit, SUITS))
 
 
@@ -232,7 +197,7 @@ def _deal_any_hand(game: Struct, player: Struct, places: int, rng: Struct) -> No
         ruled_out = _ruled_out(game, player, places - dealt, rng)
         is_met = ruled_out == 0 or _in_stock(game)[0] & ~ruled_out != 0
         any_to_top(game, ~ruled_out if is_met else -1, rng)
-        add(player.hand, from_stock(game))
+        cards.add(player.hand, from_stock(game))
 
 
 @inlined
@@ -270,7 +235,7 @@ def _deal_likely_hand(game: Struct, player: Struct, places: int, rng: Struct) ->
     for _ in range(_REDEALS):
         for age in range(player.hand_size):
             stock[end], stock[newest - age] = stock[newest - age], stock[end]
-            remove(player.hand, stock[end])
+            cards.remove(player.hand, stock[end])
             game.stock_size += 1
             _deal_card(game, player, age, places - player.hand_size + 1, rng)
             stock[end], stock[newest - age] = stock[newest - age], stock[end]
@@ -282,10 +247,10 @@ def _deal_card(game: Struct, player: Struct, age: int, places: int, rng: Struct)
     ruled_out, doubted = _ruled_out(game, player, places, rng), 0
     for suit in range(SUITS):
         if player.drew_on[suit] and age >= player.since[suit]:
-            doubted |= of_suit(suit) & ~EIGHTS
+            doubted |= cards.of_suit(suit) & ~EIGHTS
     hints = _Hints(player, game.seats[game.turn], int(game.players > 2), ruled_out, doubted)
     bring_to_top(game, _weight, hints, rng)
-    add(player.hand, from_stock(game))
+    cards.add(player.hand, from_stock(game))
 
 
 @inlined

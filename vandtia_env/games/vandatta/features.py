@@ -12,8 +12,10 @@ from vandtia_env.engine.jit import index, inlined
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.games.shared.observations import marked, neighbour
-from vandtia_env.games.vandatta import moves
-from vandtia_env.games.vandatta.cards import (
+from vandtia_env.support.arrays import Int8s
+
+from . import moves
+from .cards import (
     ACE,
     ACES,
     CARDS,
@@ -27,25 +29,19 @@ from vandtia_env.games.vandatta.cards import (
     rank_of,
     suit_of,
 )
-from vandtia_env.games.vandatta.observation import (
-    AT,
-    FIRST_SEAT,
-    OF_SEAT,
-    SEAT_WIDTH,
-    steps_in_order,
-)
-from vandtia_env.support.arrays import Int8s
+from .observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, heap_at, steps_in_order
+from .options import RANK_OPTIONS
 
 Heap = tuple[int, int]
 """The sets of cards held once and twice."""
 
 SUITED = SUITS * EIGHT
 WATCHED = 3
-_EFFECTS = 3
+_EFFECTS = len(RANK_OPTIONS)
 _EFFECT_COLUMNS = _EFFECTS * ACE
 
 LAYOUT = Layout(
-    table=[
+    [
         Field("hand", SUITED, 2, "The hand, without eights"),
         Field("unseen", SUITED, 2, "Cards in other hands or the stock, without eights"),
         Field("suit_lengths", SUITS, 127, "Ordinary cards in the hand", steps=1),
@@ -73,7 +69,6 @@ LAYOUT = Layout(
         Field("lappen", WATCHED, 127, ""),
         Field("at_most", WATCHED * SUITS, 127, "0, or after a draw on a suit, 4 less `since`"),
     ],
-    seat=[],
 )
 LAYOUT_V1 = LAYOUT.extended(
     [
@@ -96,23 +91,23 @@ TO = LAYOUT_V1.table
 
 @inlined
 def encode(seen: Int8s, out: Int8s) -> Renaming:
-    hand, unseen = heap_at(seen, AT.hand), unseen_in(seen)
+    hand, unseen = heap_at(seen, AT.hand), _unseen_in(seen)
     top = marked(seen, AT.top_rank, RANKS)
     suits = _suit_order(hand, unseen, marked(seen, AT.suit, SUITS))
-    hand, unseen = with_suits(hand, suits), with_suits(unseen, suits)
+    hand, unseen = _with_suits(hand, suits), _with_suits(unseen, suits)
     ranks = _rank_order(hand, unseen, top)
-    once, twice = with_ranks(hand, ranks)
+    once, twice = _with_ranks(hand, ranks)
     write_bits(out, TO.hand, SUITED, once, twice)
-    once, twice = with_ranks(unseen, ranks)
+    once, twice = _with_ranks(unseen, ranks)
     write_bits(out, TO.unseen, SUITED, once, twice)
 
     for suit in range(SUITS):
-        out[TO.suit_lengths + suit] = count_in(hand, of_suit(suit) & ORDINARY)
-        out[TO.unseen_in_suit + suit] = count_in(unseen, of_suit(suit) & ORDINARY)
+        out[TO.suit_lengths + suit] = _count_in(hand, of_suit(suit) & ORDINARY)
+        out[TO.unseen_in_suit + suit] = _count_in(unseen, of_suit(suit) & ORDINARY)
     in_any_suit = hand[0] | hand[0] >> 1 | hand[0] >> 2 | hand[0] >> 3
     out[TO.ranks] = popcount(in_any_suit & of_suit(0) & ORDINARY)
-    out[TO.aces], out[TO.eights] = count_in(hand, ACES), count_in(hand, EIGHTS)
-    out[TO.unseen_eights] = count_in(unseen, EIGHTS)
+    out[TO.aces], out[TO.eights] = _count_in(hand, ACES), _count_in(hand, EIGHTS)
+    out[TO.unseen_eights] = _count_in(unseen, EIGHTS)
     out[TO.on_ace], out[TO.on_eight] = top == ACE, top == EIGHT
     out[TO.in_more], out[TO.in_lappen] = seen[AT.phase + 1], seen[AT.phase + 2]
     out[TO.drawn], out[TO.players], out[TO.decks] = seen[AT.drawn], seen[AT.players], seen[AT.decks]
@@ -125,6 +120,30 @@ def encode(seen: Int8s, out: Int8s) -> Renaming:
 
 
 @inlined
+def encode_v1(seen: Int8s, out: Int8s) -> Renaming:
+    ranks, suits = renaming = encode(seen, out)
+    hand, unseen = heap_at(seen, AT.hand), _unseen_in(seen)
+    write_bits(out, TO.effect_ranks, _EFFECT_COLUMNS, 0, 0)
+    for effect in range(_EFFECTS):
+        rank = min(seen[AT.skip_card + effect], ACE) - 1
+        cards = of_rank(rank) if rank >= 0 else 0
+        if cards:
+            out[index(TO.effect_ranks + ACE * effect + _renamed(ranks, rank))] = 1
+        out[TO.effects_held + effect] = _count_in(hand, cards)
+        out[TO.effects_unseen + effect] = _count_in(unseen, cards)
+    out[TO.draws], out[TO.draws_left] = seen[AT.draws], max(seen[AT.draws] - seen[AT.drawn], 0)
+    out[TO.free_draw], out[TO.eight_on_eight] = seen[AT.free_draw], seen[AT.eight_on_eight]
+    out[TO.face_points], out[TO.owed], out[TO.idle] = seen[AT.points], seen[AT.owed], seen[AT.idle]
+
+    once, twice = heap_at(seen, AT.recycled)
+    held = (unseen[0] & ~once | unseen[1] & ~twice, unseen[1] & ~once) if once else (0, 0)
+    out[TO.held_eights] = _count_in(held, EIGHTS)
+    once, twice = _with_ranks(_with_suits(held, suits), ranks)
+    write_bits(out, TO.held, SUITED, once, twice)
+    return renaming
+
+
+@inlined
 def output_of(renaming: Renaming, move: int) -> int:
     """An eight's own suit has no effect, so the eights in the hand are numbered from 0."""
     ranks, suits = renaming
@@ -132,28 +151,26 @@ def output_of(renaming: Renaming, move: int) -> int:
         return move
     card, suit = moves.played(move)
     if rank_of(card) != EIGHT:
-        return SUITS * renamed(ranks, rank_of(card)) + renamed(suits, suit)
+        return SUITS * _renamed(ranks, rank_of(card)) + _renamed(suits, suit)
     earlier_eights = popcount(suits >> 4 * SUITS & (1 << suit_of(card)) - 1)
-    return moves.eight_move(earlier_eights, renamed(suits, suit))
+    return moves.eight_move(earlier_eights, _renamed(suits, suit))
 
 
 @inlined
 def _encode_seats(seen: Int8s, out: Int8s, suits: int) -> None:
     least, lowest = 127, 2**21
     for place in range(MAX_PLAYERS):
-        at = index(
-            FIRST_SEAT + SEAT_WIDTH * steps_in_order(seen, neighbour(place, seen[AT.players]))
-        )
+        steps = steps_in_order(seen, neighbour(place, seen[AT.players]))
+        at = index(FIRST_SEAT + SEAT_WIDTH * steps)
         out[TO.hand_sizes + place] = cards = seen[at + OF_SEAT.hand_size]
         if place and cards:
             least, lowest = min(least, cards), min(lowest, _score(seen, at))
         if place < WATCHED:
             out[TO.lappen + place] = seen[at + OF_SEAT.lappen]
             for suit in range(SUITS):
-                lack = seen[at + OF_SEAT.drew_on + suit] * max(
-                    4 - seen[at + OF_SEAT.since + suit], 0
-                )
-                out[index(TO.at_most + SUITS * place + renamed(suits, suit))] = lack
+                drew, since = seen[at + OF_SEAT.drew_on + suit], seen[at + OF_SEAT.since + suit]
+                lack = drew * max(4 - since, 0)
+                out[index(TO.at_most + SUITS * place + _renamed(suits, suit))] = lack
     out[TO.least_hand_size] = least
     out[TO.lead] = min(max(64 + lowest - _score(seen, FIRST_SEAT), 0), 127)
 
@@ -164,12 +181,7 @@ def _score(seen: Int8s, at: int) -> int:
 
 
 @inlined
-def heap_at(seen: Int8s, at: int) -> Heap:
-    return read_bits(seen, at, CARDS, 0), read_bits(seen, at, CARDS, 1)
-
-
-@inlined
-def unseen_in(seen: Int8s) -> Heap:
+def _unseen_in(seen: Int8s) -> Heap:
     hand, pile, gone = heap_at(seen, AT.hand), heap_at(seen, AT.pile), heap_at(seen, AT.gone)
     once = hand[0] | pile[0] | gone[0]
     twice = hand[1] | pile[1] | gone[1] | hand[0] & pile[0] | gone[0] & (hand[0] | pile[0])
@@ -178,12 +190,12 @@ def unseen_in(seen: Int8s) -> Heap:
 
 
 @inlined
-def count_in(heap: Heap, cards: int) -> int:
+def _count_in(heap: Heap, cards: int) -> int:
     return popcount(heap[0] & cards) + popcount(heap[1] & cards)
 
 
 @inlined
-def renamed(order: int, number: int) -> int:
+def _renamed(order: int, number: int) -> int:
     return order >> 4 * number & 15
 
 
@@ -193,10 +205,9 @@ def _suit_order(hand: Heap, unseen: Heap, to_follow: int) -> int:
 
     def key(suit: int) -> int:
         cards = of_suit(suit)
-        length = 32 * (suit == to_follow) + count_in(hand, cards & ORDINARY)
-        return (
-            (4 * length + count_in(hand, cards & ACES)) * 32 - count_in(unseen, cards)
-        ) * 16 - suit
+        length = 32 * (suit == to_follow) + _count_in(hand, cards & ORDINARY)
+        strength = 4 * length + _count_in(hand, cards & ACES)
+        return (strength * 32 - _count_in(unseen, cards)) * 16 - suit
 
     return _order((key(0), key(1), key(2), key(3)))
 
@@ -207,8 +218,8 @@ def _rank_order(hand: Heap, unseen: Heap, top: int) -> int:
 
     def key(rank: int) -> int:
         suits = hand[0] >> SUITS * rank & 15
-        size = 32 * (rank == top) + 16 * (suits & 1) + count_in(hand, of_rank(rank))
-        return ((16 * size - suits) * 16 - count_in(unseen, of_rank(rank))) * 16 - rank
+        size = 32 * (rank == top) + 16 * (suits & 1) + _count_in(hand, of_rank(rank))
+        return ((16 * size - suits) * 16 - _count_in(unseen, of_rank(rank))) * 16 - rank
 
     low = key(0), key(1), key(2), key(3), key(4), key(5)
     return _order(low + (key(6), key(7), key(8), key(9), key(10))) | ACE << 4 * ACE  # noqa: RUF005
@@ -226,42 +237,18 @@ def _order(keys: tuple[int, ...]) -> int:
 
 
 @inlined
-def with_suits(heap: Heap, suits: int) -> Heap:
+def _with_suits(heap: Heap, suits: int) -> Heap:
     once = twice = 0
     for suit in range(SUITS):
-        once |= (heap[0] >> suit & of_suit(0)) << renamed(suits, suit)
-        twice |= (heap[1] >> suit & of_suit(0)) << renamed(suits, suit)
+        once |= (heap[0] >> suit & of_suit(0)) << _renamed(suits, suit)
+        twice |= (heap[1] >> suit & of_suit(0)) << _renamed(suits, suit)
     return once, twice
 
 
 @inlined
-def with_ranks(heap: Heap, ranks: int) -> Heap:
+def _with_ranks(heap: Heap, ranks: int) -> Heap:
     once = twice = 0
     for rank in range(EIGHT):
-        once |= (heap[0] >> SUITS * rank & 15) << SUITS * renamed(ranks, rank)
-        twice |= (heap[1] >> SUITS * rank & 15) << SUITS * renamed(ranks, rank)
+        once |= (heap[0] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
+        twice |= (heap[1] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
     return once, twice
-
-
-@inlined
-def encode_v1(seen: Int8s, out: Int8s) -> Renaming:
-    ranks, suits = renaming = encode(seen, out)
-    hand, unseen = heap_at(seen, AT.hand), unseen_in(seen)
-    write_bits(out, TO.effect_ranks, _EFFECT_COLUMNS, 0, 0)
-    for effect in range(_EFFECTS):
-        rank = min(seen[AT.skip_card + effect], ACE) - 1
-        cards = of_rank(rank) if rank >= 0 else 0
-        if cards:
-            out[index(TO.effect_ranks + ACE * effect + renamed(ranks, rank))] = 1
-        out[TO.effects_held + effect] = count_in(hand, cards)
-        out[TO.effects_unseen + effect] = count_in(unseen, cards)
-    out[TO.draws], out[TO.draws_left] = seen[AT.draws], max(seen[AT.draws] - seen[AT.drawn], 0)
-    out[TO.free_draw], out[TO.eight_on_eight] = seen[AT.free_draw], seen[AT.eight_on_eight]
-    out[TO.face_points], out[TO.owed], out[TO.idle] = seen[AT.points], seen[AT.owed], seen[AT.idle]
-
-    once, twice = heap_at(seen, AT.recycled)
-    held = (unseen[0] & ~once | unseen[1] & ~twice, unseen[1] & ~once) if once else (0, 0)
-    out[TO.held_eights] = count_in(held, EIGHTS)
-    once, twice = with_ranks(with_suits(held, suits), ranks)
-    write_bits(out, TO.held, SUITED, once, twice)
-    return renaming

@@ -12,9 +12,10 @@ from vandtia_env.engine.contract import Move
 from vandtia_env.engine.events import EventKind, event_codes
 from vandtia_env.engine.jit import inlined
 from vandtia_env.engine.state import MoveSet
-from vandtia_env.games.vandatta.cards import EIGHT, EIGHTS, NAMES, SUIT_NAMES, SUITS, suit_of
-from vandtia_env.games.vandatta.options import VandattaOptions
 from vandtia_env.support.arrays import Flags
+
+from .cards import EIGHT, EIGHTS, NAMES, SUIT_NAMES, SUITS, suit_of
+from .options import VandattaOptions
 
 FIRST_EIGHT = SUITS * EIGHT
 MOVES = {
@@ -27,6 +28,20 @@ MOVES = {
     **{verb: Move(verb) for verb in ("draw", "pass", "done", "lappen")},
 }
 DRAW, PASS, DONE, LAPPEN = range(len(MOVES) - 4, len(MOVES))
+
+EVENTS = (
+    EventKind("draw", "count", "The seat draws a card, which only it sees"),
+    EventKind("reshuffle", "count", "The pile becomes a new stock, for the seat to draw from"),
+    EventKind("lappen", "", "The seat says lappen"),
+    EventKind("skip", "", "The seat loses its turn"),
+    EventKind("reverse", "", "The seat's play turns the order round"),
+    EventKind("out", "", "The seat has played its last card, which ends the deal"),
+    EventKind("score", "points", "The seat's hand is counted; only it is given the cards"),
+    EventKind("deal", "deal", "A later deal begins, which the seat starts; counted from 0"),
+    EventKind("dealt", "", "A card of the seat's new hand. The others get no such event."),
+    EventKind("show", "", "The card that starts a later deal's pile"),
+)
+DREW, RESHUFFLE, CALL, SKIP, REVERSE, OUT, SCORE, DEAL, DEALT, SHOW = event_codes(EVENTS)
 
 
 def usable_moves(options: VandattaOptions) -> Flags:
@@ -52,18 +67,3 @@ def allow_plays(legal: MoveSet, cards: int) -> None:
     for suit in range(SUITS):
         plays |= (cards >> FIRST_EIGHT + suit & 1) * 0b1111 << eight_move(suit, 0)
     legal[0] |= plays
-
-
-EVENTS = (
-    EventKind("draw", "count", "The seat draws a card, which only it sees"),
-    EventKind("reshuffle", "count", "The pile becomes a new stock, for the seat to draw from"),
-    EventKind("lappen", "", "The seat says lappen"),
-    EventKind("skip", "", "The seat loses its turn"),
-    EventKind("reverse", "", "The seat's play turns the order round"),
-    EventKind("out", "", "The seat has played its last card, which ends the deal"),
-    EventKind("score", "points", "The seat's hand is counted; only it is given the cards"),
-    EventKind("deal", "deal", "A later deal begins, which the seat starts; counted from 0"),
-    EventKind("dealt", "", "A card of the seat's new hand. The others get no such event."),
-    EventKind("show", "", "The card that starts a later deal's pile"),
-)
-DREW, RESHUFFLE, CALL, SKIP, REVERSE, OUT, SCORE, DEAL, DEALT, SHOW = event_codes(EVENTS)

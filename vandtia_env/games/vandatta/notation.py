@@ -1,4 +1,4 @@
-"""Vändåtta positions as plain data: reading, checking, writing, and hiding unseen cards."""
+"""Vändåtta positions as plain data: reading, checking and writing them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,20 +12,18 @@ from vandtia_env.engine.positions import (
     Position,
     Versioned,
     check_cards,
-    check_table,
     demand,
     join,
-    masked,
     rank_of,
     read_suit,
 )
-from vandtia_env.engine.state import FINISHED
 from vandtia_env.errors import PositionError
-from vandtia_env.games.shared.house_rules import MAX_IDLE
-from vandtia_env.games.vandatta.cards import MAX_CARDS, NAMES, SUIT_NAMES, cards_in, fill
-from vandtia_env.games.vandatta.options import VandattaOptions, VandattaOptionsV1
-from vandtia_env.games.vandatta.state import MAX_SCORE, PHASES, PLAYING
+from vandtia_env.games.shared import notation as shared
 from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
+
+from .cards import EIGHTS, MAX_CARDS, NAMES, ORDINARY, SUIT_NAMES, cards_in, fill
+from .options import VandattaOptions, VandattaOptionsV1
+from .state import MAX_SCORE, PHASES
 
 
 def _spell_suit(suit: object) -> object:
@@ -33,6 +31,7 @@ def _spell_suit(suit: object) -> object:
 
 
 Suit = Literal["C", "D", "H", "S"]
+hide = shared.hide
 
 
 class Seat(Schema):
@@ -63,20 +62,80 @@ class Written(Versioned):
         return self.pile + self.stock + [card for seat in self.seats for card in seat.hand]
 
 
+class SeatV1(Seat):
+    grown: Whole = Field(default=0, ge=0)
+
+
+class WrittenV1(Written):
+    seats: Few[Sequence[SeatV1]]
+    reversed: bool = False
+    owed: Whole = Field(default=0, ge=0, le=MAX_CARDS)
+    idle: Whole = Field(default=0, ge=0)
+    recycled: Cards = []
+    """What players remember, like `drew_on`. No rule reads it, and the stock need not agree."""
+
+
 def read(position: object, options: VandattaOptions, game: Struct) -> None:
     """Check a position, and put it in `game`, a blank state."""
-    lay_out(Written.parse(position, PositionError, "position"), options, game)
+    _lay_out(Written.parse(position, PositionError, "position"), options, game)
 
 
-def lay_out(given: Written, options: VandattaOptions, game: Struct) -> None:
+def read_v1(position: object, options: VandattaOptionsV1, game: Struct) -> None:
+    given = WrittenV1.parse(position, PositionError, "position")
+    _lay_out(given, options, game)
+    check_cards(given.recycled, NAMES * options.deck_count)
+    shared.read_order(given, options, game)
+    if given.owed:
+        demand(options.draw_two_card, "owed needs the rule draw_two_card")
+        is_on_top = rank_of(given.pile[-1]) == options.draw_two_card
+        demand(is_on_top, f"cards are owed, but the top card is no {options.draw_two_card}")
+        demand(given.owed % 2 == 0, f"owed is {given.owed}, but cards are owed in twos")
+        demand(not given.drawn, "drawn must be 0 while cards are owed")
+    game.owed = given.owed
+    fill(game.recycled, given.recycled)
+    for player, seat in zip(game.seats, given.seats, strict=False):
+        player.fewest = max(len(seat.hand) - seat.grown, 0)
+
+
+def write(game: Struct) -> Position:
+    named = {"suit": SUIT_NAMES[game.suit]} if EIGHTS >> int(game.top) & 1 else {}
+    return shared.write_middle(game, NAMES, PHASES, **named) | {
+        "gone": join(cards_in(game.gone), NAMES),
+        "drawn": int(game.drawn),
+        "deal": int(game.deal),
+        "seats": [
+            {
+                "hand": join(cards_in(player.hand), NAMES),
+                "score": int(player.score),
+                "lappen": bool(player.lappen),
+                "drew_on": {
+                    name: int(player.since[suit])
+                    for suit, name in enumerate(SUIT_NAMES)
+                    if player.drew_on[suit]
+                },
+            }
+            for player in game.seats[: game.players]
+        ],
+    }
+
+
+def write_v1(game: Struct) -> Position:
+    return shared.extended(
+        write(game),
+        ({"grown": int(player.hand_size - player.fewest)} for player in game.seats),
+        reversed=bool(game.reversed),
+        owed=int(game.owed),
+        idle=int(game.idle),
+        recycled=join(cards_in(game.recycled), NAMES),
+    )
+
+
+def _lay_out(given: Written, options: VandattaOptions, game: Struct) -> None:
     _check(given, options)
-
-    pile, stock = _numbers(given.pile), _numbers(given.stock)
-    game.turn, game.drawn, game.deal = given.turn, given.drawn, given.deal
-    fill(game.pile, given.pile)
-    game.pile_order[: len(pile)], game.pile_size, game.top = pile, len(pile), pile[-1]
+    shared.lay_out_middle(given, game, NAMES, PHASES)
+    game.drawn, game.deal, game.top = given.drawn, given.deal, NAMES.index(given.pile[-1])
     game.suit = SUIT_NAMES.index(given.suit or given.pile[-1][-1])
-    game.stock[: len(stock)], game.stock_size = stock[::-1], len(stock)
+    fill(game.pile, given.pile)
     fill(game.gone, list((Counter(NAMES * options.deck_count) - Counter(given.cards)).elements()))
     for player, seat in zip(game.seats, given.seats, strict=False):
         fill(player.hand, seat.hand)
@@ -87,24 +146,15 @@ def lay_out(given: Written, options: VandattaOptions, game: Struct) -> None:
             player.since[SUIT_NAMES.index(suit)] = min(since, len(seat.hand))
     if given.phase == "over":
         scores = [seat.score for seat in given.seats]
-        game.phase, game.status, game.due = PLAYING, FINISHED, True
         game.winners = sum(1 << seat for seat, score in enumerate(scores) if score == min(scores))
-    else:
-        game.phase = PHASES.index(given.phase)
-
-
-def _numbers(cards: list[str]) -> list[int]:
-    return [NAMES.index(card) for card in cards]
 
 
 def _is_ordinary(card: str) -> bool:
-    return rank_of(card) not in ("A", "8")
+    return bool(ORDINARY >> NAMES.index(card) & 1)
 
 
 def _check(given: Written, options: VandattaOptions) -> None:
-    check_table(options, len(given.seats), given.turn)
-    for cards in (given.cards, given.gone):
-        check_cards(cards, NAMES * options.deck_count)
+    shared.check_seats_and_cards(given, options, NAMES * options.deck_count)
     demand(given.pile, "the pile is empty")
     if rank_of(given.pile[-1]) == "8":
         demand(given.suit, "the top card is an 8, but no suit is named")
@@ -116,7 +166,6 @@ def _check(given: Written, options: VandattaOptions) -> None:
     for number, seat in enumerate(given.seats):
         name = f"seat {number}"
         demand(seat.hand or given.phase == "over", f"{name} is empty, but the game is not over")
-        demand(Counter(seat.known) <= Counter(seat.hand), f"{name} has known cards not in its hand")
         demand(len(seat.hand) <= 1 or not seat.lappen, f"{name} said lappen, but has more cards")
         demand(min(seat.drew_on.values(), default=0) >= 0, f"{name} has a drew_on below 0")
     _check_phase(given, options)
@@ -141,85 +190,3 @@ def _check_phase(given: Written, options: VandattaOptions) -> None:
             sum(not seat.hand for seat in given.seats) == 1 and given.deal == options.deals - 1,
             "phase over needs the last deal, and exactly one empty hand",
         )
-
-
-def write(game: Struct) -> Position:
-    on_eight = rank_of(NAMES[game.top]) == "8"
-    return {
-        "phase": "over" if game.status == FINISHED else PHASES[game.phase],
-        "turn": int(game.turn),
-        "pile": join(game.pile_order[: game.pile_size], NAMES),
-        **({"suit": SUIT_NAMES[game.suit]} if on_eight else {}),
-        "stock": join(game.stock[: game.stock_size][::-1], NAMES),
-        "gone": join(cards_in(game.gone), NAMES),
-        "drawn": int(game.drawn),
-        "deal": int(game.deal),
-        "seats": [
-            {
-                "hand": join(cards_in(player.hand), NAMES),
-                "score": int(player.score),
-                "lappen": bool(player.lappen),
-                "drew_on": {
-                    name: int(player.since[suit])
-                    for suit, name in enumerate(SUIT_NAMES)
-                    if player.drew_on[suit]
-                },
-            }
-            for player in game.seats[: game.players]
-        ],
-    }
-
-
-def hide(position: Position, observer: int) -> Position:
-    """The position with a question mark for every card that `observer` has not seen."""
-    seats = [
-        seat if number == observer else seat | {"hand": masked(seat["hand"])}
-        for number, seat in enumerate(position["seats"])
-    ]
-    return position | {"stock": masked(position["stock"]), "seats": seats}
-
-
-class SeatV1(Seat):
-    grown: Whole = Field(default=0, ge=0)
-
-
-class WrittenV1(Written):
-    seats: Few[Sequence[SeatV1]]
-    reversed: bool = False
-    owed: Whole = Field(default=0, ge=0, le=MAX_CARDS)
-    idle: Whole = Field(default=0, ge=0)
-    recycled: Cards = []
-    """What players remember, like `drew_on`. No rule reads it, and the stock need not agree."""
-
-
-def read_v1(position: object, options: VandattaOptionsV1, game: Struct) -> None:
-    given = WrittenV1.parse(position, PositionError, "position")
-    lay_out(given, options, game)
-    check_cards(given.recycled, NAMES * options.deck_count)
-    if given.reversed:
-        demand(options.reverse_card, "reversed needs the rule reverse_card")
-    if given.owed:
-        demand(options.draw_two_card, "owed needs the rule draw_two_card")
-        is_on_top = rank_of(given.pile[-1]) == options.draw_two_card
-        demand(is_on_top, f"cards are owed, but the top card is no {options.draw_two_card}")
-        demand(given.owed % 2 == 0, f"owed is {given.owed}, but cards are owed in twos")
-        demand(not given.drawn, "drawn must be 0 while cards are owed")
-    game.reversed, game.owed, game.idle = given.reversed, given.owed, min(given.idle, MAX_IDLE)
-    fill(game.recycled, given.recycled)
-    for player, seat in zip(game.seats, given.seats, strict=False):
-        player.fewest = max(len(seat.hand) - seat.grown, 0)
-
-
-def write_v1(game: Struct) -> Position:
-    position = write(game)
-    seats = [
-        seat | {"grown": int(player.hand_size - player.fewest)}
-        for seat, player in zip(position.pop("seats"), game.seats, strict=False)
-    ]
-    return position | {
-        "reversed": bool(game.reversed),
-        "owed": int(game.owed),
-        "idle": int(game.idle),
-        "recycled": join(cards_in(game.recycled), NAMES),
-        "seats": seats,
-    }

@@ -1,22 +1,16 @@
 """What a seat knows in Vändåtta. Cards, ranks and suits come in the order of `cards.py`."""
 
-from vandtia_env.engine.bits import write_bits, write_bytes
+from vandtia_env.engine.bits import read_bits, write_bits, write_bytes
 from vandtia_env.engine.jit import Struct, index, inlined, offset
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
 from vandtia_env.games.shared.house_rules import MAX_IDLE
 from vandtia_env.games.shared.observations import write_stock
-from vandtia_env.games.vandatta.cards import ACE, CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
-from vandtia_env.games.vandatta.options import (
-    DRAWS,
-    HAND_SIZE,
-    MAX_DEALS,
-    MAX_DRAWS,
-    MAX_HAND_SIZE,
-    RANK_OPTIONS,
-)
-from vandtia_env.games.vandatta.state import PHASES
 from vandtia_env.support.arrays import Int8s
+
+from .cards import ACE, CARDS, MAX_CARDS, RANKS, SUITS, rank_of, suit_of
+from .options import DRAWS, HAND_SIZE, MAX_DEALS, MAX_DRAWS, MAX_HAND_SIZE, RANK_OPTIONS
+from .state import PHASES
 
 SCORE_DIGITS = 3
 
@@ -52,7 +46,7 @@ LAYOUT = Layout(
     ],
 )
 LAYOUT_V1 = LAYOUT.extended(
-    [
+    [  # A rank here is its index plus 1.
         Field("hand_size", 1, MAX_HAND_SIZE, "The cards dealt to each player", default=HAND_SIZE),
         Field("draws", 1, MAX_DRAWS, "The draws before a `pass`", default=DRAWS),
         Field("free_draw", 1, 1, "1 if this house rule is on", default=1),
@@ -67,12 +61,20 @@ LAYOUT_V1 = LAYOUT.extended(
     ],
     highs={"drawn": MAX_DRAWS},
 )
-"""A rank in its tail is the index plus 1."""
+HIDDEN = Layout(
+    table=[
+        Field("players", 1, MAX_PLAYERS, "The number of players"),
+        Field("stock", MAX_CARDS, CARDS, "Each card's index plus 1, the next first, and then 0"),
+    ],
+    seat=[Field("hand", CARDS, 2, "The hand; all 0 for the observer, who sees its own")],
+)
+"""What a seat cannot see, for a critic or as a target."""
 
 AT, OF_SEAT = LAYOUT_V1.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
 _SIZE, _SIZE_V1, _PHASE_COUNT = LAYOUT.size, LAYOUT_V1.size, len(PHASES)
 _TOP_WIDTH = RANKS + 2 * SUITS
+_IN_HIDDEN, _FIRST_HIDDEN = HIDDEN.table, HIDDEN.first_seat
 
 
 @inlined
@@ -101,22 +103,9 @@ def observe(game: Struct, observer: int, out: Int8s) -> None:
         write_bits(out, at, SEAT_WIDTH, 0, 0)
     seat = offset(observer)
     for steps in range(players):
-        _write_seat(
-            game.seats[seat], goes_on & (seat == turn), out, FIRST_SEAT + SEAT_WIDTH * steps
-        )
+        player = game.seats[seat]
+        _write_seat(player, goes_on & (seat == turn), out, FIRST_SEAT + SEAT_WIDTH * steps)
         seat = offset(0 if seat + 1 == players else seat + 1)
-
-
-@inlined
-def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
-    write_bytes(out, at + OF_SEAT.drew_on, SUITS, player.drew_on)
-    write_bytes(out, at + OF_SEAT.since, SUITS, player.since)
-    out[offset(at + OF_SEAT.hand_size)] = player.hand_size
-    out[offset(at + OF_SEAT.lappen)] = player.lappen
-    out[offset(at + OF_SEAT.on_turn)] = on_turn
-    score = player.score
-    for digit in range(SCORE_DIGITS):
-        out[offset(at + OF_SEAT.score + digit)] = score >> 7 * digit & 127
 
 
 @inlined
@@ -141,30 +130,6 @@ def observe_v1(game: Struct, observer: int, out: Int8s) -> None:
 
 
 @inlined
-def has_tail(seen: Int8s) -> bool:
-    return len(seen) >= _SIZE_V1
-
-
-@inlined
-def steps_in_order(seen: Int8s, turns: int) -> int:
-    """How far on the seat is that plays `turns` turns after the observer, in either version."""
-    players = min(seen[AT.players], MAX_PLAYERS)
-    is_reversed = has_tail(seen) and seen[AT.reversed] != 0
-    return players - turns if is_reversed and 0 < turns < players else turns
-
-
-HIDDEN = Layout(
-    table=[
-        Field("players", 1, MAX_PLAYERS, "The number of players"),
-        Field("stock", MAX_CARDS, CARDS, "Each card's index plus 1, the next first, and then 0"),
-    ],
-    seat=[Field("hand", CARDS, 2, "The hand; all 0 for the observer, who sees its own")],
-)
-"""What a seat cannot see, for a critic or as a target."""
-_IN_HIDDEN, _FIRST_HIDDEN = HIDDEN.table, HIDDEN.first_seat
-
-
-@inlined
 def observe_hidden(game: Struct, observer: int, out: Int8s) -> None:
     out[_IN_HIDDEN.players] = game.players
     write_stock(game, out, _IN_HIDDEN.stock, MAX_CARDS)
@@ -173,3 +138,37 @@ def observe_hidden(game: Struct, observer: int, out: Int8s) -> None:
     for steps in range(1, game.players):
         hand = game.seats[seat_after(game, observer, steps)].hand
         write_bits(out, _FIRST_HIDDEN + CARDS * steps, CARDS, hand.once, hand.twice)
+
+
+@inlined
+def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
+    write_bytes(out, at + OF_SEAT.drew_on, SUITS, player.drew_on)
+    write_bytes(out, at + OF_SEAT.since, SUITS, player.since)
+    out[offset(at + OF_SEAT.hand_size)] = player.hand_size
+    out[offset(at + OF_SEAT.lappen)] = player.lappen
+    out[offset(at + OF_SEAT.on_turn)] = on_turn
+    score = player.score
+    for digit in range(SCORE_DIGITS):
+        out[offset(at + OF_SEAT.score + digit)] = score >> 7 * digit & 127
+
+
+# Reading an observation, of either version
+
+
+@inlined
+def heap_at(seen: Int8s, at: int) -> tuple[int, int]:
+    """The cards that a field shows once and twice."""
+    return read_bits(seen, at, CARDS, 0), read_bits(seen, at, CARDS, 1)
+
+
+@inlined
+def has_tail(seen: Int8s) -> bool:
+    return len(seen) >= _SIZE_V1
+
+
+@inlined
+def steps_in_order(seen: Int8s, turns: int) -> int:
+    """How far on the seat is that plays `turns` turns after the observer."""
+    players = min(seen[AT.players], MAX_PLAYERS)
+    is_reversed = has_tail(seen) and seen[AT.reversed] != 0
+    return players - turns if is_reversed and 0 < turns < players else turns

@@ -7,8 +7,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from vandtia_env.engine.options import Aim, Options
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.games.shared.house_rules import rank_number, require_distinct, spell_rank
-from vandtia_env.games.vandatta.cards import POINTS, RANK_NAMES, SUITS
 from vandtia_env.support.schema import AnyCase, Whole
+
+from .cards import POINTS, RANK_NAMES, SUITS
 
 MAX_DEALS, MAX_HAND_SIZE, MAX_DRAWS = 100, 8, 5
 HAND_SIZE, DRAWS = 7, 3

@@ -5,39 +5,11 @@ from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import next_shuffles, shuffle
 from vandtia_env.engine.state import FINISHED, MoveSet, Rewards, allow, finish, pay_winners
 from vandtia_env.games.shared.house_rules import count_idle, seat_in_order
-from vandtia_env.games.vandatta import moves
-from vandtia_env.games.vandatta.cards import (
-    ACE,
-    CARDS,
-    EIGHT,
-    EIGHTS,
-    MAX_CARDS,
-    ORDINARY,
-    POINTS,
-    RANKS,
-    SUITS,
-    add,
-    count,
-    empty,
-    of_rank,
-    of_suit,
-    rank_of,
-    suit_of,
-)
-from vandtia_env.games.vandatta.options import POINTS_A_REWARD
-from vandtia_env.games.vandatta.state import (
-    CALLING,
-    MORE,
-    PLAYING,
-    can_draw,
-    draw,
-    from_hand,
-    from_stock,
-    log_hand,
-    note_lack,
-    onto_pile,
-    start_pile,
-)
+
+from . import cards, moves, state
+from .cards import ACE, EIGHT, EIGHTS, ORDINARY, SUITS, count, of_rank, of_suit, rank_of, suit_of
+from .options import POINTS_A_REWARD
+from .state import CALLING, MORE, PLAYING
 
 COST_OF_SILENCE = 3
 
@@ -52,23 +24,23 @@ def deal(game: Struct) -> None:
 
 @inlined
 def _deal_cards(game: Struct, log: Log) -> None:
-    game.stock_size = CARDS * game.decks
+    game.stock_size = cards.CARDS * game.decks
     for index in range(game.stock_size):
-        game.stock[index] = index % CARDS
+        game.stock[index] = index % cards.CARDS
     next_shuffles(game)
     shuffle(game, game.stock, game.stock_size)
-    empty(game.gone)
-    empty(game.recycled)
+    cards.empty(game.gone)
+    cards.empty(game.recycled)
     game.reversed, game.owed, game.idle = False, 0, 0
     _start_turn(game, game.deal % game.players)
     emit(log, moves.DEAL, game.turn, game.deal)
 
     for seat in range(game.players):
         player = game.seats[seat]
-        empty(player.hand)
+        cards.empty(player.hand)
         for _ in range(game.hand_size):
-            card = from_stock(game)
-            add(player.hand, card)
+            card = state.from_stock(game)
+            cards.add(player.hand, card)
             emit(log, moves.DEALT, seat, 0, card, PRIVATE)
         player.hand_size = player.fewest = game.hand_size
         player.lappen = False
@@ -77,8 +49,8 @@ def _deal_cards(game: Struct, log: Log) -> None:
 
     while rank_of(game.stock[game.stock_size - 1]) == EIGHT:
         shuffle(game, game.stock, game.stock_size)
-    first = from_stock(game)
-    start_pile(game, first, suit_of(first))
+    first = state.from_stock(game)
+    state.start_pile(game, first, suit_of(first))
     emit(log, moves.SHOW, game.turn, 0, first)
     if rank_of(first) == ACE:
         _each_draws(game, 0, log)
@@ -111,8 +83,8 @@ def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
         allow(legal, moves.DRAW, may_wait)
     else:
         has_drawn_all = game.drawn == game.draws
-        is_stuck = (not can_draw(game)) & (playable == 0)
-        allow(legal, moves.DRAW, may_wait & (not has_drawn_all) & can_draw(game))
+        is_stuck = (not state.can_draw(game)) & (playable == 0)
+        allow(legal, moves.DRAW, may_wait & (not has_drawn_all) & state.can_draw(game))
         allow(legal, moves.PASS, (may_wait & has_drawn_all) | is_stuck)
 
 
@@ -133,14 +105,14 @@ def _fitting(game: Struct) -> int:
 def play(game: Struct, move: int, log: Log) -> None:
     player = game.seats[game.turn]
     if move == moves.DRAW and not game.owed:
-        note_lack(player, game.suit)
-        draw(game, game.turn, log)
+        state.note_lack(player, game.suit)
+        state.draw(game, game.turn, log)
         game.drawn += 1
     elif move < moves.DRAW:
         _play_card(game, player, move, log)
     elif game.phase == PLAYING:  # A pass, or the draw of what is owed.
         if move == moves.PASS:
-            note_lack(player, game.suit)
+            state.note_lack(player, game.suit)
         _draw_several(game, game.owed, log)
         game.owed = 0
         _pass_turn(game)
@@ -158,11 +130,11 @@ def play(game: Struct, move: int, log: Log) -> None:
 @inlined
 def _play_card(game: Struct, player: Struct, move: int, log: Log) -> None:
     card, suit = moves.played(move)
-    from_hand(game, player, card)
-    onto_pile(game, card, suit)
+    state.from_hand(game, player, card)
+    state.onto_pile(game, card, suit)
     game.drawn = 0
     if rank_of(card) == game.draw_two_card:
-        game.owed = min(game.owed + 2, MAX_CARDS)
+        game.owed = min(game.owed + 2, cards.MAX_CARDS)
     if player.hand_size == 0:
         _end_deal(game, log)
     elif rank_of(card) == ACE:
@@ -191,16 +163,16 @@ def _say_lappen(game: Struct, player: Struct, log: Log) -> None:
 
 
 @inlined
-def _draw_several(game: Struct, cards: int, log: Log) -> None:
-    for _ in range(cards):
-        draw(game, game.turn, log)
+def _draw_several(game: Struct, number: int, log: Log) -> None:
+    for _ in range(number):
+        state.draw(game, game.turn, log)
 
 
 @inlined
 def _each_draws(game: Struct, first: int, log: Log) -> None:
     """A card for each seat in playing order, from `first` places after the one on turn."""
     for steps in range(first, game.players):
-        draw(game, seat_in_order(game, game.turn, steps), log)
+        state.draw(game, seat_in_order(game, game.turn, steps), log)
 
 
 @inlined
@@ -235,13 +207,14 @@ def _end_deal(game: Struct, log: Log) -> None:
     emit(log, moves.OUT, game.turn)
     for seat in range(game.players):
         player, penalty = game.seats[seat], 0
-        for rank in range(RANKS):
-            penalty += POINTS[int(game.face_points), rank] * count(player.hand, of_rank(rank))
+        for rank in range(cards.RANKS):
+            points = cards.POINTS[int(game.face_points), rank]
+            penalty += points * count(player.hand, of_rank(rank))
         game.penalties[seat] = penalty
         player.score += penalty
         if player.hand_size:
             emit(log, moves.SCORE, seat, penalty, audience=CARDS_PRIVATE)
-            log_hand(log, player)
+            state.log_hand(log, player)
     game.due = True
     if game.deal + 1 < game.deals:
         game.deal += 1

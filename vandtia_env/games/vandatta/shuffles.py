@@ -7,7 +7,8 @@ from typing import Any
 from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, Event
 from vandtia_env.engine.positions import Position, Shuffle, rank_of
 from vandtia_env.errors import RecordError
-from vandtia_env.games.vandatta.options import VandattaOptions
+
+from .options import VandattaOptions
 
 _IMPOSSIBLE = "no shuffle can leave the cards as this one has them"
 
@@ -28,20 +29,21 @@ def state(after: Position) -> dict[str, Any]:
 def restate(
     shuffle: Shuffle, events: Sequence[Event], after: Position, options: VandattaOptions
 ) -> tuple[list[Event], Position]:
-    hand_size = options.settings()["hand_size"]
+    """The engine has shuffled in its own way, so `after` has the right cards in other places."""
     hands = [seat["hand"].split() for seat in after["seats"]]
     if len(shuffle.hands) != len(hands):
         raise RecordError(f"the shuffle has {len(shuffle.hands)} hands for {len(hands)} seats")
     in_play = _all_of(after["pile"].split(), after["stock"].split(), *hands)
     if in_play != _all_of(shuffle.pile, shuffle.stock, *shuffle.hands):
         raise RecordError("the shuffle does not hold exactly the cards that are in play")
+    seats = [s | {"hand": hand} for s, hand in zip(after["seats"], shuffle.hands, strict=True)]
     if events[0].kind == "deal":
+        hand_size = options.settings()["hand_size"]
         stated = _new_deal(shuffle, events[0], hand_size)
+        if "grown" in seats[0]:  # By a starting ace, which only one of the two deals may have had.
+            seats = [seat | {"grown": len(seat["hand"]) - hand_size} for seat in seats]
     else:
         stated = _draws(shuffle, events, after["pile"].split(), hands)
-    seats = [s | {"hand": hand} for s, hand in zip(after["seats"], shuffle.hands, strict=True)]
-    for seat in seats if events[0].kind == "deal" and "grown" in seats[0] else ():
-        seat["grown"] = len(seat["hand"]) - hand_size
     return list(stated), after | {"pile": shuffle.pile, "stock": shuffle.stock, "seats": seats}
 
 
@@ -50,7 +52,10 @@ def _all_of(*zones: list[str]) -> Counter[str]:
 
 
 def _new_deal(shuffle: Shuffle, deal: Event, hand_size: int) -> Iterator[Event]:
-    """A record does not say which card a starting ace brought, so it is each hand's last."""
+    """The events of `rules.deal`, which cannot be run backwards from the cards that it has dealt.
+
+    A record does not say which card a starting ace brought, so it is each hand's last.
+    """
     hands, is_ace = shuffle.hands, list(map(rank_of, shuffle.pile)) == ["A"]
     if len(shuffle.pile) != 1 or {len(hand) for hand in hands} != {hand_size + is_ace}:
         raise RecordError(_IMPOSSIBLE)

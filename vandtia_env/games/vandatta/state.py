@@ -6,18 +6,10 @@ from vandtia_env.engine.events import CARDS_PRIVATE, Log, add_card, emit
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import shuffle
 from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
-from vandtia_env.games.vandatta import moves
-from vandtia_env.games.vandatta.cards import (
-    CARDS,
-    HEAP,
-    MAX_CARDS,
-    SUITS,
-    add,
-    empty,
-    remove,
-    suit_of,
-)
-from vandtia_env.games.vandatta.options import RANK_OPTIONS
+
+from . import moves
+from .cards import CARDS, HEAP, MAX_CARDS, SUITS, add, empty, remove, suit_of
+from .options import RANK_OPTIONS
 
 PHASES = ("play", "more", "lappen")
 PLAYING, MORE, CALLING = range(len(PHASES))

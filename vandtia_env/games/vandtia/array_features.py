@@ -8,27 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from vandtia_env.engine.game import Game
-from vandtia_env.games.shared.array_fields import (
-    SEATS,
-    Array,
-    first,
-    joined,
-    neighbours,
-    seat_blocks,
-    seat_fields,
-    table_fields,
-    total,
-    unchanged,
-)
-from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import JOKER, MAX_COPIES, RANKS, SEVEN, TEN, TWO
-from vandtia_env.games.vandtia.features import CERTAIN, SLOT_RANKS, SLOTS, WATCHED
-from vandtia_env.games.vandtia.observation import LAYOUT_V1
-from vandtia_env.games.vandtia.options import HOUSE_RULES, RANK_OPTIONS
+from vandtia_env.games.shared import array_fields
+from vandtia_env.games.shared.array_fields import SEATS, Array, first, total
+
+from . import moves
+from .cards import JOKER, MAX_COPIES, RANKS, SEVEN, TWO
+from .features import CERTAIN, SLOT_RANKS, SLOTS, WATCHED
+from .observation import LAYOUT_V1
+from .options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
+from .rules import WILD
 
 _RANK = np.arange(RANKS)
 _PLAYED_RANK, _PLAYED_BEFORE = np.divmod(np.arange(moves.CHANCE), MAX_COPIES)
-_FLAGS = ("two_again", "chance_card", "lowest_starts", "pickup_with_up", "reward")
 
 Columns = dict[str, Array]
 
@@ -53,10 +44,10 @@ class _Seat(NamedTuple):
 
 def encode(game: Game, seen: Array) -> tuple[Array, Array]:
     """The features, and each move's action, which means something only if the move is legal."""
-    table = table_fields(seen, LAYOUT_V1)
+    table = array_fields.table_fields(seen, LAYOUT_V1)
     sevens_reset, top, unseen = table.sevens_reset > 0, first(table.top), table.unseen
     is_glass, is_reset = table.glass_card - 1 == _RANK, sevens_reset & (_RANK == SEVEN)
-    wild = np.isin(_RANK, (TWO, TEN, JOKER)) | is_reset | is_glass
+    wild = np.isin(_RANK, WILD) | is_reset | is_glass
     house = _House(wild, sevens_reset, table.low_card - 1)
     to_beat = np.where(top == table.glass_card - 1, np.maximum(table.beneath - 1, TWO), top)
     fits = house.fits_on(to_beat)
@@ -74,7 +65,7 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
         "too_low": _distinct(me.source * ~fits),
         "wilds": total(me.source * wild),
         "phase": table.phase[:, :2],
-        "rules": _side_by_side(table, HOUSE_RULES),
+        "rules": array_fields.side_by_side(table, HOUSE_RULES),
     }
 
     plain = me.source * ~wild
@@ -93,20 +84,19 @@ def encode(game: Game, seen: Array) -> tuple[Array, Array]:
     renamed = np.where(wild, of_wilds, of_slots)[:, _PLAYED_RANK]
     number, held = _PLAYED_BEFORE + 1, plain[:, _PLAYED_RANK]
     plays = MAX_COPIES * renamed + np.where(held == number, 0, _PLAYED_BEFORE + (held > number))
-    return joined(game, columns), unchanged(plays, len(game.moves))
+    return array_fields.joined(game, columns), array_fields.unchanged(plays, len(game.moves))
 
 
 def _encode_seats(seen: Array, table: Array, wild: Array) -> tuple[_Seat, Columns]:
-    blocks = seat_blocks(seen, LAYOUT_V1)
-    seats = seat_fields(blocks, LAYOUT_V1)
+    seats = array_fields.seat_fields(seen, LAYOUT_V1)
     is_in = (table.players > SEATS) & ((seats.place[..., 0] == 0) | (SEATS == 0))
     players = total(is_in)
     held = (seats.hand_size + total(seats.up) + seats.down_size)[..., 0]
     least = np.where(is_in & (SEATS > 0), held, 127).min(axis=1)
 
-    wanted = neighbours(players, table.reversed)[:, :WATCHED, None]
+    wanted = array_fields.neighbours(players, table.reversed)[:, :WATCHED, None]
     steps = first(is_in[:, None] & (is_in.cumsum(axis=1)[:, None] - 1 == wanted))
-    seats = seat_fields(np.take_along_axis(blocks, steps, axis=1), LAYOUT_V1)
+    seats = array_fields.seat_fields(seen, LAYOUT_V1, steps)
     has_hand, shown = seats.hand_size > 0, np.where(steps > 0, seats.known, table.hand[:, None])
     watched = _Seat(
         np.where(has_hand, shown, seats.up),
@@ -155,10 +145,10 @@ def _encode_slots(
 
 
 def _encode_tail(table: Array, slots: Array, me: _Seat, after: _Seat, to_beat: Array) -> Columns:
-    effects = _side_by_side(table, RANK_OPTIONS)
+    effects = array_fields.side_by_side(table, RANK_OPTIONS)
     has_effect = effects[..., None] - 1 == _RANK
     return {
-        "flags": _side_by_side(table, _FLAGS),
+        "flags": array_fields.side_by_side(table, (*FLAGS_V1, "reward")),
         "effect_ranks": effects,
         "effects_held": total(has_effect * me.source[:, None]),
         "effects_next": total(has_effect * after.source[:, None]),
@@ -173,10 +163,6 @@ def _encode_tail(table: Array, slots: Array, me: _Seat, after: _Seat, to_beat: A
 def _each(parts: tuple[Array, ...]) -> list[Array]:
     """The same for each slot."""
     return [part[:, None] for part in parts]
-
-
-def _side_by_side(table: Array, names: tuple[str, ...]) -> Array:
-    return np.concatenate([getattr(table, name) for name in names], axis=1)
 
 
 def _distinct(zone: Array) -> Array:

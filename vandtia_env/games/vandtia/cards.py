@@ -19,6 +19,11 @@ MAX_COPIES = 2 * COPIES_A_DECK
 MAX_CARDS = 2 * (COPIES_A_DECK * JOKER + JOKERS_A_DECK)
 
 
+def deck(decks: int, jokers: bool) -> list[str]:
+    """The names of all the cards at a table."""
+    return [*NAMES[:JOKER] * COPIES_A_DECK, *[NAMES[JOKER]] * JOKERS_A_DECK * jokers] * decks
+
+
 def ranks(*chosen: int) -> int:
     """The filter that keeps these ranks of a zone."""
     return sum(15 << 4 * rank for rank in chosen)
@@ -33,8 +38,8 @@ def cards_in(zone: int) -> list[int]:
 
 
 EVERY_RANK = ranks(*range(RANKS))
-_PLAIN_DECK = zone_of(list(NAMES[:JOKER]) * COPIES_A_DECK)
-_JOKERS = zone_of([NAMES[JOKER]] * JOKERS_A_DECK)
+_PLAIN_DECK = zone_of(deck(1, jokers=False))
+_JOKERS = zone_of(deck(1, jokers=True)) - _PLAIN_DECK
 
 
 @inlined

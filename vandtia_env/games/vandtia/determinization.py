@@ -11,36 +11,19 @@ from vandtia_env.engine.contract import NO_FAULT, Fault
 from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.rng import next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
-from vandtia_env.games.shared.dealing import any_to_top, bring_to_top
 from vandtia_env.games.shared.house_rules import rank_in_column
-from vandtia_env.games.shared.observations import marked
-from vandtia_env.games.vandtia.cards import ACE, NAMES, RANKS, TWO, copies, count, full_decks, size
-from vandtia_env.games.vandtia.observation import (
-    AT,
-    FIRST_SEAT,
-    OF_SEAT,
-    SEAT_WIDTH,
-    has_tail,
-    house_of,
-    zone_at,
-)
-from vandtia_env.games.vandtia.options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
-from vandtia_env.games.vandtia.rules import BARRED, wild_ranks
-from vandtia_env.games.vandtia.state import (
-    PHASES,
-    PLAYING,
-    SWAPPING,
-    THREE,
-    clear_pile,
-    from_stock,
-    onto_pile,
-)
+from vandtia_env.games.shared.observations import any_to_top, bring_to_top, marked
 from vandtia_env.support.arrays import Int8s
+
+from .cards import ACE, NAMES, RANKS, TWO, copies, count, full_decks, size
+from .observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, has_tail, house_of, zone_at
+from .options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
+from .rules import BARRED, wild_ranks
+from .state import PHASES, PLAYING, SWAPPING, THREE, clear_pile, from_stock, onto_pile
 
 _PHASE_COUNT = len(PHASES)
 _WILD_WEIGHT, _ACE_WEIGHT = 0.04, 0.12
 """In a hand that has taken the pile, against a 3. About as measured in games between networks."""
-
 
 FAULTS = (
     "it has {1} copies of {card}, but the decks hold {2}",

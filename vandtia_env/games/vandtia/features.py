@@ -15,57 +15,32 @@ from vandtia_env.engine.bits import highest_bit, lowest_bit, write_nibbles
 from vandtia_env.engine.contract import Renaming
 from vandtia_env.engine.jit import index, inlined
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.games.shared.move_scores import chance_of_none
-from vandtia_env.games.shared.observations import marked, neighbour
-from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import (
-    JOKER,
-    RANKS,
-    SEVEN,
-    TEN,
-    TWO,
-    copies,
-    count,
-    distinct,
-    size,
-)
-from vandtia_env.games.vandtia.observation import (
-    AT,
-    FIRST_SEAT,
-    OF_SEAT,
-    SEAT_WIDTH,
-    house_of,
-    zone_at,
-)
-from vandtia_env.games.vandtia.options import HOUSE_RULES
-from vandtia_env.games.vandtia.rules import fits_on, wild_ranks
+from vandtia_env.games.shared.observations import chance_of_none, marked, neighbour
 from vandtia_env.support.arrays import Int8s
+
+from . import moves
+from .cards import JOKER, RANKS, SEVEN, TEN, TWO, copies, count, distinct, size
+from .observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, house_of, seats_still_in, zone_at
+from .options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
+from .rules import WILD, fits_on, wild_ranks
 
 SLOTS = 4
 WATCHED = 4
 CERTAIN = 16
 _RULE_COUNT = len(HOUSE_RULES)
-SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in (TWO, TEN, JOKER)])
+SLOT_RANKS = np.array([rank for rank in range(RANKS) if rank not in WILD])
 """The rank whose `play` outputs each slot takes over. A resetting 7 has the last, and glass the
 last that is left."""
 _LAST_SLOT = len(SLOT_RANKS) - 1
-_FLAGS = 5
-_EFFECTS = 4
+_FLAGS, _EFFECTS = len(FLAGS_V1) + 1, len(RANK_OPTIONS)
 
 LAYOUT = Layout(
-    table=[
+    [
         Field("source", RANKS, 15, "The cards that the player plays from", steps=1),
         Field("reserve", RANKS, 15, "Its face-up cards, while it has a hand", steps=1),
         Field("pile", RANKS, 15, "", steps=1),
         Field("unseen", RANKS, 15, ""),
-        Field(
-            "next_source",
-            RANKS,
-            15,
-            "What is known of the cards that the next one plays from",
-            steps=1,
-        ),
+        Field("next_source", RANKS, 15, "What the next one is known to play from", steps=1),
         Field("next_reserve", RANKS, 15, ""),
         Field("top", 1, 15, ""),
         Field("run", 1, 127, "", steps=2),
@@ -100,7 +75,6 @@ LAYOUT = Layout(
         Field("known_wilds", WATCHED, 127, ""),
         Field("least_held", 1, 127, "Of the other players", steps=3),
     ],
-    seat=[],
 )
 LAYOUT_V1 = LAYOUT.extended(
     [
@@ -180,6 +154,28 @@ def encode(seen: Int8s, out: Int8s) -> Renaming:
 
 
 @inlined
+def encode_v1(seen: Int8s, out: Int8s) -> Renaming:
+    renaming, house = encode(seen, out), house_of(seen)
+    for flag in range(_FLAGS):
+        out[TO.flags + flag] = seen[AT.two_again + flag]
+    for effect in range(_EFFECTS):
+        rank = min(max(seen[AT.low_card + effect], 0), RANKS)
+        out[TO.effect_ranks + effect] = rank
+        out[TO.effects_held + effect] = out[index(TO.source + rank - 1)] if rank else 0
+        out[TO.effects_next + effect] = out[index(TO.next_source + rank - 1)] if rank else 0
+    for slot in range(SLOTS):
+        rank = out[TO.slot_rank + slot]
+        out[TO.slot_is_low + slot] = rank == house.low_card
+        out[TO.slot_skips + slot] = rank == house.skip_card
+        out[TO.slot_reverses + slot] = rank == house.reverse_card
+    out[TO.on_low] = house.to_beat == house.low_card
+    out[TO.idle] = seen[AT.idle]
+    still_in, _ = seats_still_in(seen, house.reversed)
+    out[TO.next_stuck_on] = seen[AT.stuck_on + count(still_in, 1)]
+    return renaming
+
+
+@inlined
 def output_of(renaming: Renaming, move: int) -> int:
     """A slot's outputs are for its whole set, and then for one card, two cards and so on."""
     if move >= moves.CHANCE:
@@ -187,18 +183,6 @@ def output_of(renaming: Renaming, move: int) -> int:
     (renamed, plain), (rank, number) = renaming, moves.played(move)
     held = count(plain, rank)
     return moves.play_move(count(renamed, rank), 1 if number == held else number + (number < held))
-
-
-@inlined
-def seats_still_in(seen: Int8s, is_reversed: bool) -> tuple[int, int]:
-    """How far on each sits, a nibble each in playing order, and their number."""
-    still_in, players, seats = 0, 1, min(seen[AT.players], MAX_PLAYERS)
-    for turns in range(1, seats):
-        steps = seats - turns if is_reversed else turns
-        if not seen[FIRST_SEAT + SEAT_WIDTH * steps + OF_SEAT.place]:
-            still_in += copies(players, steps)
-            players += 1
-    return still_in, players
 
 
 @inlined
@@ -246,25 +230,3 @@ def _lacks(seat: _Seat, wanted: int, unseen: int) -> int:
     if seat.source & wanted:
         return 0
     return int(CERTAIN * chance_of_none(size(unseen & wanted), size(unseen), seat.hidden) + 0.5)
-
-
-@inlined
-def encode_v1(seen: Int8s, out: Int8s) -> Renaming:
-    renaming, house = encode(seen, out), house_of(seen)
-    for flag in range(_FLAGS):
-        out[TO.flags + flag] = seen[AT.two_again + flag]
-    for effect in range(_EFFECTS):
-        rank = min(max(seen[AT.low_card + effect], 0), RANKS)
-        out[TO.effect_ranks + effect] = rank
-        out[TO.effects_held + effect] = out[index(TO.source + rank - 1)] if rank else 0
-        out[TO.effects_next + effect] = out[index(TO.next_source + rank - 1)] if rank else 0
-    for slot in range(SLOTS):
-        rank = out[TO.slot_rank + slot]
-        out[TO.slot_is_low + slot] = rank == house.low_card
-        out[TO.slot_skips + slot] = rank == house.skip_card
-        out[TO.slot_reverses + slot] = rank == house.reverse_card
-    out[TO.on_low] = house.to_beat == house.low_card
-    out[TO.idle] = seen[AT.idle]
-    still_in, _ = seats_still_in(seen, house.reversed)
-    out[TO.next_stuck_on] = seen[AT.stuck_on + count(still_in, 1)]
-    return renaming

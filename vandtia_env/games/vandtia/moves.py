@@ -14,24 +14,12 @@ from vandtia_env.engine.contract import Move
 from vandtia_env.engine.events import EventKind, event_codes
 from vandtia_env.engine.jit import inlined
 from vandtia_env.engine.state import MAX_PLAYERS, MoveSet, allow
-from vandtia_env.games.vandtia.cards import (
-    COPIES_A_DECK,
-    JOKER,
-    JOKERS_A_DECK,
-    MAX_COPIES,
-    NAMES,
-    RANKS,
-    count,
-)
-from vandtia_env.games.vandtia.options import VandtiaOptions, VandtiaOptionsV1
 from vandtia_env.support.arrays import Flags
 
+from .cards import MAX_COPIES, NAMES, RANKS, count, deck
+from .options import VandtiaOptions, VandtiaOptionsV1
 
-def _copies_a_deck(rank: int) -> int:
-    return JOKERS_A_DECK if rank == JOKER else COPIES_A_DECK
-
-
-_PLAYS = [(rank, n + 1) for rank in range(RANKS) for n in range(2 * _copies_a_deck(rank))]
+_PLAYS = [(rank, n + 1) for rank in range(RANKS) for n in range(deck(2, True).count(NAMES[rank]))]
 _STACKS = [(rank, steps) for steps in range(MAX_PLAYERS) for rank in range(RANKS)]
 
 MOVES = {
@@ -44,22 +32,36 @@ MOVES_V1 = MOVES | {f"pickup with {name}": Move("pickup", name) for name in NAME
 CHANCE, PICKUP, FLIP, DONE, TABLE = range(len(_PLAYS), len(_PLAYS) + 5)
 STACK, PICKUP_WITH = TABLE + RANKS, len(MOVES)
 
+EVENTS = (
+    EventKind("show", "", "The card that a `chance` or a `flip` turns up"),
+    EventKind("take", "count", "The seat takes these cards into its hand, for all to see"),
+    EventKind("burn", "count", "The seat's play burns these cards"),
+    EventKind("draw", "count", "The seat draws a card, which only it sees"),
+    EventKind("out", "place", "The seat has no cards left"),
+    EventKind("skip", "", "The seat loses its turn"),
+    EventKind("reverse", "", "The seat's play turns the order round"),
+)
+SHOW, TAKE, BURN, DRAW, OUT, SKIP, REVERSE = event_codes(EVENTS)
+
+_UP_TO = [(1 << min(number, MAX_COPIES)) - 1 for number in range(16)]
+_PLAYS_OF_TWO_RANKS = np.array([low | high << 8 for high in _UP_TO for low in _UP_TO])
+"""For a byte of a zone, the bits of its moves. A rank's moves are one byte of a move set."""
+
 
 def usable_moves(options: VandtiaOptions) -> Flags:
-    dealt = [rank != JOKER or options.jokers for rank in range(RANKS)]
-    decks = options.deck_count
+    dealt = [deck(options.deck_count, options.jokers).count(name) for name in NAMES]
     return np.array(
-        [dealt[rank] and number <= decks * _copies_a_deck(rank) for rank, number in _PLAYS]
+        [number <= dealt[rank] for rank, number in _PLAYS]
         + [True, True, True, options.stacking]
         + [options.swap and dealt[rank] for rank in range(RANKS)]
-        + [options.stacking and dealt[rank] and steps < options.players for rank, steps in _STACKS]
+        + [options.stacking and dealt[rank] and steps < options.players for rank, steps in _STACKS],
+        np.bool_,
     )
 
 
 def usable_moves_v1(options: VandtiaOptionsV1) -> Flags:
-    pickups = [
-        options.pickup_with_up and (rank != JOKER or options.jokers) for rank in range(RANKS)
-    ]
+    dealt = deck(options.deck_count, options.jokers)
+    pickups = [options.pickup_with_up and name in dealt for name in NAMES]
     usable = np.append(usable_moves(options), pickups)
     usable[CHANCE] = options.chance_card
     return usable
@@ -94,25 +96,8 @@ def stacked(move: int) -> tuple[int, int]:
     return (move - STACK) % RANKS, (move - STACK) // RANKS
 
 
-_UP_TO = [(1 << min(number, MAX_COPIES)) - 1 for number in range(16)]
-_PLAYS_OF_TWO_RANKS = np.array([low | high << 8 for high in _UP_TO for low in _UP_TO])
-"""For a byte of a zone, the bits of its moves. A rank's moves are one byte of a move set."""
-
-
 @inlined
 def allow_plays(legal: MoveSet, zone: int) -> None:
     """Allow playing any number of the cards of one rank in `zone`."""
     for pair in range(RANKS // 2):
         legal[pair // 4] |= _PLAYS_OF_TWO_RANKS[zone >> 8 * pair & 255] << 16 * (pair % 4)
-
-
-EVENTS = (
-    EventKind("show", "", "The card that a `chance` or a `flip` turns up"),
-    EventKind("take", "count", "The seat takes these cards into its hand, for all to see"),
-    EventKind("burn", "count", "The seat's play burns these cards"),
-    EventKind("draw", "count", "The seat draws a card, which only it sees"),
-    EventKind("out", "place", "The seat has no cards left"),
-    EventKind("skip", "", "The seat loses its turn"),
-    EventKind("reverse", "", "The seat's play turns the order round"),
-)
-SHOW, TAKE, BURN, DRAW, OUT, SKIP, REVERSE = event_codes(EVENTS)

@@ -8,20 +8,11 @@ from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.state import FINISHED, MAX_PLAYERS, seat_after
 from vandtia_env.games.shared.house_rules import MAX_IDLE, NO_RANK
 from vandtia_env.games.shared.observations import marked, write_stock
-from vandtia_env.games.vandtia.cards import (
-    EVERY_RANK,
-    MAX_CARDS,
-    MAX_COPIES,
-    RANKS,
-    TEN,
-    TWO,
-    copies,
-    full_decks,
-    size,
-)
-from vandtia_env.games.vandtia.options import HOUSE_RULES, RANK_OPTIONS
-from vandtia_env.games.vandtia.state import PHASES, PLAYING, STACKING, SWAPPING, THREE
 from vandtia_env.support.arrays import Int8s
+
+from .cards import EVERY_RANK, MAX_CARDS, MAX_COPIES, RANKS, TEN, TWO, copies, full_decks, size
+from .options import HOUSE_RULES, RANK_OPTIONS
+from .state import PHASES, PLAYING, STACKING, SWAPPING, THREE
 
 _FLAG = "1 if this house rule is on"
 
@@ -39,7 +30,7 @@ LAYOUT = Layout(
         Field("seat", 1, MAX_PLAYERS - 1, "The observer's seat; seat 0 starts"),
         Field("players", 1, MAX_PLAYERS, "The number of players", steps=4),
         Field("decks", 1, 2, "The number of decks"),
-        *(Field(rule, 1, 1, "1 if this house rule is on") for rule in HOUSE_RULES),
+        *(Field(rule, 1, 1, _FLAG) for rule in HOUSE_RULES),
     ],
     seat=[
         Field("up", RANKS, MAX_COPIES, "Face-up cards"),
@@ -51,7 +42,7 @@ LAYOUT = Layout(
     ],
 )
 LAYOUT_V1 = LAYOUT.extended(
-    [
+    [  # A rank here is its index plus 1.
         Field("two_again", 1, 1, _FLAG, default=1),
         Field("chance_card", 1, 1, _FLAG, default=1),
         Field("lowest_starts", 1, 1, _FLAG),
@@ -69,11 +60,23 @@ LAYOUT_V1 = LAYOUT.extended(
         ),
     ]
 )
-"""A rank in its tail is the index plus 1."""
+HIDDEN = Layout(
+    table=[
+        Field("players", 1, MAX_PLAYERS, "The number of players"),
+        Field("stock", MAX_CARDS, RANKS, "Each card's index plus 1, the next first, and then 0"),
+    ],
+    seat=[
+        Field("hand", RANKS, MAX_COPIES, "The part of the hand that the observer has not seen"),
+        Field("down", THREE, RANKS, "The face-down cards, written as the stock is"),
+    ],
+)
+"""What a seat cannot see, for a critic or as a target."""
 
 AT, OF_SEAT = LAYOUT_V1.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
 _SIZE, _SIZE_V1, _RULE_COLUMNS = LAYOUT.size, LAYOUT_V1.size, FIRST_SEAT - AT.players
+_IN_HIDDEN, _FIRST_HIDDEN = HIDDEN.table, HIDDEN.first_seat
+_OF_HIDDEN, _HIDDEN_WIDTH = HIDDEN.seat, HIDDEN.seat_width
 
 
 @inlined
@@ -107,22 +110,6 @@ def observe(game: Struct, observer: int, out: Int8s) -> None:
 
 
 @inlined
-def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
-    write_nibbles(out, at + OF_SEAT.up, player.up)
-    out[offset(at + OF_SEAT.hand_size)] = size(player.hand)
-    out[offset(at + OF_SEAT.down_size)] = player.down_size
-    write_nibbles(out, at + OF_SEAT.known, player.known)
-    out[offset(at + OF_SEAT.place)] = player.place
-    out[offset(at + OF_SEAT.on_turn)] = on_turn
-
-
-@inlined
-def zone_at(observation: Int8s, at: int) -> int:
-    """The zone that a field of an observation shows."""
-    return read_nibbles(observation, at) & EVERY_RANK
-
-
-@inlined
 def observe_v1(game: Struct, observer: int, out: Int8s) -> None:
     observe(game, observer, out)
     out[AT.two_again] = game.two_again
@@ -135,9 +122,8 @@ def observe_v1(game: Struct, observer: int, out: Int8s) -> None:
     out[AT.skip_card] = game.skip_card + 1
     out[AT.reverse_card] = game.reverse_card + 1
     out[AT.reversed] = game.reversed
-    out[AT.beneath] = (game.to_beat + 1) * (
-        (game.top != game.to_beat) & (game.pile_size > game.run)
-    )
+    shows_through = (game.top != game.to_beat) & (game.pile_size > game.run)
+    out[AT.beneath] = (game.to_beat + 1) * shows_through
     out[AT.idle] = game.idle
     write_bits(out, AT.stuck_on, MAX_PLAYERS, 0, 0)
     for steps in range(game.players):
@@ -145,8 +131,35 @@ def observe_v1(game: Struct, observer: int, out: Int8s) -> None:
         out[index(AT.stuck_on + steps)] = rank + (rank != TWO)
 
 
+@inlined
+def observe_hidden(game: Struct, observer: int, out: Int8s) -> None:
+    out[_IN_HIDDEN.players] = game.players
+    write_stock(game, out, _IN_HIDDEN.stock, MAX_CARDS)
+    for steps in range(MAX_PLAYERS):
+        write_bits(out, _FIRST_HIDDEN + _HIDDEN_WIDTH * steps, _HIDDEN_WIDTH, 0, 0)
+    for steps in range(game.players):
+        player = game.seats[seat_after(game, observer, steps)]
+        at = _FIRST_HIDDEN + _HIDDEN_WIDTH * steps
+        write_nibbles(out, at + _OF_HIDDEN.hand, (player.hand - player.known) * (steps > 0))
+        for place in range(player.down_size):
+            out[index(at + _OF_HIDDEN.down + place)] = player.down[player.down_size - 1 - place] + 1
+
+
+@inlined
+def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
+    write_nibbles(out, at + OF_SEAT.up, player.up)
+    out[offset(at + OF_SEAT.hand_size)] = size(player.hand)
+    out[offset(at + OF_SEAT.down_size)] = player.down_size
+    write_nibbles(out, at + OF_SEAT.known, player.known)
+    out[offset(at + OF_SEAT.place)] = player.place
+    out[offset(at + OF_SEAT.on_turn)] = on_turn
+
+
+# Reading an observation, of either version
+
+
 class House(NamedTuple):
-    """What an observation of either version says of how cards fit and what they do."""
+    """What an observation says of how cards fit and what they do."""
 
     sevens_reset: bool
     two_again: bool
@@ -156,6 +169,12 @@ class House(NamedTuple):
     reverse_card: int
     reversed: bool
     to_beat: int
+
+
+@inlined
+def zone_at(observation: Int8s, at: int) -> int:
+    """The zone that a field of an observation shows."""
+    return read_nibbles(observation, at) & EVERY_RANK
 
 
 @inlined
@@ -183,36 +202,17 @@ def house_of(seen: Int8s) -> House:
 
 
 @inlined
-def _rank_at(seen: Int8s, at: int, high: int) -> int:
-    return min(max(seen[at], 0), high) - 1
-
-
-HIDDEN = Layout(
-    table=[
-        Field("players", 1, MAX_PLAYERS, "The number of players"),
-        Field("stock", MAX_CARDS, RANKS, "Each card's index plus 1, the next first, and then 0"),
-    ],
-    seat=[
-        Field("hand", RANKS, MAX_COPIES, "The part of the hand that the observer has not seen"),
-        Field("down", THREE, RANKS, "The face-down cards, written as the stock is"),
-    ],
-)
-"""What a seat cannot see, for a critic or as a target."""
-_IN_HIDDEN, _FIRST_HIDDEN = HIDDEN.table, HIDDEN.first_seat
-_OF_HIDDEN, _HIDDEN_WIDTH = HIDDEN.seat, HIDDEN.seat_width
+def seats_still_in(seen: Int8s, is_reversed: bool) -> tuple[int, int]:
+    """How far on each sits, a nibble each in playing order, and their number."""
+    still_in, players, seats = 0, 1, min(seen[AT.players], MAX_PLAYERS)
+    for turns in range(1, seats):
+        steps = seats - turns if is_reversed else turns
+        if not seen[FIRST_SEAT + SEAT_WIDTH * steps + OF_SEAT.place]:
+            still_in += copies(players, steps)
+            players += 1
+    return still_in, players
 
 
 @inlined
-def observe_hidden(game: Struct, observer: int, out: Int8s) -> None:
-    out[_IN_HIDDEN.players] = game.players
-    write_stock(game, out, _IN_HIDDEN.stock, MAX_CARDS)
-    for steps in range(MAX_PLAYERS):
-        write_bits(out, _FIRST_HIDDEN + _HIDDEN_WIDTH * steps, _HIDDEN_WIDTH, 0, 0)
-    for steps in range(game.players):
-        player, at = (
-            game.seats[seat_after(game, observer, steps)],
-            _FIRST_HIDDEN + _HIDDEN_WIDTH * steps,
-        )
-        write_nibbles(out, at + _OF_HIDDEN.hand, (player.hand - player.known) * (steps > 0))
-        for place in range(player.down_size):
-            out[index(at + _OF_HIDDEN.down + place)] = player.down[player.down_size - 1 - place] + 1
+def _rank_at(seen: Int8s, at: int, high: int) -> int:
+    return min(max(seen[at], 0), high) - 1

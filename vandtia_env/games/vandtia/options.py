@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from vandtia_env.engine.options import Aim, Options
 from vandtia_env.errors import OptionError
 from vandtia_env.games.shared.house_rules import rank_number, require_distinct, spell_rank
-from vandtia_env.games.vandtia.cards import NAMES
 from vandtia_env.support.schema import AnyCase, plain_name
+
+from .cards import NAMES
 
 Rank = Annotated[Literal["3", "4", "5", "6", "7", "8", "9"] | None, BeforeValidator(spell_rank)]
 

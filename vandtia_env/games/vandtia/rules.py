@@ -14,70 +14,42 @@ from vandtia_env.engine.state import (
     seat_after,
 )
 from vandtia_env.games.shared.house_rules import count_idle, seat_in_order
-from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import (
-    ACE,
-    EVERY_RANK,
-    JOKER,
-    RANKS,
-    SEVEN,
-    TEN,
-    TWO,
-    copies,
-    count,
-    from_rank,
-    full_decks,
-    of_rank,
-    ranks,
-    size,
-)
-from vandtia_env.games.vandtia.state import (
-    PLAYING,
-    STACKING,
-    SWAPPING,
-    THREE,
-    burn,
-    clear_pile,
-    from_down,
-    from_hand,
-    from_stock,
-    from_up,
-    note_stuck,
-    onto_pile,
-    take_openly,
-    take_pile,
-    write_copies,
-)
 
-ALWAYS_FIT = ranks(TWO, TEN, JOKER)
-SEVENS = ranks(SEVEN)
-BARRED = ranks(TWO, TEN, ACE, JOKER)
+from . import cards, moves, state
+from .cards import ACE, EVERY_RANK, JOKER, RANKS, SEVEN, TEN, TWO, copies, count, size
+from .state import PLAYING, STACKING, SWAPPING, THREE
+
+WILD = (TWO, TEN, JOKER)
+"""These fit on anything, whatever the house rules."""
+_SPECIAL = (TWO, TEN, ACE, JOKER)
+BARRED = cards.ranks(*_SPECIAL)
 """With `no_special_finish`, nobody goes out on these."""
+_WILD, _SEVENS = cards.ranks(*WILD), cards.ranks(SEVEN)
 
 
 @inlined
 def deal(game: Struct) -> None:
-    game.live = full_decks(game.decks, game.jokers)
-    cards = 0
+    game.live = cards.full_decks(game.decks, game.jokers)
+    dealt = 0
     for rank in range(RANKS):
-        write_copies(game.stock, cards, rank)
-        cards += count(game.live, rank)
-    game.stock_size = cards
+        state.write_copies(game.stock, dealt, rank)
+        dealt += count(game.live, rank)
+    game.stock_size = dealt
     next_shuffles(game)
-    shuffle(game, game.stock, cards)
+    shuffle(game, game.stock, dealt)
 
     for seat in range(game.players):
         player = game.seats[seat]
         player.hand = player.known = player.up = player.place = player.stuck_on = 0
         player.down_size = THREE
         for card in range(THREE):
-            player.down[card] = from_stock(game)
-            player.up += copies(from_stock(game), 1)
-            player.hand += copies(from_stock(game), 1)
+            player.down[card] = state.from_stock(game)
+            player.up += copies(state.from_stock(game), 1)
+            player.hand += copies(state.from_stock(game), 1)
         if game.swap:
-            take_openly(player, player.up)
+            state.take_openly(player, player.up)
             player.up = 0
-    clear_pile(game)
+    state.clear_pile(game)
     game.out_count, game.reversed = 0, False
     _start_phase(game, SWAPPING if game.swap else STACKING if game.stacking else PLAYING)
 
@@ -124,7 +96,7 @@ def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
     source = player.hand if player.hand else player.up
     playable = source & fits_on(game.to_beat, game)
     if game.no_special_finish and game.stock_size == 0:
-        for rank in (TWO, TEN, ACE, JOKER):
+        for rank in _SPECIAL:
             if count(playable, rank) == _cards_held(player) > 0:
                 playable -= copies(rank, 1)  # All but the last may still be played.
     moves.allow_plays(legal, playable)
@@ -141,14 +113,15 @@ def _legal_in_play(game: Struct, player: Struct, legal: MoveSet) -> None:
 @inlined
 def wild_ranks(house: Struct) -> int:
     """The filter for the ranks that fit on anything. `house` is whatever holds the house rules."""
-    return ALWAYS_FIT | SEVENS * house.sevens_reset | of_rank(house.glass_card)
+    return _WILD | _SEVENS * house.sevens_reset | cards.of_rank(house.glass_card)
 
 
 @inlined
 def fits_on(card: int, house: Struct) -> int:
     """The filter for the ranks that fit on a card that is not glass."""
     resets = (card == JOKER) | (house.sevens_reset & (card == SEVEN))
-    in_order = EVERY_RANK ^ from_rank(card + 1) if card == house.low_card else from_rank(card)
+    is_low = card == house.low_card
+    in_order = EVERY_RANK ^ cards.from_rank(card + 1) if is_low else cards.from_rank(card)
     return EVERY_RANK if resets else in_order | wild_ranks(house)
 
 
@@ -170,25 +143,26 @@ def play(game: Struct, move: int, log: Log) -> None:
     if move < moves.CHANCE:
         rank, number = moves.played(move)
         if player.hand:
-            from_hand(player, rank, number)
+            state.from_hand(player, rank, number)
         else:
-            from_up(game, player, rank, number)
+            state.from_up(game, player, rank, number)
     else:
-        note_stuck(game, player)
+        state.note_stuck(game, player)
         if move == moves.PICKUP or move >= moves.PICKUP_WITH:
             if move != moves.PICKUP:
-                from_up(game, player, move - moves.PICKUP_WITH, 1)
-                onto_pile(game, move - moves.PICKUP_WITH, 1)
+                state.from_up(game, player, move - moves.PICKUP_WITH, 1)
+                state.onto_pile(game, move - moves.PICKUP_WITH, 1)
             _pick_up(game, player, log)
             return
-        rank, number = from_stock(game) if move == moves.CHANCE else from_down(game, player), 1
+        rank = state.from_stock(game) if move == moves.CHANCE else state.from_down(game, player)
+        number = 1
         emit(log, moves.SHOW, game.turn, 0, rank)
         barred = game.no_special_finish and count(BARRED, rank) > 0 and _cards_held(player) == 0
         if barred or not count(fits_on(game.to_beat, game), rank):
-            onto_pile(game, rank, 1)
+            state.onto_pile(game, rank, 1)
             _pick_up(game, player, log)
             return
-    onto_pile(game, rank, number)
+    state.onto_pile(game, rank, number)
     _after_playing(game, player, rank, log)
 
 
@@ -196,7 +170,7 @@ def play(game: Struct, move: int, log: Log) -> None:
 def _after_playing(game: Struct, player: Struct, rank: int, log: Log) -> None:
     burns = (rank == TEN) | (game.run >= 4)
     if burns:
-        burn(game, log)
+        state.burn(game, log)
     elif rank == game.reverse_card:
         game.reversed = not game.reversed
         emit(log, moves.REVERSE, game.turn)
@@ -230,14 +204,14 @@ def _go_out(game: Struct, player: Struct, log: Log) -> None:
 
 @inlined
 def _pick_up(game: Struct, player: Struct, log: Log) -> None:
-    take_pile(game, player, log)
+    state.take_pile(game, player, log)
     _pass_turn(game)
 
 
 @inlined
 def _draw_up(game: Struct, player: Struct, log: Log) -> None:
     while game.stock_size > 0 and size(player.hand) < THREE:
-        rank = from_stock(game)
+        rank = state.from_stock(game)
         player.hand += copies(rank, 1)
         player.stuck_on = TWO
         emit(log, moves.DRAW, game.turn, 1, rank, CARDS_PRIVATE)
@@ -255,12 +229,12 @@ def _pass_turn(game: Struct) -> None:
 def _set_up(game: Struct, player: Struct, move: int, log: Log) -> None:
     if move >= moves.STACK:
         rank, steps = moves.stacked(move)
-        from_hand(player, rank, 1)
+        state.from_hand(player, rank, 1)
         game.seats[seat_after(game, game.turn, steps)].up += copies(rank, 1)
         _draw_up(game, player, log)
         return
     if move >= moves.TABLE:
-        from_hand(player, move - moves.TABLE, 1)
+        state.from_hand(player, move - moves.TABLE, 1)
         player.up += copies(move - moves.TABLE, 1)
         if size(player.up) < THREE:
             return

@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from vandtia_env.engine.events import Log, add_card, emit
 from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.state import MAX_PLAYERS, state_struct, struct
-from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import MAX_CARDS, MAX_COPIES, TWO, copies, count
-from vandtia_env.games.vandtia.options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
+
+from . import moves
+from .cards import MAX_CARDS, MAX_COPIES, TWO, copies, count
+from .options import FLAGS_V1, HOUSE_RULES, RANK_OPTIONS
 
 PHASES = ("swap", "stack", "play")
 SWAPPING, STACKING, PLAYING = range(len(PHASES))

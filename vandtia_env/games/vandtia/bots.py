@@ -1,27 +1,22 @@
-"""`heuristic` for Vändtia: weighs what a move gives up against what the next player can answer."""
+"""Vändtia's scripted players.
+
+`greedy` is the fixed yardstick: it sheds the lowest cards, and saves the special ones. `heuristic`
+weighs what a move gives up against what the next player can answer.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from vandtia_env.engine.bits import lowest_bit
-from vandtia_env.engine.jit import Struct, inlined
-from vandtia_env.games.shared.move_scores import best_move, chance_of_none, weight_table
-from vandtia_env.games.shared.observations import marked
-from vandtia_env.games.vandtia import moves
-from vandtia_env.games.vandtia.cards import (
-    ACE,
-    JOKER,
-    RANKS,
-    TEN,
-    TWO,
-    copies,
-    count,
-    distinct,
-    size,
-)
-from vandtia_env.games.vandtia.features import seats_still_in
-from vandtia_env.games.vandtia.observation import (
+from vandtia_env.engine.jit import Struct, inlined, part
+from vandtia_env.games.shared.house_rules import NO_RANK
+from vandtia_env.games.shared.observations import best_move, chance_of_none, marked, weight_table
+from vandtia_env.support.arrays import Int8s, Structs
+
+from . import moves
+from .cards import ACE, JOKER, MAX_COPIES, RANKS, SEVEN, TEN, TWO, copies, count, distinct, size
+from .observation import (
     AT,
     FIRST_SEAT,
     OF_SEAT,
@@ -29,13 +24,13 @@ from vandtia_env.games.vandtia.observation import (
     House,
     has_tail,
     house_of,
+    seats_still_in,
     zone_at,
 )
-from vandtia_env.games.vandtia.rules import BARRED, fits_on, wild_ranks
-from vandtia_env.support.arrays import Int8s, Structs
+from .rules import BARRED, fits_on, wild_ranks
 
-# The columns: with and without a stock, for two players, for more, and for more of whom only the
-# last loses.
+# `heuristic`'s columns: with and without a stock, for two players, for more, and for more of whom
+# only the last loses.
 # They were tuned together, and some overlap, so a single weight says little on its own.
 # fmt: off
 WEIGHTS = weight_table(
@@ -87,6 +82,48 @@ _LAST_RESORT = -1e6
 _WILD_STRENGTH = 1.2
 
 
+# `greedy`
+
+
+def _order(glass: int, seven: int) -> list[int]:
+    special = [rank for rank in dict.fromkeys((glass, seven, TWO, JOKER, TEN)) if rank != NO_RANK]
+    return [rank for rank in range(RANKS) if rank not in special] + special
+
+
+_ORDERS = np.array(
+    [[_order(glass, seven) for seven in (NO_RANK, SEVEN)] for glass in range(NO_RANK, TEN)]
+)
+"""The ranks in the order in which they are given up, by the glass card and `sevens_reset`."""
+
+
+@inlined
+def _choose_greedily(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    house = house_of(observation)
+    order = _ORDERS[house.glass_card + 1, int(house.sevens_reset)]
+    for rank in order:
+        if mask[moves.play_move(rank, 1)]:
+            number, most = 1, 1 if count(wild_ranks(house), rank) else MAX_COPIES
+            while number < most and mask[moves.play_move(rank, number + 1)]:
+                number += 1
+            return moves.play_move(rank, number)
+    for move in (moves.FLIP, moves.CHANCE, moves.PICKUP, moves.DONE):
+        if mask[move]:
+            return move
+    for index in range(RANKS - 1, -1, -1):
+        if mask[moves.TABLE + order[index]]:
+            return moves.TABLE + order[index]
+    for rank in order:
+        if len(mask) > moves.PICKUP_WITH + rank and mask[moves.PICKUP_WITH + rank]:
+            return moves.PICKUP_WITH + rank
+    return -1
+
+
+greedy = part(f"{__name__}.greedy", choose=_choose_greedily)
+
+
+# `heuristic`
+
+
 class _View(NamedTuple):
     """What matters in an observation. Cards are zones."""
 
@@ -114,12 +151,12 @@ class _View(NamedTuple):
 
 
 @inlined
-def choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
-    return choose_by(WEIGHTS, observation, mask, rng)
+def _choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return _choose_by(WEIGHTS, observation, mask, rng)
 
 
 @inlined
-def choose_by(weights: Structs, observation: Int8s, mask: Int8s, rng: Struct) -> int:
+def _choose_by(weights: Structs, observation: Int8s, mask: Int8s, rng: Struct) -> int:
     view, kind = _look(observation), np.int64(observation[AT.players] > 2)
     if has_tail(observation) and observation[AT.reward]:
         kind = np.int64(2 if view.still_in > 2 else 0)
@@ -293,3 +330,6 @@ def _best_strength(view: _View, zone: int) -> float:
 def _lowness(view: _View, zone: int) -> float:
     plain = zone & ~view.wild
     return 1 - _height(lowest_bit(plain) // 4) if plain else 0.0
+
+
+heuristic = part(f"{__name__}.heuristic", choose=_choose, choose_by=_choose_by, WEIGHTS=WEIGHTS)

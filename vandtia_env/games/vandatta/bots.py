@@ -1,6 +1,8 @@
-"""`heuristic` for Vändåtta: weighs the hand that a move leaves, and the suit that it leaves on top.
+"""Vändåtta's scripted players.
 
-A hand is judged by its ranks more than by its cards, since all of one rank go in one turn.
+`greedy` is the fixed yardstick: it plays whenever it can, ordinary cards first. `heuristic` weighs
+the hand that a move leaves, and the suit that it leaves on top. It judges a hand by its ranks more
+than by its cards, since all of one rank go in one turn.
 """
 
 from typing import NamedTuple
@@ -8,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from vandtia_env.engine.bits import popcount
-from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.jit import Struct, inlined, part
+from vandtia_env.engine.rng import any_legal, below
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.games.shared.move_scores import best_move, chance_of_none, weight_table
-from vandtia_env.games.shared.observations import marked
-from vandtia_env.games.vandatta import moves
-from vandtia_env.games.vandatta.cards import (
+from vandtia_env.games.shared.observations import best_move, chance_of_none, marked, weight_table
+from vandtia_env.support.arrays import Int8s, Structs
+
+from . import moves
+from .cards import (
     ACE,
     ACES,
     CARDS,
@@ -26,18 +30,11 @@ from vandtia_env.games.vandatta.cards import (
     of_rank,
     of_suit,
     rank_of,
+    suit_of,
 )
-from vandtia_env.games.vandatta.observation import (
-    AT,
-    FIRST_SEAT,
-    OF_SEAT,
-    SEAT_WIDTH,
-    has_tail,
-    steps_in_order,
-)
-from vandtia_env.support.arrays import Int8s, Structs
+from .observation import AT, FIRST_SEAT, OF_SEAT, SEAT_WIDTH, has_tail, steps_in_order
 
-# The columns: two players, calm and pressed, then more players, calm and pressed.
+# `heuristic`'s columns: two players, calm and pressed, then more players, calm and pressed.
 # A player is pressed when another has two cards or fewer.
 # They were tuned together, and some overlap, so a single weight says little on its own.
 # fmt: off
@@ -85,8 +82,51 @@ WEIGHTS = weight_table(
 )
 # fmt: on
 
+_FIRST_ACE = SUITS * ACE
 _WINNING = 1e6
 _PRESSING_HAND = 2
+
+
+# `greedy`
+
+
+@inlined
+def _choose_greedily(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    for first, stop in ((0, _FIRST_ACE), (_FIRST_ACE, moves.FIRST_EIGHT)):
+        move = any_legal(rng, mask, first, stop)
+        if move >= 0:
+            return move
+    move = any_legal(rng, mask, moves.FIRST_EIGHT, moves.DRAW)
+    if move >= 0:
+        eight, _ = moves.played(move)
+        return moves.eight_move(suit_of(eight), _longest_suit(observation, rng))
+    for move in (moves.LAPPEN, moves.DRAW, moves.PASS, moves.DONE):
+        if mask[move]:
+            return move
+    return -1
+
+
+@inlined
+def _longest_suit(observation: Int8s, rng: Struct) -> int:
+    """The suit with most ordinary cards in the hand; any of them, if several tie."""
+    best, longest, ties = 0, -1, 0
+    for suit in range(SUITS):
+        length = 0
+        for rank in range(ACE):
+            length += observation[AT.hand + SUITS * rank + suit]
+        if length > longest:
+            longest, ties = length, 0
+        if length == longest:
+            ties += 1
+            if below(rng, ties) == 0:
+                best = suit
+    return best
+
+
+greedy = part(f"{__name__}.greedy", choose=_choose_greedily)
+
+
+# `heuristic`
 
 
 class _Heap(NamedTuple):
@@ -110,12 +150,12 @@ class _View(NamedTuple):
 
 
 @inlined
-def choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
-    return choose_by(WEIGHTS, observation, mask, rng)
+def _choose(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return _choose_by(WEIGHTS, observation, mask, rng)
 
 
 @inlined
-def choose_by(weights: Structs, observation: Int8s, mask: Int8s, rng: Struct) -> int:
+def _choose_by(weights: Structs, observation: Int8s, mask: Int8s, rng: Struct) -> int:
     if mask[moves.LAPPEN]:
         return moves.LAPPEN
     view = _look(observation)
@@ -287,3 +327,6 @@ def _held_ranks(hand: _Heap) -> int:
 @inlined
 def _ranks_in(hand: _Heap) -> int:
     return popcount(_held_ranks(hand))
+
+
+heuristic = part(f"{__name__}.heuristic", choose=_choose, choose_by=_choose_by, WEIGHTS=WEIGHTS)
