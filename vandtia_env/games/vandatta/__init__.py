@@ -14,8 +14,6 @@ from vandtia_env.games.vandatta import (
     cards,
     determinization,
     features,
-    greedy,
-    heuristic,
     moves,
     notation,
     observation,
@@ -25,6 +23,7 @@ from vandtia_env.games.vandatta import (
     shuffles,
     state,
 )
+from vandtia_env.games.vandatta.bots import greedy, heuristic
 from vandtia_env.support.files import shipped
 
 _FILES = shipped("checkpoints")

@@ -14,8 +14,6 @@ from vandtia_env.games.vandtia import (
     cards,
     determinization,
     features,
-    greedy,
-    heuristic,
     moves,
     notation,
     observation,
@@ -24,6 +22,7 @@ from vandtia_env.games.vandtia import (
     rules,
     state,
 )
+from vandtia_env.games.vandtia.bots import greedy, heuristic
 from vandtia_env.support.files import shipped
 
 _FILES = shipped("checkpoints")
