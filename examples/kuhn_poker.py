@@ -4,7 +4,6 @@ Each of two players antes a chip and gets one of three cards. A player may pass,
 chip. A pass after a bet folds. Otherwise, once both have put in the same, the higher card wins.
 """
 
-import sys
 from typing import Any, Literal
 
 import numpy as np
@@ -143,7 +142,7 @@ def hide(position: Position, seat: int) -> Position:
     return position | {"cards": " ".join(cards)}
 
 
-_THIS_MODULE: Any = sys.modules[__name__]  # A larger game has a module for each part.
+# In a larger game, each part can be a module of its own.
 GAME = engine.Game(
     name="kuhn",
     title="Kuhn poker",
@@ -151,9 +150,9 @@ GAME = engine.Game(
     moves=MOVES,
     options=KuhnOptions,
     state=STATE,
-    rules=_THIS_MODULE,
+    rules=engine.part("kuhn.rules", deal=deal, legal_moves=legal_moves, play=play, pay=pay),
     events=EVENTS,
-    observation=_THIS_MODULE,
-    notation=_THIS_MODULE,
+    observation=engine.part("kuhn.observation", LAYOUT=LAYOUT, observe=observe),
+    notation=engine.part("kuhn.notation", read=read, write=write, hide=hide),
 )
 register_game(GAME)

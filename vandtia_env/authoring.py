@@ -13,7 +13,7 @@ import numpy as np
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, EventKind, Log, emit, event_codes
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.layout import Field, Layout
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import UNSEEN, Position, Versioned, demand
@@ -33,6 +33,7 @@ from vandtia_env.engine.state import (
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
 from vandtia_env.errors import IllegalMoveError, PositionError
+from vandtia_env.runner.opponents import yardstick
 
 __all__ = [
     "CARDS_PRIVATE",
@@ -62,12 +63,12 @@ __all__ = [
     "finish",
     "inlined",
     "next_shuffles",
+    "part",
     "pay_winners",
     "seat_after",
     "shuffle",
     "state_struct",
 ]
-
 
 Table = Mapping[str, Any]
 _HISTORY = 6
@@ -82,10 +83,8 @@ def check_game(game: str | Game, tables: Sequence[Table] = ({},), games: int = 2
                 try:
                     check(find_game(game, table), table, seed)
                 except (AssertionError, PositionError) as fault:
-                    failed = check.__name__.replace("_", " ")
-                    raise AssertionError(
-                        f"not so: {failed} ({table}, seed {seed}): {fault}"
-                    ) from fault
+                    failed = f"{check.__name__.replace('_', ' ')} ({table}, seed {seed})"
+                    raise AssertionError(f"not so: {failed}: {fault}") from fault
 
 
 def the_player_on_turn_has_a_move_and_observations_fit(game: Game, table: Table, seed: int) -> None:
@@ -174,9 +173,8 @@ def the_batch_and_the_aec_environment_agree(game: Game, table: Table, seed: int)
             _require((result.terminated[0], result.truncated[0]) == ending, "another ending")
         last = env.observe(env.possible_agents[result.final_player[0]])
         for name in ("observation", "history"):
-            _require(
-                np.array_equal(getattr(result, f"final_{name}")[0], last[name]), f"the last {name}"
-            )
+            final = getattr(result, f"final_{name}")[0]
+            _require(np.array_equal(final, last[name]), f"the last {name}")
         env.reset()
 
 
@@ -221,12 +219,12 @@ def with_unseen_shuffled(position: Position, view: Position, rng: random.Random)
     return _at_question_marks(deal, position, view)
 
 
-def _at_question_marks(change: Callable[[str, str], str], part: Any, shown: Any) -> Any:
-    if isinstance(part, dict):
-        return {key: _at_question_marks(change, part[key], shown[key]) for key in part}
-    if isinstance(part, list):
-        return [_at_question_marks(change, *pair) for pair in zip(part, shown, strict=True)]
-    return change(part, shown) if isinstance(shown, str) and UNSEEN in shown else part
+def _at_question_marks(change: Callable[[str, str], str], data: Any, shown: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _at_question_marks(change, data[key], shown[key]) for key in data}
+    if isinstance(data, list):
+        return [_at_question_marks(change, *pair) for pair in zip(data, shown, strict=True)]
+    return change(data, shown) if isinstance(shown, str) and UNSEEN in shown else data
 
 
 def _require(condition: object, fault: str) -> None:
@@ -250,8 +248,7 @@ def _is_over(env: CardEnv) -> bool:
 
 def _moves(env: CardEnv, seed: int) -> Iterator[int]:
     """Until the game ends: random moves, and greedy's if there is one, so that it does end."""
-    rng, name = random.Random(seed), "greedy" if "greedy" in env.game.scripted else "random"
-    bot = load_agent(name, game=env.game, seed=seed)
+    rng, bot = random.Random(seed), load_agent(yardstick(env.game), game=env.game, seed=seed)
     while not _is_over(env):
         yield rng.choice(_legal(env)) if rng.random() < 0.3 else bot.act(env.last()[0])
 

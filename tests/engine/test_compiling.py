@@ -115,6 +115,15 @@ def test_the_cache_follows_code_and_constants_outside_the_package(outside, tmp_p
     assert outside() == ("30", True)
 
 
+def test_the_cache_follows_a_part_that_is_named_like_a_library(outside, tmp_path):
+    as_part = "import helpers\nfrom vandtia_env.authoring import part\n"
+    as_part += "helpers = part('random', total=helpers.total)\n"
+    (tmp_path / "main.py").write_text(OUTSIDE["main.py"].replace("import helpers\n", as_part))
+    assert outside() == ("12", True)
+    (tmp_path / "numbers_of_mine.py").write_text("BASE = 3\n")
+    assert outside() == ("13", True)
+
+
 @pytest.mark.parametrize("damage", [lambda _: b"", lambda old: old[:-200] + bytes(200)])
 def test_a_damaged_cache_is_compiled_anew(outside, tmp_path, damage):
     outside()

@@ -12,6 +12,10 @@ from numba.extending import intrinsic
 from vandtia_env.engine.jit import inlined
 
 _BYTE = ir.IntType(8)
+_NTH_IN_BYTE = np.array(
+    [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.uint8
+)
+_ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 def _primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,12 +43,6 @@ def highest_bit(_: Any, word: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], ir.IntType(1)(0)))
 
     return types.int64(types.int64), generate
-
-
-_NTH_IN_BYTE = np.array(
-    [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.uint8
-)
-_ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 @inlined

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from vandtia_env.engine.bits import copy_items
@@ -19,6 +20,7 @@ COLUMNS = ("event", "seat", "move", "card", "number")
 WIDTH = len(COLUMNS)
 MAX_LENGTH = 4_096
 MAX_NUMBER = 1_023
+FIRST_ROW = np.zeros(1, np.int64)
 
 
 def history_length(length: object) -> int:
@@ -42,6 +44,9 @@ class HistoryFormat:
         self.high = np.array(highs, np.int16)
         """The largest value of each column. The smallest is 0."""
 
+    def space(self, length: int) -> "spaces.Box[np.int16]":
+        return spaces.Box(0, np.tile(self.high, (length, 1)), dtype=np.int16)
+
     def as_dicts(self, events: Iterable[Event], seat: int) -> list[dict[str, Any]]:
         """What `seat` saw of `events`."""
         return [self._as_dict(seen) for event in events if (seen := event.as_seen_by(seat))]
@@ -55,19 +60,11 @@ class HistoryFormat:
             raise OptionError(f"a history has rows of {', '.join(COLUMNS)}, not {brief(history)}")
         if rows.ndim == 3:
             return [self.decode(one) for one in rows]
-        return [
-            self._as_dict(
-                Event(
-                    self.events[kind - MOVE],
-                    seat,
-                    move - 1 if move else None,
-                    (self._cards[card - 1],) if card else (),
-                    number,
-                )
-            )
-            for kind, seat, move, card, number in rows.astype(int).tolist()
-            if kind
-        ]
+        events = []
+        for kind, seat, move, card, number in rows[rows[:, 0] > 0].astype(int).tolist():
+            action, cards = move - 1 if move else None, (self._cards[card - 1],) if card else ()
+            events.append(Event(self.events[kind - MOVE], seat, action, cards, number))
+        return [self._as_dict(event) for event in events]
 
     def _as_dict(self, event: Event) -> dict[str, Any]:
         told: dict[str, Any] = {"event": event.kind, "seat": event.seat}
@@ -110,6 +107,10 @@ class RecentEvents(NamedTuple):
             raise OptionError(f"these games keep a history of {self.length}, not {out.shape[1]}")
         _read(self.rows, self.start, games, seats, out)
         return out
+
+    def of_seat(self, seat: int, length: int) -> Int16s:
+        """Where there is a single game: the last rows of a trusted seat, in a fresh array."""
+        return self.read(FIRST_ROW, np.array([seat]), np.empty((1, length, WIDTH), np.int16))[0]
 
     def replace(self, histories: Int16s | None) -> None:
         """Forget all, and take up any `histories`: games by seats by rows by columns."""

@@ -6,6 +6,7 @@ arithmetic must never overflow, since LLVM optimises as if it could not.
 """
 
 import gc
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from types import ModuleType
@@ -57,6 +58,11 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
         """Numba would compile it anew for each constant that it is given."""
         plain = {name: unliteral(kind) for name, kind in keywords.items()}
         return super().get_call_template(tuple(map(unliteral, arguments)), plain)
+
+    def __reduce__(self) -> Any:
+        """By name if it can be imported. A copy would lack the `by_type` helpers that it calls."""
+        home = None if self.__module__ == "__main__" else sys.modules.get(self.__module__)
+        return self.__name__ if getattr(home, self.__name__, None) is self else super().__reduce__()
 
     def __call__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError(
@@ -121,7 +127,10 @@ def kernel(variant: object = "", **options: Any) -> Callable[[Function], Functio
 
 
 def part(name: str, **members: object) -> Any:
-    """A module of these members, for a part of a game that shares its file with others."""
+    """A module of these members, for a part of a game that shares its file with others.
+
+    Kernels are named after it, so give it a name of its own, such as `my_game.rules`.
+    """
     module = ModuleType(name)
     vars(module).update(members)
     return module

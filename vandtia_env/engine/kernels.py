@@ -28,6 +28,15 @@ DEAL_ONLY, SHOW_ONLY, REDEAL, SKIP_FORCED = 1, 2, 4, 8
 """Flags for `drive_rows`. In place of a move: deal; just write the outputs. After a move: deal
 a game that has ended; go on while there is a single legal move."""
 
+Listener = Any
+"""The games' `RecentEvents` and an array of one `LOG` to work in, or None to keep no history."""
+
+# A step goes over a block of games several times. Short loops of one job each keep their
+# addresses in registers, and the block stays in the processor's nearest cache.
+_BLOCK = 16
+_FITS_IN_CACHE = 4_096
+"""Games. In a larger batch, memory is asked for ahead, while the rules keep the processor busy."""
+
 
 class Arrays(NamedTuple):
     """Many games, a row each."""
@@ -48,16 +57,6 @@ class Arrays(NamedTuple):
     final_player: Int64s
     winners: NDArray[np.uint8]
     length: Int32s
-
-
-Listener = Any
-"""The games' `RecentEvents` and an array of one `LOG` to work in, or None to keep no history."""
-
-# A step goes over a block of games several times. Short loops of one job each keep their
-# addresses in registers, and the block stays in the processor's nearest cache.
-_BLOCK = 16
-_FITS_IN_CACHE = 4_096
-"""Games. In a larger batch, memory is asked for ahead, while the rules keep the processor busy."""
 
 
 @inlined
@@ -245,6 +244,13 @@ def observe_kernel(observer: Observer) -> Callable[[Structs, Rows, Rows, Int8s],
             observer.observe(states[rows[k]], np.uint8(seats[k]), out[k])  # type: ignore[arg-type]
 
     return observe
+
+
+def seen_by(observer: Observer, states: Structs, seat: int) -> Int8s:
+    """What a trusted seat sees of the first of `states`, in a fresh array."""
+    out = np.empty((1, observer.LAYOUT.size), np.int8)
+    observe_kernel(observer)(states, history.FIRST_ROW, np.array([seat]), out)
+    return out[0]
 
 
 @kernel()

@@ -1,10 +1,10 @@
 """Random numbers for compiled code: SplitMix64, whose whole state is one word.
 
+A *source* is any record with a `random` field: a game, or an agent's rng.
+
 A shuffle picks the stock's top card, then the next, and so on. In a state that has a field
 `script`, it takes those picks from a list. Where the list ends it notes what it could have picked,
 and the caller throws the result away and tries again with a longer list.
-
-A *source* is any record with a `random` field: a game, or an agent's rng.
 """
 
 import enum
@@ -17,8 +17,12 @@ from vandtia_env.engine.jit import Struct, by_type, inlined
 from vandtia_env.engine.state import struct
 from vandtia_env.support.schema import whole_number
 
+RNG = np.dtype([("random", np.uint64)], align=True)
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+LARGEST_SEED = 2**128 - 1
+
 MAX_PICKS = 2_048
-"""In one move. Only some forty eights turned up in a row could pass it."""
+"""In one move. It allows some twenty shuffles of two decks."""
 
 SCRIPT = struct(
     ("given", np.int64),
@@ -27,26 +31,6 @@ SCRIPT = struct(
     ("picks", np.uint8, MAX_PICKS),
     ("choices", np.uint8, 256),
 )
-
-
-@inlined
-def pick(script: Struct, cards: NDArray[np.uint8], count: int, otherwise: int) -> int:
-    """Where the next scripted card is among the first `count` of `cards`."""
-    if script.used < script.given:
-        script.used += 1
-        for place in range(count):
-            if cards[place] == script.picks[script.used - 1]:
-                return place
-    elif not script.open:
-        script.open = count
-        for place in range(count):
-            script.choices[place] = cards[place]
-    return otherwise
-
-
-RNG = np.dtype([("random", np.uint64)], align=True)
-STRIDE = np.uint64(0x9E3779B97F4A7C15)
-LARGEST_SEED = 2**128 - 1
 
 
 class Purpose(enum.IntEnum):
@@ -126,7 +110,17 @@ def _pick(source: Struct, cards: Any, count: Any) -> Any:
         return below(source, count)
 
     def as_scripted(source: Struct, cards: Any, count: Any) -> int:
-        return pick(source.script, cards, count, below(source, count))
+        script, otherwise = source.script, below(source, count)
+        if script.used < script.given:
+            script.used += 1
+            for place in range(count):
+                if cards[place] == script.picks[script.used - 1]:
+                    return place
+        elif not script.open:
+            script.open = count
+            for place in range(count):
+                script.choices[place] = cards[place]
+        return otherwise
 
     return as_scripted if "script" in source.fields else at_random
 

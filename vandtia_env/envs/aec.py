@@ -16,21 +16,14 @@ from pettingzoo import AECEnv
 
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
+from vandtia_env.engine.kernels import seen_by
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import RUNNING, TRUNCATED
 from vandtia_env.envs import rendering
 from vandtia_env.envs.records import Record, record_of
-from vandtia_env.errors import (
-    IllegalMoveError,
-    InputError,
-    NotResetError,
-    OptionError,
-    brief,
-    unknown,
-)
+from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief, unknown
 from vandtia_env.runner.arguments import game_and_table, reset_options
 from vandtia_env.runner.single import SingleGame
-from vandtia_env.runner.view import history_space
 
 Observation = dict[str, NDArray[Any]]
 
@@ -86,7 +79,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             "action_mask": spaces.Box(0, 1, (len(self.game.moves),), np.int8),
         }
         if self._history:
-            parts["history"] = history_space(self.game, self._history)
+            parts["history"] = self.game.history.space(self._history)
         return spaces.Dict(**parts)
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -141,7 +134,7 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self._was_dead_step(None)
         self._has_stepped = True
 
-    def _nobody_on_turn(self) -> InputError:
+    def _nobody_on_turn(self) -> NotResetError | IllegalMoveError:
         if not self._playing.is_started:
             return NotResetError()
         return IllegalMoveError("the game is over and every player has left; call reset")
@@ -164,9 +157,9 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         From `_v1` on, what is hidden from seat 0 follows, with the stock and the face-down cards.
         """
         parts = [self._playing.observe(seat)[0] for seat in range(self.options.players)]
-        return np.concatenate(
-            [*parts, self._playing.hidden(0)] if self._state_has_hidden else parts
-        )
+        if self._state_has_hidden and self.game.hidden:
+            parts.append(seen_by(self.game.hidden, self._playing.states, 0))
+        return np.concatenate(parts)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:

@@ -25,10 +25,14 @@ from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s, Int16s, Int64s, Rows, Structs
 from vandtia_env.support.schema import whole_number
 
+MAX_THREADS = 256
+MAX_HISTORY_ROWS = 2**27
+_KEY_STEP = 0xD1B54A32D192ED03  # Any large odd number.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SavedStates:
-    """It is opaque, can be pickled, and is indexed like an array of games."""
+    """What `get_state` gives: it is opaque, can be pickled, and is indexed like an array."""
 
     _game: Game
     _settings: dict[str, Any]
@@ -48,31 +52,6 @@ class SavedStates:
 
     def __repr__(self) -> str:
         return f"<the states of {len(self):,} games of {self._game.id}>"
-
-
-def unpack(
-    saved: object, game: Game, options: Options, size: int, history: int
-) -> tuple[Structs, Int16s, int | None]:
-    """The states, their last `history` events and the sampling key, if they fit such a batch."""
-    if not isinstance(saved, SavedStates):
-        raise PositionError(f"set_state takes what get_state gave, not {brief(saved)}")
-    if saved._game is not game:
-        raise PositionError(f"these states are of {saved._game.id}, but the batch plays {game.id}")
-    if saved._states.dtype != game.state:
-        raise PositionError("these states are from another version of vandtia_env; use positions")
-    for name, value in options.settings().items():
-        if saved._settings[name] != value:
-            raise PositionError(f"these states are from a table with another {name}")
-    if len(saved) != size:
-        raise PositionError(f"the batch has {size:,} games, but was given {len(saved):,} states")
-    if (kept := saved._histories.shape[2]) < history:
-        raise OptionError(f"the batch has history={history}, but these states keep only {kept}")
-    return saved._states, saved._histories[:, :, kept - history :], saved._sampling_key
-
-
-MAX_THREADS = 256
-MAX_HISTORY_ROWS = 2**27
-_KEY_STEP = 0xD1B54A32D192ED03  # Any large odd number.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +85,7 @@ class Batch:
 
     def __init__(
         self,
-        game: Game,
+        game: str | Game,
         size: int,
         *,
         seed: int | None = None,
@@ -118,7 +97,8 @@ class Batch:
         history: int | None = None,
         **options: Any,
     ) -> None:
-        self.game, self.options = game_and_table(game, options)
+        game, self.options = game_and_table(game, options)
+        self.game = game
         self.size = size = whole_number("size", size, 1, MAX_GAMES)
         self.threads = min(whole_number("threads", threads, 1, MAX_THREADS), size)
         self.skip_forced = flag("skip_forced", skip_forced)
@@ -221,7 +201,7 @@ class Batch:
 
     def set_state(self, states: SavedStates) -> BatchResult:
         """Go on from what `get_state` gave, in a batch at the same table."""
-        games, histories, key = unpack(states, self.game, self.options, self.size, self.history)
+        games, histories, key = _unpack(states, self.game, self.options, self.size, self.history)
         self._require_running(games)
         self._take_up(games, histories)
         self._sampling_key = self._sampling_key if key is None else key
@@ -314,6 +294,26 @@ class Batch:
         work(first)
         for future in running:
             future.result()
+
+
+def _unpack(
+    saved: object, game: Game, options: Options, size: int, history: int
+) -> tuple[Structs, Int16s, int | None]:
+    """The states, their last `history` events and the sampling key, if they fit such a batch."""
+    if not isinstance(saved, SavedStates):
+        raise PositionError(f"set_state takes what get_state gave, not {brief(saved)}")
+    if saved._game is not game:
+        raise PositionError(f"these states are of {saved._game.id}, but the batch plays {game.id}")
+    if saved._states.dtype != game.state:
+        raise PositionError("these states are from another version of vandtia_env; use positions")
+    for name, value in options.settings().items():
+        if saved._settings[name] != value:
+            raise PositionError(f"these states are from a table with another {name}")
+    if len(saved) != size:
+        raise PositionError(f"the batch has {size:,} games, but was given {len(saved):,} states")
+    if (kept := saved._histories.shape[2]) < history:
+        raise OptionError(f"the batch has history={history}, but these states keep only {kept}")
+    return saved._states, saved._histories[:, :, kept - history :], saved._sampling_key
 
 
 @cache

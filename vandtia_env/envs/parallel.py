@@ -14,7 +14,7 @@ from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.records import Record
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.runner.arguments import flag
-from vandtia_env.runner.view import LearnerView
+from vandtia_env.runner.seats import LearnerView
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]

@@ -7,7 +7,6 @@ generator. `replaying` plays records again.
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,7 +18,7 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position, Shuffle
 from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
-from vandtia_env.errors import IllegalMoveError, RecordError, brief
+from vandtia_env.errors import RecordError, brief
 from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.files import read_json, readable_json, save_file
 from vandtia_env.support.schema import AnyCase, Real, Schema, Whole, refuse_newer
@@ -33,6 +32,8 @@ MAX_NAME_LETTERS = 1_000
 Ending = Literal["unfinished", "finished", "truncated", "forfeited"]
 ENDINGS: tuple[Ending, ...] = ("unfinished", "finished", "truncated", "forfeited")
 """By a game's `status`."""
+Step = tuple[SingleGame, list[Event]]
+"""A game, which the next step changes, and the events of the move that it has just made."""
 
 _FOR_EACH_SEAT = Field(max_length=MAX_PLAYERS, fail_fast=True)
 _FOR_EACH_MOVE = Field(max_length=MAX_MOVES, fail_fast=True)
@@ -85,10 +86,6 @@ class Record(Schema):
         save_file(Path(path), self.to_bytes(), RecordError)
 
 
-Step = tuple[SingleGame, list[Event]]
-"""A game, which the next step changes, and the events of the move that it has just made."""
-
-
 def retrace(playing: SingleGame) -> Iterator[Step]:
     """A copy of the game at its start, and then after each move so far."""
     again = playing.rewound()
@@ -106,12 +103,12 @@ def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
         raise RecordError(f"a record needs a list of {options.players} names, not {brief(agents)}")
     if (moves := len(playing.actions)) > MAX_MOVES:
         raise RecordError(f"a record holds {MAX_MOVES:,} moves at most, not {moves:,}")
-    start, shuffles = playing.rewound().position(), []
+    start, shuffles = playing.rewound(), []
+    if not game.shuffles and playing.states["random"] != start.states["random"]:
+        raise RecordError(f"{game.title} shuffles in play, but has no `shuffles` to state that")
     for number, (again, events) in enumerate(retrace(playing)):
         if game.shuffles and game.shuffles.find(events) is not None:
             shuffles.append(game.shuffles.state(again.position()) | {"after": number})
-    if not game.shuffles:
-        _require_no_shuffles(playing, start)
     if playing.status == FORFEITED:
         again.forfeit()
 
@@ -123,26 +120,11 @@ def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
         "rules": options.model_dump(exclude={"players"}) | limits,
         "agents": [str(name).encode(errors="replace").decode() for name in agents],
         "result": result_of(again),
-        "start": start,
+        "start": start.position(),
         "moves": [game.moves[action] for action in playing.actions],
         "shuffles": shuffles,
     }
     return Record.parse(data, RecordError, "record")
-
-
-def _require_no_shuffles(playing: SingleGame, start: Position) -> None:
-    """A record then has only the start and the moves to go by."""
-    again = SingleGame(playing.game, playing.options)
-    again.start(0, start)
-    with suppress(IllegalMoveError):
-        for action in playing.actions:
-            again.play(action)
-    if playing.status == FORFEITED:
-        again.forfeit()
-    if again.actions != playing.actions or again.position() != playing.position():
-        raise RecordError(
-            f"{playing.game.title} shuffles in play, but does not say how to state that"
-        )
 
 
 def record_deal(

@@ -37,7 +37,11 @@ class Replay:
                 raise RecordError("two shuffles are given after one move")
             if (last := max(self._shuffles, default=0)) > len(record.moves):
                 raise RecordError(f"a shuffle comes after move {last}, which does not exist")
-            self.moves = [self._name(*pair) for pair in enumerate(record.moves, 1)]
+            self._actions = []
+            for number, text in enumerate(record.moves, 1):
+                with _blaming(f"move {number}", move=number):
+                    self._actions.append(read_move(self.game, text))
+            self.moves = [self.game.moves[action] for action in self._actions]
             """Their standard names, however the record spells them."""
             [(playing, _)] = deque(self.steps(), maxlen=1)
             self.result = self._checked_result(playing)
@@ -56,28 +60,21 @@ class Replay:
         with _blaming("start"):
             playing.start(0, self.record.start)
         yield playing, []
-        for number, name in enumerate(self.moves, 1):
+        for number, action in enumerate(self._actions, 1):
             with _blaming(f"move {number}", move=number):
-                events = _play(playing, read_move(self.game, name), self._shuffles.get(number))
+                events = _play(playing, action, self._shuffles.get(number))
             yield playing, events
 
-    def _name(self, number: int, text: str) -> str:
-        with _blaming(f"move {number}", move=number):
-            return self.game.moves[read_move(self.game, text)]
-
     def _checked_result(self, playing: SingleGame) -> Result:
-        stated = self.record.result
-        if stated and stated.ending == "forfeited" and playing.status == RUNNING:
+        stated = self.record.result.model_dump(exclude_none=True) if self.record.result else {}
+        if stated.get("ending") == "forfeited" and playing.status == RUNNING:
             playing.forfeit()
         found = result_of(playing)
-        for key, value in stated.model_dump(exclude_none=True).items() if stated else ():
+        for key, value in stated.items():
             actual = getattr(found, key)
-            is_near = (
-                key == "rewards"
-                and len(value) == len(actual)
-                and np.allclose(value, actual, atol=_REWARD_TOLERANCE)
-            )
-            if value != actual and not is_near:
+            if key == "rewards" and len(value) == len(actual):
+                value = actual if np.allclose(value, actual, atol=_REWARD_TOLERANCE) else value
+            if value != actual:
                 raise RecordError(f"result.{key} is {value}, but the moves give {actual}")
         return found
 

@@ -13,17 +13,11 @@ from vandtia_env.engine.state import RUNNING, TRUNCATED
 from vandtia_env.envs import rendering
 from vandtia_env.envs.records import Record, record_of
 from vandtia_env.errors import InputError, NotResetError, OptionError, PositionError
-from vandtia_env.runner.arguments import (
-    action_array,
-    game_and_table,
-    reset_options,
-    seed_from_np_random,
-)
+from vandtia_env.runner import arguments
 from vandtia_env.runner.many import MAX_REDEALS
 from vandtia_env.runner.opponents import Opponents, load_opponents, reseeded
-from vandtia_env.runner.seats import INTERRUPTED
+from vandtia_env.runner.seats import INTERRUPTED, LearnerView, were_settled
 from vandtia_env.runner.single import SingleGame
-from vandtia_env.runner.view import LearnerView, were_settled
 from vandtia_env.support.schema import whole_number
 
 
@@ -31,10 +25,10 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     """A step is the learner's move, then the opponents' until it is the learner's turn again.
 
     `opponents` is one agent for all the other seats, or a list in playing order from the seat
-    after the learner's. With `seat=None`, each reset draws a seat. `render_view` is `"all"`, a
-    seat's number, or `"own"` for the learner's. With `features`, observations are the game's
-    features, and actions and masks are in their order of moves. With `history=N`, an
-    observation is a dict that also holds the last N events.
+    after the learner's. By default it is `greedy`, or `random` in a game that has no such player.
+    With `seat=None`, each reset draws a seat. `render_view` is `"all"`, a seat's number, or `"own"`
+    for the learner's. With `features`, observations are the game's features, and actions and masks
+    are in their order of moves. With `history=N`, an observation also holds the last N events.
     """
 
     metadata = rendering.METADATA.copy()
@@ -43,7 +37,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         self,
         game: str | Game,
         *,
-        opponents: Opponents = "greedy",
+        opponents: Opponents | None = None,
         seat: int | None = None,
         render_mode: str | None = None,
         render_view: int | str = "all",
@@ -52,7 +46,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         history: int | None = None,
         **options: Any,
     ) -> None:
-        self.game, self.options = game_and_table(game, options)
+        self.game, self.options = arguments.game_and_table(game, options)
         self.metadata = SeatEnv.metadata | self.metadata
         self.render_mode = rendering.checked_mode(render_mode, self.metadata)
         self._view = LearnerView(self.game, features, history)
@@ -71,7 +65,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         return self._opponents
 
     @opponents.setter
-    def opponents(self, opponents: Opponents) -> None:
+    def opponents(self, opponents: Opponents | None) -> None:
         self._opponents = load_opponents(opponents, self.game, self.options)
 
     def _checked_seat(self, seat: int) -> int:
@@ -84,9 +78,9 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
         A deal that ends before that turn is dealt again.
         """
-        playing, position = self._playing, reset_options(options).get("position")
+        playing, position = self._playing, arguments.reset_options(options).get("position")
         self._checked_seat(self.seat)
-        games_seed = seed_from_np_random(self) if seed is None else seed
+        games_seed = arguments.seed_from_np_random(self) if seed is None else seed
         was_under_way, self._is_under_way = self._is_under_way, True
         try:
             playing.start(games_seed, position)
@@ -112,7 +106,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         playing = self._playing
         self._require_turn()
         if self._shown.moves is not None and playing.is_started and playing.status == RUNNING:
-            actions = action_array([action], 1)
+            actions = arguments.action_array([action], 1)
             (action,) = self._view.to_moves(self._shown.moves[None], actions, playing.illegal)
         self._is_under_way = True
         try:

@@ -38,7 +38,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        opponents: Opponents = "greedy",
+        opponents: Opponents | None = None,
         seat: int | None = None,
         illegal: str = "forfeit",
         skip_forced: bool = False,

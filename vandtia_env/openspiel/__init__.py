@@ -1,4 +1,4 @@
-"""OpenSpiel. Importing this registers `vandtia`, `vandtia_v1` and so on for `pyspiel.load_game`."""
+"""OpenSpiel. Importing this registers every known game for `pyspiel.load_game`."""
 
 from vandtia_env.support.extras import require
 

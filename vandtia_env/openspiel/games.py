@@ -11,6 +11,7 @@ import pyspiel
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
+from vandtia_env.engine.positions import RANKS
 from vandtia_env.engine.registry import all_games
 from vandtia_env.engine.rng import MAX_PICKS, Purpose, new_rng
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING
@@ -20,7 +21,80 @@ from vandtia_env.runner.arguments import game_and_table
 from vandtia_env.support.arrays import Int8s
 from vandtia_env.support.schema import whole_number
 
+HISTORY = 8
+"""How many events an information-state tensor holds by default."""
+_MAX_INT = 2**31 - 1
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+_registered: dict[str, Game] = {}
+
+
+def load_game(game: str | Game, *, history: int = HISTORY, **options: Any) -> "SpielGame":
+    """As `pyspiel.load_game`, with the environments' options, and for any registered game."""
+    game, table = game_and_table(game, options)
+    _register(game, game.id)
+    params = _parameters(game) | {"history": history_length(history)}
+    for key, value in table.model_dump(exclude_defaults=True).items():
+        is_rank = value in RANKS and not isinstance(params[key], str)
+        params[key] = RANKS.index(value) + 2 if is_rank else value
+    return pyspiel.load_game(game.id, params)
+
+
+class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    """The parameters are the game's options, and `history`."""
+
+    game: Game
+    name: str
+
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        game, defaults = self.game, _parameters(self.game)
+        params = defaults | dict(params or {})
+        given = {key: value for key, value in params.items() if value != defaults.get(key)}
+        self.history = history_length(given.pop("history", HISTORY))
+        self.table = game.parse_options(given)
+        facts = pyspiel.GameInfo(
+            num_distinct_actions=len(game.moves),
+            max_chance_outcomes=len(game.cards),
+            num_players=self.table.players,
+            min_utility=-self.table.max_reward,
+            max_utility=self.table.max_reward,
+            utility_sum=0.0,
+            max_game_length=self.table.settings()["max_moves"],
+        )
+        super().__init__(_game_type(game, self.name), facts, params)
+        self.root = Node.root(game, self.table)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own way of copying and pickling would bring back only its C++ half."""
+        return _reload, (self.game, self.name, self.get_parameters())
+
+    def max_chance_nodes_in_history(self) -> int:
+        """OpenSpiel adds this to the number of moves, in 32 bits."""
+        moves = self.max_game_length()
+        return min((moves + 1) * MAX_PICKS, _MAX_INT - moves)
+
+    def new_initial_state(self) -> "SpielState":
+        return SpielState(self, self.root)
+
+    def imagined_state(self, determinizer: Determinizer, seed: int) -> "SpielState":
+        """A random state that agrees with an observation, and in which nobody has a past."""
+        states = self.game.blank_states(self.table)
+        position = determinizer.position(new_rng(seed, Purpose.SAMPLING))
+        self.game.read_position(position, self.table, states)
+        return SpielState(self, Node.at(self.game, states))
+
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> "Observer | None":
+        """None, as for OpenSpiel's own games, unless it is all that a single player sees."""
+        if isinstance(kind, dict):  # Asked for the default kind, C++ gives the parameters alone.
+            kind, params = None, kind
+        if params:
+            raise OptionError("an observer takes no parameters; `history` is the game's")
+        if kind is None:
+            return Observer(self.game)
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None
+        if kind.perfect_recall:
+            return RecallingObserver(self.game, self.history)
+        return Observer(self.game)
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
@@ -49,10 +123,8 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def _action_to_string(self, player: int, action: int) -> str:
         names = self.node.game.cards if player == _CHANCE else self.node.game.moves
-        return (
-            "shuffle " * (player == _CHANCE)
-            + names[whole_number("action", action, 0, len(names) - 1)]
-        )
+        name = names[whole_number("action", action, 0, len(names) - 1)]
+        return f"shuffle {name}" if player == _CHANCE else name
 
     def returns(self) -> list[float]:
         return ((self.node.rewards + self.earned) * self.is_terminal() + 0.0).tolist()
@@ -70,19 +142,12 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return state
 
     def __str__(self) -> str:
-        node, game = self.node, self.node.game
-        lines = (
-            [str(game.notation.write(node.states().view(np.recarray)[0]))] if node.is_dealt else []
-        )
+        node, game, lines = self.node, self.node.game, []
+        if node.is_dealt:
+            lines.append(str(game.notation.write(node.states().view(np.recarray)[0])))
         if node.choices:
             lines.append(" ".join(["shuffling:", *(game.cards[card] for card in node.picks)]))
         return "\n".join(lines)
-
-
-@lru_cache(maxsize=1)
-def _determinizer(game: Game, observation: bytes) -> Determinizer:
-    """A search resamples one state many times."""
-    return Determinizer(game, np.frombuffer(observation, np.int8))
 
 
 class Observer:
@@ -128,7 +193,8 @@ class RecallingObserver(Observer):
         self.tensor[:] = 0
         super().set_from(state, player)
         if "event" in self.dict:
-            kind, seat, move, card, number = state.recall.history(player).T
+            recent = state.recall.recent
+            kind, seat, move, card, number = recent.of_seat(player, recent.length).T
             one_hot = {"event": kind, "seat": (seat + 1) * (kind > 0), "move": move, "card": card}
             for name, codes in one_hot.items():
                 self.dict[name][codes > 0, codes[codes > 0] - 1] = 1
@@ -136,6 +202,12 @@ class RecallingObserver(Observer):
 
     def string_from(self, state: Any, player: int) -> str:
         return f"{super().string_from(state, player)} past={state.recall.digests[player]}"
+
+
+@lru_cache(maxsize=1)
+def _determinizer(game: Game, observation: bytes) -> Determinizer:
+    """A search resamples one state many times."""
+    return Determinizer(game, np.frombuffer(observation, np.int8))
 
 
 @cache
@@ -150,83 +222,6 @@ def _column_labels(game: Game) -> list[str]:
         for field in fields
         for column in range(field.width)
     ]
-
-
-HISTORY = 8
-"""How many events an information-state tensor holds by default."""
-_COURT_CARDS = {"J": 11, "Q": 12, "K": 13}
-_MAX_INT = 2**31 - 1
-
-
-def load_game(game: str | Game, *, history: int = HISTORY, **options: Any) -> "SpielGame":
-    """As `pyspiel.load_game`, with the environments' options, and for any registered game."""
-    game, table = game_and_table(game, options)
-    _register(game, game.id)
-    params = _parameters(game) | {"history": history_length(history)}
-    for key, value in table.model_dump(exclude_defaults=True).items():
-        is_rank = isinstance(value, str) and not isinstance(params[key], str)
-        params[key] = int(_COURT_CARDS.get(value, value)) if is_rank else value
-    return pyspiel.load_game(game.id, params)
-
-
-class SpielGame(pyspiel.Game):  # type: ignore[misc]
-    """The parameters are the game's options, and `history`."""
-
-    game: Game
-    name: str
-
-    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
-        game, defaults = self.game, _parameters(self.game)
-        params = defaults | dict(params or {})
-        given = {key: value for key, value in params.items() if value != defaults.get(key)}
-        self.history = history_length(given.pop("history", HISTORY))
-        self.table = game.parse_options(given)
-        facts = pyspiel.GameInfo(
-            num_distinct_actions=len(game.moves),
-            max_chance_outcomes=len(game.cards),
-            num_players=self.table.players,
-            min_utility=-self.table.max_reward,
-            max_utility=self.table.max_reward,
-            utility_sum=0.0,
-            max_game_length=self.table.settings()["max_moves"],
-        )
-        super().__init__(_game_type(game, self.name), facts, params)
-        self.root = Node.root(game, self.table)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """OpenSpiel's own way of copying and pickling would bring back only its C++ half."""
-        return _reload, (self.game, self.name, self.get_parameters())
-
-    def max_chance_nodes_in_history(self) -> int:
-        """OpenSpiel adds this to the number of moves, in 32 bits."""
-        moves = self.max_game_length()
-        return min((moves + 1) * MAX_PICKS, _MAX_INT - moves)
-
-    def new_initial_state(self) -> SpielState:
-        return SpielState(self, self.root)
-
-    def imagined_state(self, determinizer: Determinizer, seed: int) -> SpielState:
-        """A random state that agrees with an observation, and in which nobody has a past."""
-        states = self.game.blank_states(self.table)
-        position = determinizer.position(new_rng(seed, Purpose.SAMPLING))
-        self.game.read_position(position, self.table, states)
-        return SpielState(self, Node.at(self.game, states))
-
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer | None:
-        """None, as for OpenSpiel's own games, unless it is all that a single player sees."""
-        if isinstance(kind, dict):  # Asked for the default kind, C++ gives the parameters alone.
-            kind, params = None, kind
-        if params:
-            raise OptionError("an observer takes no parameters; `history` is the game's")
-        if kind is None:
-            return Observer(self.game)
-        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            return None
-        return (
-            RecallingObserver(self.game, self.history)
-            if kind.perfect_recall
-            else Observer(self.game)
-        )
 
 
 def _parameters(game: Game) -> dict[str, Any]:
@@ -261,15 +256,10 @@ def _game_type(game: Game, name: str) -> Any:
     )
 
 
-_registered: dict[str, Game] = {}
-
-
 def _register(game: Game, name: str) -> None:
     if _registered.get(name) is not game:
-        title = f"{game.name.capitalize()}Game"
-        pyspiel.register_game(
-            _game_type(game, name), type(title, (SpielGame,), {"game": game, "name": name})
-        )
+        kind = type(f"{game.name.capitalize()}Game", (SpielGame,), {"game": game, "name": name})
+        pyspiel.register_game(_game_type(game, name), kind)
         _registered[name] = game
 
 

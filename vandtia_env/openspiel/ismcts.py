@@ -14,6 +14,7 @@ from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import STRIDE
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.openspiel.games import SpielState, load_game
+from vandtia_env.runner.opponents import yardstick
 from vandtia_env.support.arrays import Actions, Int8s
 from vandtia_env.support.schema import whole_number
 
@@ -55,9 +56,7 @@ class _GreedyRollouts:
 
     def __init__(self, game: Game, rng: np.random.RandomState) -> None:
         self._rng = rng
-        self._greedy = ScriptedAgent(
-            game, "greedy" if "greedy" in game.scripted else "random", rng.randint(2**31)
-        )
+        self._greedy = ScriptedAgent(game, yardstick(game), rng.randint(2**31))
         self._drive = game.kernels.drive_slot
         self._slot = np.zeros(1, game.kernels.slot)
 

@@ -11,15 +11,13 @@ from numpy.typing import NDArray
 
 from vandtia_env.engine.events import LOG, read_log
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import WIDTH, RecentEvents, remember_move
-from vandtia_env.engine.kernels import DEAL, PLAY, RESUME, Slot
+from vandtia_env.engine.history import RecentEvents, remember_move
+from vandtia_env.engine.kernels import DEAL, PLAY, RESUME, Slot, seen_by
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import MAX_PICKS, SCRIPT
 from vandtia_env.engine.state import RUNNING, struct
 from vandtia_env.errors import IllegalMoveError, brief
-from vandtia_env.support.arrays import Int16s, Structs
-
-FIRST_ROW = np.zeros(1, np.int64)
+from vandtia_env.support.arrays import Int8s, Structs
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +40,7 @@ class Node:
         return cls(game, _slot_holding(game, game.blank_states(options)))._after(DEAL, 0)
 
     @classmethod
-    def at(cls, game: Game, states: NDArray[np.void]) -> Self:
+    def at(cls, game: Game, states: Structs) -> Self:
         """The node for an array of one state that is known to be sound."""
         return cls(game, _slot_holding(game, states))._after(RESUME, 0)
 
@@ -66,12 +64,10 @@ class Node:
         logs = np.zeros(1, LOG)
         turn, status, _ = self.game.kernels.drive_slot(slot, order, move, logs)
         if choices := script["choices"][: script["open"]].tobytes():
-            return type(self)(
-                self.game, self.slot, self.turn, RUNNING, (order, move), picks, choices
-            )
-        return type(self)(
-            self.game, slot.tobytes(), turn, status, logs=logs if order == PLAY else None
-        )
+            waiting = (order, move), picks, choices
+            return type(self)(self.game, self.slot, self.turn, RUNNING, *waiting)
+        heard = logs if order == PLAY else None
+        return type(self)(self.game, slot.tobytes(), turn, status, logs=heard)
 
     def chances(self) -> list[tuple[int, float]]:
         """Each card that can come next, with its probability."""
@@ -86,7 +82,7 @@ class Node:
         return int(self._view()["game"]["players"][0])
 
     @property
-    def mask(self) -> NDArray[np.int8]:
+    def mask(self) -> Int8s:
         return self._view()["mask"][0]
 
     @property
@@ -94,15 +90,13 @@ class Node:
         """What each seat has earned so far."""
         return self._view()["rewards"][0, : self.players]
 
-    def observe(self, seat: int) -> NDArray[np.int8]:
+    def observe(self, seat: int) -> Int8s:
         """What a seat at the table sees: nothing before the first deal."""
         if seat == self.turn or not self.is_dealt:
             return self._view()["observation"][0]
-        out = np.empty((1, self.game.layout.size), np.int8)
-        self.game.kernels.observe(self.states(), FIRST_ROW, np.array([seat]), out)
-        return out[0]
+        return seen_by(self.game.observation, self.states(), seat)
 
-    def states(self) -> NDArray[np.void]:
+    def states(self) -> Structs:
         """An array of one plain state, which would shuffle for itself."""
         return np.frombuffer(bytearray(self.slot), self.game.state, 1, SCRIPT.itemsize)
 
@@ -111,24 +105,6 @@ class Node:
 
     def __deepcopy__(self, _: object) -> Self:
         return self
-
-
-@cache
-def _slot_type(game: Game) -> np.dtype[np.void]:
-    """The engine's slot, which starts with `script` and then a plain state.
-
-    With `script` last, Numba would take this state for a subtype of the plain one.
-    """
-
-    def fields(dtype: Any) -> dict[str, Any]:
-        return {name: dtype[name] for name in dtype.names}
-
-    state = struct(("script", SCRIPT), *fields(game.state).items())
-    return struct(*(fields(game.kernels.slot) | {"game": state}).items())
-
-
-def _slot_holding(game: Game, states: NDArray[np.void]) -> bytes:
-    return (bytes(SCRIPT.itemsize) + states.tobytes()).ljust(_slot_type(game).itemsize, b"\0")
 
 
 @dataclass(frozen=True)
@@ -168,13 +144,26 @@ class Recall:
         digests = tuple(digest * (at == seat) for at, digest in enumerate(self.digests))
         return type(self)(digests, kept.recent)
 
-    def history(self, seat: int) -> Int16s:
-        """As the environments give it."""
-        out = np.empty((1, self.recent.length, WIDTH), np.int16)
-        return self.recent.read(FIRST_ROW, np.array([seat]), out)[0]
-
     def __deepcopy__(self, _: object) -> Self:
         return self
+
+
+@cache
+def _slot_type(game: Game) -> np.dtype[np.void]:
+    """The engine's slot, which starts with `script` and then a plain state.
+
+    With `script` last, Numba would take this state for a subtype of the plain one.
+    """
+
+    def fields(dtype: Any) -> dict[str, Any]:
+        return {name: dtype[name] for name in dtype.names}
+
+    state = struct(("script", SCRIPT), *fields(game.state).items())
+    return struct(*(fields(game.kernels.slot) | {"game": state}).items())
+
+
+def _slot_holding(game: Game, states: Structs) -> bytes:
+    return (bytes(SCRIPT.itemsize) + states.tobytes()).ljust(_slot_type(game).itemsize, b"\0")
 
 
 def _digest(earlier: str, news: bytes) -> str:

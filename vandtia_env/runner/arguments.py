@@ -15,6 +15,7 @@ from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError, 
 from vandtia_env.support.arrays import Actions
 from vandtia_env.support.schema import plain_name
 
+_ILLEGAL_MODES = ("raise", "forfeit")
 _RESET_OPTIONS = ("position", "reset_mask")
 _SET_BY_THE_USER = -1
 """Gymnasium's `np_random_seed` once `np_random` has been assigned."""
@@ -84,13 +85,12 @@ def seed_from_np_random(
     return int(env.np_random.integers(2**63)) if env.np_random_seed == _SET_BY_THE_USER else None
 
 
-MODES = ("raise", "forfeit")
-
-
 class IllegalPolicy:
+    """What the option `illegal` asks for."""
+
     def __init__(self, mode: str) -> None:
-        if mode not in MODES:
-            raise OptionError(unknown("illegal mode", mode, MODES))
+        if mode not in _ILLEGAL_MODES:
+            raise OptionError(unknown("illegal mode", mode, _ILLEGAL_MODES))
         self._raises = mode == "raise"
         self._has_warned = False
 

@@ -24,6 +24,8 @@ from vandtia_env.support.arrays import Int16s, Rows, Structs
 
 MAX_GAMES = 2**22
 MAX_REDEALS = 1_000
+_ROUNDS_A_CALL = 100
+"""Python sees a Ctrl-C only between calls."""
 
 Seating = NDArray[np.int64]
 """Games by seats: the index of the agent that plays there, or CALLER."""
@@ -233,12 +235,11 @@ class ManyGames:
         return ~is_legal & (self.arrays.states["status"][rows] == RUNNING)
 
 
-_ROUNDS_A_CALL = 100
-"""Python sees a Ctrl-C only between calls."""
-
-
 class GamesWithScriptedTurns(ManyGames):
-    """It makes the moves that `ManyGames` makes, in the same order, so a seed gives the same."""
+    """A lone scripted agent plays in compiled code, so its moves do not pass through `step`.
+
+    They are the moves that `ManyGames` makes, in the same order, so a seed gives the same.
+    """
 
     def let_agents_play(
         self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0

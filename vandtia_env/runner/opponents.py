@@ -26,9 +26,14 @@ def seated(spec: AgentSpec, game: Game, table: Options, *, allow_code: bool = Tr
     return agent
 
 
-def load_opponents(opponents: Opponents, game: Game, table: Options) -> list[Agent]:
+def yardstick(game: Game) -> str:
+    """The scripted player that stands in wherever none is named."""
+    return "greedy" if "greedy" in game.scripted else "random"
+
+
+def load_opponents(opponents: Opponents | None, game: Game, table: Options) -> list[Agent]:
     """An agent for each other seat, in playing order from the seat after the learner's."""
-    others = table.players - 1
+    others, opponents = table.players - 1, yardstick(game) if opponents is None else opponents
     if not isinstance(opponents, list | tuple):
         return [seated(opponents, game, table)] * others  # type: ignore[arg-type]
     if len(opponents) != others:

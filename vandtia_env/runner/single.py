@@ -11,8 +11,8 @@ import numpy as np
 from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.engine.events import LOG, Event, read_log
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import WIDTH, RecentEvents, remember_move
-from vandtia_env.engine.kernels import DEAL, FORFEIT, PLAY, RESUME, observe_kernel
+from vandtia_env.engine.history import RecentEvents, remember_move
+from vandtia_env.engine.kernels import DEAL, FORFEIT, PLAY, RESUME, seen_by
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, seeds
@@ -23,7 +23,6 @@ from vandtia_env.runner.opponents import Episodes
 from vandtia_env.support.arrays import Int8s, Int16s, Structs
 from vandtia_env.support.schema import whole_number
 
-_FIRST_ROW = np.zeros(1, np.int64)
 _ATTACHED = (
     *("_bytes", "_slot", "_drive", "_drive_unheard", "_blank", "_logs", "_rewards", "_turns"),
     *("states", "observation", "mask"),
@@ -134,7 +133,8 @@ class SingleGame:
         drive = self._drive_unheard if logs is None else self._drive
         turn, status, paid = drive(self._slot, PLAY, move if 0 <= move < 2**16 else -1, logs)
         if turn < 0:
-            self._object_to(move)
+            self._require_running()
+            self.illegal.object_to(self.game.illegal_move(move, self.mask, f"player_{self.turn}"))
             self.forfeit()
             return True
         self.turn, self.status = turn, status
@@ -169,21 +169,12 @@ class SingleGame:
         """End the game as lost by the seat on turn."""
         self._order(FORFEIT)
 
-    def _require_running(self) -> None:
-        self._require_start()
-        if self.status != RUNNING:
-            raise IllegalMoveError("the game is over; call reset")
-
-    def _object_to(self, move: int) -> None:
-        self._require_running()
-        self.illegal.object_to(self.game.illegal_move(move, self.mask, f"player_{self.turn}"))
-
     def events(self) -> list[list[Event]]:
         """What each move so far brought about, hidden cards included. Later moves add to it."""
         if self._events is None:
             events: list[list[Event]] = []
-            self._listen("_events", events)
-            return events
+            self._catch_up(events)
+            self._events = events
         return self._events
 
     def history(self, seat: int) -> list[dict[str, Any]]:
@@ -192,21 +183,21 @@ class SingleGame:
 
     def history_array(self, seat: int, length: int) -> Int16s:
         """The last `length` events that a seat saw, in a fresh array."""
-        if not (recent := self._recent) or recent.length < length:
-            self._listen(
-                "_recent", recent := RecentEvents.empty(1, self.options.players, max(length, 1))
-            )
-        out = np.empty((1, length, WIDTH), np.int16)
-        return recent.read(_FIRST_ROW, np.array([self._checked(seat)]), out)[0]
+        if not self._recent or self._recent.length < length:
+            recent = RecentEvents.empty(1, self.options.players, max(length, 1))
+            self._catch_up(recent=recent)
+            self._recent = recent
+        return self._recent.of_seat(self._checked(seat), length)
 
-    def _listen(self, name: str, listener: object) -> None:
+    def _catch_up(
+        self, events: list[list[Event]] | None = None, recent: RecentEvents | None = None
+    ) -> None:
+        """Tell a new listener of the moves so far, and keep a log of those to come."""
         again = self.rewound()
-        again._logs = np.zeros(1, LOG)
-        setattr(again, name, listener)
+        again._events, again._recent, again._logs = events, recent, np.zeros(1, LOG)
         for action in self.actions:
             again.play(action)
         self._logs = again._logs
-        setattr(self, name, listener)
 
     def collect_rewards(self) -> list[float]:
         """What each seat has earned since the last call."""
@@ -224,18 +215,8 @@ class SingleGame:
         self._require_start()
         if seat == self.turn:
             return self.observation.copy(), self.mask.copy()
-        out = np.empty((1, len(self.observation)), np.int8)
-        self.game.kernels.observe(self.states, _FIRST_ROW, np.array([self._checked(seat)]), out)
-        return out[0], np.zeros_like(self.mask)
-
-    def hidden(self, seat: int) -> Int8s:
-        """What a seat cannot see, as `game.hidden_layout` describes it."""
-        self._require_start()
-        out = np.empty((1, self.game.hidden_layout.size), np.int8)
-        observe_kernel(self.game.hidden)(
-            self.states, _FIRST_ROW, np.array([self._checked(seat)]), out
-        )
-        return out[0]
+        seen = seen_by(self.game.observation, self.states, self._checked(seat))
+        return seen, np.zeros_like(self.mask)
 
     def info(self, seat: int) -> dict[str, Any]:
         """The numbers that a seat is told beside its observation. The keys never change."""
@@ -258,3 +239,8 @@ class SingleGame:
     def _require_start(self) -> None:
         if not self.is_started:
             raise NotResetError
+
+    def _require_running(self) -> None:
+        self._require_start()
+        if self.status != RUNNING:
+            raise IllegalMoveError("the game is over; call reset")
