@@ -122,8 +122,9 @@ def observe_v1(game: Struct, observer: int, out: Int8s) -> None:
     out[AT.skip_card] = game.skip_card + 1
     out[AT.reverse_card] = game.reverse_card + 1
     out[AT.reversed] = game.reversed
-    shows_through = (game.top != game.to_beat) & (game.pile_size > game.run)
-    out[AT.beneath] = (game.to_beat + 1) * shows_through
+    out[AT.beneath] = (game.to_beat + 1) * (
+        (game.top != game.to_beat) & (game.pile_size > game.run)
+    )
     out[AT.idle] = game.idle
     write_bits(out, AT.stuck_on, MAX_PLAYERS, 0, 0)
     for steps in range(game.players):
