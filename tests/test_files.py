@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from vandtia_env import errors
 from vandtia_env.errors import InputError, command_line
@@ -20,6 +22,7 @@ from vandtia_env.support.files import (
     save_new_file,
     saving,
     shipped,
+    text_of,
 )
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and permissions")
@@ -73,18 +76,13 @@ def test_a_save_that_fails_leaves_the_old_file_and_no_draft(tmp_path):
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"data": b"old"}
 
 
-def test_a_file_that_windows_holds_open_is_waited_for_and_then_named(tmp_path, monkeypatch):
+def test_a_file_that_cannot_be_replaced_is_named_and_kept(tmp_path, monkeypatch):
     def replace(draft, target):
-        if next(is_open):
-            raise PermissionError(13, "Access is denied")
-        os.replace(draft, target)
+        raise PermissionError(13, "Access is denied")
 
-    monkeypatch.setattr(Path, "replace", replace)
-    monkeypatch.setattr("time.sleep", lambda _: None)
-    is_open = iter([True, True, False])
     save_file(tmp_path / "log.csv", b"first")
-    is_open = itertools.repeat(True)
-    with pytest.raises(InputError, match="open in another program"):
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(InputError, match=r"log\.csv: cannot be written: access is denied"):
         save_file(tmp_path / "log.csv", b"second")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"first"]
 
@@ -114,16 +112,47 @@ def test_an_impossible_name_is_refused(tmp_path, name, cause):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_binary_file_is_called_what_it_is(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "å",
+        "a = 1",
+        'game = "Vändtia"\n',
+        '{"Ö":[[],{}]}\n\n',
+        "# coding: cp1252\n# encoding=utf-8\n# kör\n",
+        "§¤°±€…“”–ÅÄÖåäöÉ" * 9,
+        "0,1," * 2_600_000 + "ä\n",
+    ],
+    ids=len,
+)
+def test_text_reads_the_same_in_each_encoding_and_with_any_line_ends(tmp_path, encoding, text):
+    mark = "\ufeff" if encoding == "utf-16-be" else ""
+    for ending in ("\n", "\r\n", "\r"):
+        (tmp_path / "given").write_bytes((mark + text).replace("\n", ending).encode(encoding))
+        assert read_text(tmp_path / "given", InputError, 2**26) == text
+
+
+@settings(max_examples=300)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+@example("♠♥♦♣")
+@example("+/v8 Ã¥")
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert text_of(text.encode(), InputError, "given") == text
+
+
+def test_a_binary_file_is_no_text(tmp_path):
     np.savez(archive := io.BytesIO(), action=np.zeros(3))
-    for content, kind in [
-        ((shipped("checkpoints") / "vandtia_v0.safetensors").read_bytes(), "a checkpoint"),
-        (archive.getvalue(), "a NumPy archive"),
-        (pickle.dumps({"seed": 1}), "a pickle"),
-        (bytes(range(256)), "not a text file"),
+    for content in [
+        (shipped("checkpoints") / "vandtia_v0.safetensors").read_bytes(),
+        archive.getvalue(),
+        pickle.dumps({"seed": 1}),
+        bytes(range(256)),
+        "seed = 1".encode("utf-16-le"),
+        "seed = 1".encode("utf-32"),
     ]:
         (tmp_path / "given").write_bytes(content)
-        with pytest.raises(InputError, match=f"given: this is {kind}"):
+        with pytest.raises(InputError, match="given: this is not a text file"):
             read_text(tmp_path / "given", InputError)
 
 

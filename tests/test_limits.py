@@ -19,7 +19,7 @@ from vandtia_env.errors import ConfigError, InputError, OptionError, PositionErr
 from vandtia_env.learning import run_folder
 from vandtia_env.learning.imitation import imitate
 from vandtia_env.learning.overrides import parse_assignments
-from vandtia_env.support.files import read_bytes, read_toml
+from vandtia_env.support.files import read_bytes, read_json, read_toml
 
 DOTTED = "a" + ".a" * 5_000
 
@@ -81,6 +81,22 @@ def test_strings_and_comments_may_hold_anything(tmp_path, line, text):
 def test_a_value_of_set_that_is_past_a_limit_stays_text(text):
     with within_megabytes(3):
         assert parse_assignments([f"seed={text}"]) == [("seed", text)]
+
+
+@pytest.mark.parametrize("key", ["seed", "players", "rules.decks", "opponents.greedy", "init"])
+def test_the_deepest_value_within_the_limits_is_refused_as_any_wrong_one(tmp_path, key):
+    opening = "{a" + ".a" * 19 + " = "
+    (tmp_path / "odd.toml").write_text(f"{key} = {opening * 20}1{'}' * 20}")
+    with pytest.raises(ConfigError, match=r"odd\.toml: .*should be"):
+        load_config(tmp_path / "odd.toml")
+
+
+@pytest.mark.parametrize("depth", [21, 900, 100_000])
+def test_deep_json_is_refused_but_a_string_may_hold_brackets(tmp_path, depth):
+    (path := tmp_path / "odd.json").write_text("[" * depth + "]" * depth)
+    assert "nested deeper" in run("advise", path, status=2).stderr
+    path.write_text(json.dumps(texts := ["\\", "'#", '"' + "[" * depth, "", "{" * depth]))
+    assert read_json(path, InputError) == texts
 
 
 def test_a_wrong_choice_of_a_rule_does_not_pass_for_a_right_one():

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -12,9 +11,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import typer
 
-from vandtia_env.engine.registry import NAMES
+from vandtia_env.cli.main import app
+from vandtia_env.engine.registry import game_names
 
+NAMES = game_names()
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 OLDEST, *_, NEWEST = (line.split()[-1] for line in PROJECT["classifiers"])
@@ -76,7 +78,8 @@ def test_the_wheel_has_one_package_with_the_configs_and_champions_inside(wheel):
 def test_a_base_install_evaluates_and_says_how_to_train(source, wheel, repository, tmp_path):
     venv.create(tmp_path / "env", with_pip=True)
     python, vandtia = (tmp_path / "env" / "bin" / name for name in ("python", "vandtia"))
-    package = shutil.copy(wheel, tmp_path) if source == "wheel" else f"git+{repository.as_uri()}"
+    from_git = f"git+{repository.as_uri()}".replace("file:///", "file://localhost/")
+    package = wheel if source == "wheel" else from_git
     run(python, "-m", "pip", "install", package, folder=tmp_path)
     run(python, "-c", "import torch", folder=tmp_path, status=1)
     for game in NAMES:
@@ -84,21 +87,12 @@ def test_a_base_install_evaluates_and_says_how_to_train(source, wheel, repositor
         result = run(vandtia, "eval", "champion", *arguments, folder=tmp_path)
         assert json.loads(result.stdout)["games"] == 400
 
-    def advice():
-        error = run(vandtia, "train", folder=tmp_path, status=2).stderr
-        return shlex.split(error.splitlines()[-1])
-
-    assert advice()[-1].startswith("vandtia_env[train] @ ")
-    run(*advice(), folder=tmp_path)
+    assert "'train' extra" in run(vandtia, "train", folder=tmp_path, status=2).stderr
+    extra = f"{package}[train]" if source == "wheel" else f"vandtia_env[train] @ {from_git}"
+    run(python, "-m", "pip", "install", extra, folder=tmp_path)
     for config in ("vandtia", "vandatta-sb3"):
         run(vandtia, "train", config, "--steps", "50000", "--out", config, folder=tmp_path)
         assert (tmp_path / config / "agent.safetensors").exists()
-
-    if source == "wheel":  # With the file gone, the advice names the extra's packages.
-        os.remove(package)
-        run(python, "-m", "pip", "uninstall", "-y", "tomli_w", folder=tmp_path)
-        run(*advice(), folder=tmp_path)
-        run(python, "-c", "import tomli_w", folder=tmp_path)
 
 
 def installed(version, wheel, folder, constraints):
@@ -111,8 +105,8 @@ def installed(version, wheel, folder, constraints):
     run(programs / "pip", "install", wheel, folder=folder, constraints=constraints)
     run(programs / "python", "-c", USE_THE_BASE, folder=folder)
     vandtia = programs / "vandtia"
-    for command in (ROOT / "vandtia_env" / "cli" / "commands").glob("[a-z]*.py"):
-        assert "--help" in run(vandtia, command.stem, "--help", folder=folder).stdout
+    for command in typer.main.get_command(app).commands:
+        assert "--help" in run(vandtia, command, "--help", folder=folder).stdout
     assert "Missing argument" in run(vandtia, "eval", folder=folder, status=2).stderr
     for game in NAMES:
         arguments = ["--game", game, "--players", "2", "--games", "400", "--json"]

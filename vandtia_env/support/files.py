@@ -1,6 +1,5 @@
 """Reading the files that users write, and writing so that a crash never leaves half a file."""
 
-import codecs
 import errno
 import json
 import math
@@ -9,10 +8,10 @@ import re
 import secrets
 import stat
 import sys
-import time
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,21 +27,11 @@ MAX_WORD_LETTERS = 1_000
 
 _PACKAGE = Path(__file__).parents[1]
 _MAX_NAME_LETTERS = 255
-_PAUSES_FOR_AN_OPEN_FILE = (0.01, 0.05, 0.2)
-_TOML_TEXT = re.compile(r"""(?s)#[^\n]*|"{3}.*?"{3,5}|'{3}.*?'{3,5}|"[^"\n]*"|'[^'\n]*'""")
-"""A comment, or a string in which no quote is escaped."""
-_BINARY_KINDS = {
-    rb'(?s).{4}\0{4}\{"': "a checkpoint or another safetensors file",
-    rb"(?s)PK\x03\x04.{26}\w+\.npy": "a NumPy archive",
-    rb"PK\x03\x04": "a zip archive, such as a saved model or an office document",
-    rb"\x08[\x01-\x1f][\x12\x3a]": "an ONNX graph",
-    rb"\x80[\x02-\x05]": "a pickle",
-    rb"\x93NUMPY": "a NumPy array",
-    rb"\x1f\x8b": "a gzip archive",
-    rb"\x89PNG|GIF8[79]a|\xff\xd8\xff": "a picture",
-    rb"%PDF-": "a PDF document",
-}
-"""By how their files start."""
+_TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
+"""The likeliest first, of those in which a file is valid."""
+_FREE_TEXT = re.compile(r"""(?s)#[^\n]*|"{3}.*?"{3,5}|'{3}.*?'{3,5}|"[^"\n]*"|'[^'\n]*'""")
+"""In TOML or JSON: a comment, or a string in which no quote is escaped."""
 
 
 def shipped(folder: str) -> Path:
@@ -75,24 +64,22 @@ def check_size(size: int, most: int, error: type[InputError], source: object) ->
         raise error(f"{source}: the file is larger than the limit of {most // 2**20} MiB")
 
 
+def text_of(content: bytes, error: type[InputError], source: object) -> str:
+    """From UTF-8, UTF-16 with a byte-order mark or Windows-1252, with any line ends."""
+    from charset_normalizer import from_bytes
+
+    # Its scores are made for prose, and a comment may misname the encoding. So neither counts.
+    readings = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    if best is None or "\0" in str(best):
+        raise error(f"{source}: this is not a text file in UTF-8, UTF-16 or Windows-1252")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path, error: type[InputError], most: int = MAX_TEXT_BYTES) -> str:
-    """A text file in UTF-8, UTF-16 with a byte-order mark or Windows-1252, with any line ends."""
-    content = read_bytes(path, error, most)
-    if kind := _binary_kind(content):
-        raise error(f"{path}: this is {kind}, but a text file is wanted here")
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if is_wide else ["utf-8-sig", "cp1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise error(f"{path}: this is not a text file, or else its encoding is not UTF-8 or UTF-16")
-
-
-def _binary_kind(content: bytes) -> str | None:
-    return next((kind for start, kind in _BINARY_KINDS.items() if re.match(start, content)), None)
+    return text_of(read_bytes(path, error, most), error, path)
 
 
 def read_json(path: Path, error: type[InputError], most: int = MAX_TEXT_BYTES) -> Any:
@@ -118,24 +105,42 @@ def read_toml(path: Path, error: type[InputError]) -> Any:
 
 def parse_toml(text: str, error: type[InputError], source: object) -> Any:
     """`tomllib` has no limits, and a dotted key costs it the square of its length."""
-    bare = _TOML_TEXT.sub("_", text.replace("\\\\", "_").replace('\\"', "_"))
-    if re.search(rf"(?:\.[ \t]*[\w-]+[ \t]*){{{MAX_NESTING}}}", bare):
-        raise _too_deep(error, source)
+    bare = _bare(text)
     if re.search(rf"\b\w{{{MAX_WORD_LETTERS + 1}}}", bare):
         raise error(f"{source}: a number or key is past the limit of {MAX_WORD_LETTERS:,} letters")
     _check_values(bare, ".,[{", MAX_TOML_VALUES, error, source)
     _check_values(bare, "=", MAX_TOML_KEYS, error, source)
-    return _parse(tomllib.loads, "TOML", text, error, source)
+    if _is_too_deep(bare) or re.search(rf"(?:\.[ \t]*[\w-]+[ \t]*){{{MAX_NESTING}}}", bare):
+        raise error(f"{source}: {_TOO_DEEP}")
+    try:
+        return tomllib.loads(text)
+    except ValueError as fault:
+        last_line = text.rstrip().count("\n") + 1
+        cause = str(fault).replace("end of document", f"line {last_line}")
+        raise error(f"{source}: not valid TOML: {cause}") from None
 
 
 def parse_json(
     text: str, error: type[InputError], source: object, most_values: float = math.inf
 ) -> Any:
-    def loads(text: str) -> Any:
-        return json.loads(text, object_pairs_hook=_each_key_once)
-
     _check_values(text, ",[{", most_values, error, source)
-    return _parse(loads, "JSON", text, error, source)
+    if _is_too_deep(_bare(text)):
+        raise error(f"{source}: {_TOO_DEEP}")
+    try:
+        return json.loads(text, object_pairs_hook=_each_key_once)
+    except ValueError as fault:
+        raise error(f"{source}: not valid JSON: {fault}") from None
+
+
+def _bare(text: str) -> str:
+    """With `_` for each string and comment."""
+    return _FREE_TEXT.sub("_", text.replace("\\\\", "_").replace('\\"', "_"))
+
+
+def _is_too_deep(bare: str) -> bool:
+    """The parsers go deeper than what later copies, checks or prints their result can follow."""
+    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", bare))
+    return max(accumulate(steps), default=0) > MAX_NESTING
 
 
 def _check_values(
@@ -145,10 +150,6 @@ def _check_values(
         raise error(f"{source}: it holds more values than the limit of {most:,}")
 
 
-def _too_deep(error: type[InputError], source: object) -> InputError:
-    return error(f"{source}: nested deeper than the limit of {MAX_NESTING} levels")
-
-
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in pairs:
@@ -156,26 +157,6 @@ def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the key {key[:60]!r} is given twice")
         table[key] = value
     return table
-
-
-def _parse(
-    loads: Callable[[str], Any], language: str, text: str, error: type[InputError], source: object
-) -> Any:
-    try:
-        data = loads(text)
-    except RecursionError:
-        raise _too_deep(error, source) from None
-    except ValueError as fault:
-        last_line = f"line {text.rstrip().count(chr(10)) + 1}"
-        cause = str(fault).replace("end of document", last_line)
-        raise error(f"{source}: not valid {language}: {cause}") from None
-    level = [data]
-    for _ in range(MAX_NESTING + 1):
-        nests = [item for item in level if isinstance(item, dict | list)]
-        level = [x for nest in nests for x in (nest.values() if isinstance(nest, dict) else nest)]
-    if level:
-        raise _too_deep(error, source)
-    return data
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -207,7 +188,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _move(draft, target)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -222,20 +203,6 @@ def _stream_at(path: Path, found: os.stat_result) -> BinaryIO | None:
                 stream.flush()
                 return open(descriptor, "wb", closefd=False)
     return None
-
-
-def _move(draft: Path, target: Path) -> None:
-    """Windows replaces no file that is open, if only by a reader or a virus scanner."""
-    for pause in _PAUSES_FOR_AN_OPEN_FILE:
-        with suppress(PermissionError):
-            draft.replace(target)
-            return
-        time.sleep(pause)
-    try:
-        draft.replace(target)
-    except PermissionError as fault:
-        cause = "it is protected, or open in another program"
-        raise PermissionError(fault.errno, cause, str(target)) from None
 
 
 @contextmanager

@@ -113,9 +113,8 @@ def refuse_newer(
     """Look at a stored file's `format_version` first, since a newer one may have unknown keys."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > supported:
+        where = "" if source is None else f"{source}: "
         raise error(
-            f"{source}: "
-            * (source is not None)
-            + f"its format version {brief(version)} is newer than this package reads "
+            f"{where}its format version {brief(version)} is newer than this package reads "
             f"({supported}); upgrade vandtia_env"
         )
