@@ -11,6 +11,7 @@ from runs import tiny
 
 from vandtia_env import evaluate, load_agent, train, vandtia_v0
 from vandtia_env.errors import UserCodeError
+from vandtia_env.support.user_code import import_code
 
 BOT = """
 import importlib, pathlib, pickle, sys
@@ -131,6 +132,15 @@ def test_copies_and_threads_keep_their_own():
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda agent: evaluate(agent, game="vandtia", games=20), agents))
     assert [agent.actor.seen for agent in agents] == [{"old"}, {"new"}]
+
+
+def test_shared_code_can_be_pickled_inside_an_agent():
+    write("game")
+    import_code("game/lib/deep.py:Saved", shared=True)
+    write("new", in_act="import settings; pickle.dumps(self.made_with)")
+    agent = load("new/bot.py:Bot")
+    agent.actor.made_with = sys.modules["deep"].Saved()
+    assert seen_by(agent) == [{"new"}]
 
 
 def test_a_neighbour_hides_no_installed_package():

@@ -57,6 +57,10 @@ class Home:
                     sys.path.append(folder)
                     self._added.add(folder)
 
+    def share(self) -> None:
+        """From now on its modules count as the program's own, which all other code can import."""
+        self._added.clear()
+
     @contextmanager
     def entered(self) -> Iterator[None]:
         """Imports then find what they would if no other user's code had been loaded."""

@@ -79,11 +79,12 @@ def home_of(code_name: str) -> Home:
     return home_at(str(_real_file(source).parent) if _is_file_name(source) else os.getcwd())
 
 
-def import_code(code_name: str) -> Any:
+def import_code(code_name: str, shared: bool = False) -> Any:
     """What `package.module:name` or `file.py:name` names. It runs that code, so the name must come
     from the person who started the program, and never from a stored file or a request.
 
     A module is also looked for in the working folder, and a file can import those beside it.
+    A game is `shared`: Numba and pickle import its modules by name, whoever's code is running.
     """
     if not is_code_name(code_name):
         raise UserCodeError(f"{code_name!r} is neither package.module:name nor file.py:name")
@@ -97,6 +98,8 @@ def import_code(code_name: str) -> Any:
     load = _loader_of(_real_file(source)) if is_file else partial(import_module, source)
     with home.entered():
         found: Any = run_or_report(code_name, load)
+    if shared:
+        home.share()
     for part in name.split("."):
         if not hasattr(found, part):
             known = [other for other in dir(found) if not other.startswith("_")]
