@@ -121,14 +121,14 @@ def test_an_agent_refuses_numbers_that_no_environment_gives(module, name):
     agent, seen = load_agent(name, game=module.GAME), module.batch(3, seed=0).reset()
     numbers, mask = seen.observation, seen.action_mask
     for observation, action_mask, cause in [
-        (numbers / module.LAYOUT.high, mask, r"in row 0 .* is 0\.\d+, not a whole .* scaled"),
+        (numbers / module.LAYOUT.high, mask, r"row 0: .* is 0\.\d+, not a whole .* scaled"),
         (numbers[0] + np.float32("nan"), mask[0], "is nan"),
         (numbers[0].astype(int) + 256, mask[0], r"is 2\d\d, not"),
         (numbers[0] - 1, mask[0], "is -1, not"),
         (np.full_like(numbers, 127), mask, "is 127, not"),
         (numbers, np.where(mask, 0, -np.inf), "mask with -inf at action"),
         (numbers, mask / 2, "mask with 0.5 at action"),
-        (numbers, mask * np.array([[1], [1], [0]]), "in row 2 an action mask with no legal"),
+        (numbers, mask * np.array([[1], [1], [0]]), "row 2: an action mask with no legal"),
         (numbers.astype(str), mask, "takes a dict"),
     ]:
         with pytest.raises(AgentError, match=cause):

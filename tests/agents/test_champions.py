@@ -1,5 +1,7 @@
 """The generations of champions, and the newest one's network for each kind of table."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from runs import situations
@@ -69,11 +71,21 @@ def test_a_network_that_is_assigned_plays_at_every_table(module, game):
 def test_a_temperature_that_is_assigned_holds_at_every_table_of_that_copy(module, game):
     champion, cold = (load_agent("champion", game=game, temperature=t) for t in (None, 0))
     twin = champion.reseeded(0)
-    twin.temperature = twin.whim = 0
+    twin.temperature = twin.epsilon = 0
     for players in (2, 5):
         seen = situations(module, players=players)
         np.testing.assert_array_equal(twin.act(seen), cold.act(seen))
     assert champion.temperature > 0
+
+
+def test_an_older_generation_may_have_specialists_of_its_own_number():
+    game = vandtia_v1.GAME
+    older = game.champions.generations[1]
+    champions = game.champions._replace(generations=[older, [*older, *older]])
+    seen = situations(vandtia_v1, preset="shithead")
+    with mock.patch.dict(vars(game), champions=champions):
+        found = load_agent("champion:1", game=game).assess(seen)
+    np.testing.assert_array_equal(found[0], member("vandtia", "house").assess(seen)[0])
 
 
 @pytest.mark.slow

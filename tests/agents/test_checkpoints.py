@@ -17,10 +17,11 @@ from mutations import mutated_bytes, mutated_data
 import vandtia_env
 from vandtia_env import load_agent, vandtia_v0
 from vandtia_env.agents.checkpoint import Checkpoint
-from vandtia_env.agents.network import Layer, Network, NetworkAgent, whole_observation
+from vandtia_env.agents.network import Layer, Network, whole_observation
 from vandtia_env.errors import CheckpointError
 
 GAME = vandtia_v0.GAME
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def layer(outputs, inputs):
@@ -96,21 +97,25 @@ def test_epsilon_is_any_legal_move_and_a_given_temperature_has_none(path, positi
     assert np.abs(drawn - probabilities).max() < 0.1
 
 
-def test_whim_is_another_name_for_epsilon():
-    released = Checkpoint(GAME, NETWORK, 1.0, 0, {}, "0.1.0", 0.25)
-    assert (released.epsilon, released.whim, released.agent().whim) == (0.25, 0.25, 0.25)
-    assert replace(released, whim=0.5).epsilon == replace(released, epsilon=0.5).whim == 0.5
-    assert NetworkAgent(GAME, "agent", NETWORK, 1, whim=0.1).epsilon == 0.1
+def test_the_stored_key_whim_is_the_epsilon(path):
+    path.write_bytes(changed(METADATA | {"whim": 0.25}))
+    stored = Checkpoint.load(path)
+    assert (stored.epsilon, stored.agent().epsilon) == (0.25, 0.25)
+    assert replace(stored, epsilon=0.5).agent().epsilon == 0.5
 
 
-def test_a_file_of_either_format_is_refused_once_the_layout_changes(monkeypatch):
-    first = Path(__file__).parents[1] / "fixtures" / "run_vandtia" / "agent.safetensors"
-    second = first.parents[1] / "checkpoint_2.safetensors"
-    assert [Checkpoint.load(file).game for file in (first, second)] == [GAME, GAME]
+def test_a_file_is_refused_once_the_layout_changes(monkeypatch):
+    file = FIXTURES / "checkpoint_2.safetensors"
+    assert Checkpoint.load(file).game is GAME
     monkeypatch.setattr(GAME.layout, "columns", GAME.layout.columns[::-1])
-    for file in (first, second):
-        with pytest.raises(CheckpointError, match="another layout of vandtia_v0"):
-            Checkpoint.load(file)
+    with pytest.raises(CheckpointError, match="another layout of vandtia_v0"):
+        Checkpoint.load(file)
+
+
+def test_the_layouts_of_format_1_which_states_no_digest_stay_as_released(game):
+    released = {"vandtia": b"601e3cc04d5909d6", "vandatta": b"2c85cbdf6949a486"}
+    first = Checkpoint.load(FIXTURES / f"run_{game}" / "agent.safetensors", game)
+    assert released[game] in first.to_bytes()
 
 
 @pytest.mark.slow

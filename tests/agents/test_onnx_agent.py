@@ -2,7 +2,9 @@
 
 import json
 import pickle
+from contextlib import nullcontext
 
+import kuhn_poker
 import numpy as np
 import onnx
 import pytest
@@ -10,6 +12,7 @@ from onnx import numpy_helper
 
 from vandtia_env import evaluate, load_agent, vandatta_v0
 from vandtia_env.agents import onnx_graph
+from vandtia_env.agents.loading import game_of
 from vandtia_env.errors import CheckpointError
 
 GAME = vandatta_v0.GAME
@@ -198,6 +201,37 @@ def test_a_graph_may_not_read_another_file(load, place, tmp_path, monkeypatch):
     tensor.external_data.add(key="location", value="weights")
     with pytest.raises(CheckpointError, match="may not read other files"):
         load(model)
+
+
+@pytest.mark.parametrize(
+    ("domain", "inside", "is_refused"),
+    [("mine", "Abs", False), ("mine", "mine.Other", True), ("com.microsoft", "Abs", True)],
+)
+def test_its_own_functions_may_hold_standard_operators_only(load, domain, inside, is_refused):
+    model = graph(f"logits = {domain}.Gelu(action_mask)")
+    header = f'<domain: "{domain}", opset_import: ["" : 18, "mine" : 1]>'
+    function = onnx.parser.parse_function(f"{header} Gelu (x) => (y) {{ y = {inside}(x) }}")
+    model.functions.append(function)
+    with pytest.raises(CheckpointError, match="custom operator") if is_refused else nullcontext():
+        load(model)
+
+
+def test_subgraphs_of_any_depth_are_refused_without_a_crash(load):
+    model = graph()
+    inner = model.graph
+    for _ in range(500):
+        inner = inner.node.add(op_type="If").attribute.add(name="then_branch").g
+    inner.node.add(op_type="Run", domain="mine")
+    with pytest.raises(CheckpointError, match=r"damaged|custom operator"):
+        load(model)
+
+
+def test_an_outside_game_s_graph_is_known_by_its_width(load, tmp_path):
+    game = kuhn_poker.GAME
+    inputs = f"float[n, {game.layout.size}] observation, float[n, {len(game.moves)}] action_mask"
+    agent = load(graph(inputs=inputs, w=WEIGHTS[: len(game.moves)]), game="kuhn")
+    assert agent.game is game_of(tmp_path / "a.onnx") is game
+    assert evaluate(agent, "random", game=game, games=8).games == 8
 
 
 def test_a_loop_with_no_end_is_stopped(load, monkeypatch):

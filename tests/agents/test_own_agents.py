@@ -2,13 +2,16 @@
 
 import json
 import sys
+from dataclasses import replace
 
+import kuhn_poker
 import numpy as np
 import pytest
 from command_line import run
 
-from vandtia_env import evaluate, load_agent, tournament, vandtia_v0
+from vandtia_env import Checkpoint, evaluate, load_agent, tournament, vandtia_v0
 from vandtia_env.agents.loading import game_of, names_code
+from vandtia_env.agents.network import Layer, Network, whole_observation
 from vandtia_env.errors import AgentError, IllegalMoveError, UserCodeError
 
 CODE = """
@@ -171,3 +174,21 @@ def test_a_history_that_no_game_gives_is_refused(number):
     env.reset(seed=0)
     with pytest.raises(AgentError, match="not the environment's whole numbers"):
         load_agent(agent, game="vandtia").act(env.last()[0] | {"history": np.full((2, 5), number)})
+
+
+def test_a_game_s_own_scripted_players_decide_which_names_are_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    game = replace(kuhn_poker.GAME, scripted={"bluffer": kuhn_poker.GAME.scripted["random"]})
+    heads = Layer(np.zeros((len(game.moves), game.layout.size)), np.zeros(len(game.moves)))
+    for name in ("greedy", "bluffer"):
+        Checkpoint(game, Network(whole_observation(game), (), heads)).save(name)
+    assert hasattr(load_agent("greedy", game=kuhn_poker.GAME), "network")
+    assert not hasattr(load_agent("bluffer", game=game), "network")
+    assert game_of("greedy") is None
+    assert game_of("bluffer") is kuhn_poker.GAME
+
+
+@pytest.mark.parametrize("name", ["champion", "search:5"])
+def test_a_game_with_no_champion_says_so(name):
+    with pytest.raises(AgentError, match="Kuhn poker has no champion"):
+        load_agent(name, game=kuhn_poker.GAME)

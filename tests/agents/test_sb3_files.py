@@ -4,15 +4,16 @@ import base64
 import io
 import json
 import pickle
-import subprocess
 import sys
 import zipfile
 from functools import partial
 
 import gymnasium
+import kuhn_poker
 import numpy as np
 import pytest
 import torch
+from command_line import run
 from gymnasium.wrappers import (
     DtypeObservation,
     NormalizeObservation,
@@ -24,9 +25,9 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
-from vandtia_env import load_agent
+from vandtia_env import evaluate, load_agent
 from vandtia_env.agents.features import Features
-from vandtia_env.errors import CheckpointError
+from vandtia_env.errors import CheckpointError, MissingExtraError
 from vandtia_env.sb3 import CardVecEnv, checkpoint_of
 
 
@@ -94,12 +95,22 @@ def test_it_picks_the_moves_that_sb3_picks(module, game, load, policy):
 
 
 @pytest.mark.slow
-def test_the_command_line_reads_it_under_any_name_without_torch(plain, tmp_path):
+def test_the_command_line_reads_it_under_any_name(plain, tmp_path):
     (tmp_path / "model.bin").write_bytes(plain)
-    program = "import sys; sys.modules['torch'] = None; import vandtia_env.__main__"
-    arguments = ["eval", tmp_path / "model.bin", "--game", "vandatta", "--games", "8", "--json"]
-    output = subprocess.check_output([sys.executable, "-c", program, *arguments])
-    assert json.loads(output)["games"] == 8
+    said = run("eval", tmp_path / "model.bin", "--game", "vandatta", "--games", "8", "--json")
+    assert json.loads(said.stdout)["games"] == 8
+
+
+def test_without_torch_the_error_names_the_extra(plain, load, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(MissingExtraError, match="'train' extra"):
+        load(plain)
+
+
+def test_a_model_of_an_outside_game_plays(load):
+    agent = load(saved(model_for(CardVecEnv("kuhn", 2, opponents="random")).learn(32)), "kuhn")
+    assert agent.game is kuhn_poker.GAME
+    assert evaluate(agent, "random", game="kuhn", games=8).games == 8
 
 
 def test_no_pickle_in_it_is_run(plain, load, tmp_path):
@@ -172,11 +183,9 @@ def scaled(env):
     return TransformObservation(env, lambda seen: seen / high, env.observation_space)
 
 
-def ways_to_hand_over(model, load):
-    """The model as it is and saved, and both again after SB3 has loaded it with an environment."""
-    file = io.BytesIO(saved(model))
-    again = MaskablePPO.load(file, env=model.get_env().unwrapped)
-    assert again._last_obs is None
+def ways_to_hand_over(model, load, env=None):
+    """The model as it is and saved, and both again after SB3 has loaded it."""
+    again = MaskablePPO.load(io.BytesIO(saved(model)), env=env)
     return [
         way
         for it in (model, again)
@@ -197,7 +206,9 @@ def ways_to_hand_over(model, load):
 )
 @pytest.mark.slow
 def test_scaled_observations_are_refused_also_after_load_and_save(load, make):
-    for hand_over in ways_to_hand_over(model_for(make()).learn(64), load):
+    model = model_for(make()).learn(64)
+    ways = ways_to_hand_over(model, load) + ways_to_hand_over(model, load, model.env.unwrapped)
+    for hand_over in ways:
         with pytest.raises(CheckpointError, match="scaled its observations"):
             hand_over()
 
@@ -220,10 +231,13 @@ def test_plain_observations_are_no_obstacle(load, make, optimizer):
 
 
 @pytest.mark.slow
-def test_with_no_evidence_left_vec_normalize_is_taken_to_have_scaled(load):
-    model = model_for(VecNormalize(stock()), optimizer_class=torch.optim.SGD).learn(32)
-    with pytest.raises(CheckpointError, match="one more rollout"):
-        ways_to_hand_over(model, load)[-1]()
+def test_with_no_evidence_left_it_is_refused_until_it_has_learned_on(load):
+    model = model_for(env := stock()).learn(32)
+    for hand_over in ways_to_hand_over(model, load, env)[2:]:
+        with pytest.raises(CheckpointError, match="one more rollout"):
+            hand_over()
+    again = MaskablePPO.load(io.BytesIO(saved(model)), env=env)
+    assert load(saved(again.learn(1, reset_num_timesteps=False))).game.name == "vandatta"
 
 
 @pytest.mark.slow
@@ -258,6 +272,14 @@ def test_zip_bombs_and_other_archives_are_refused(plain, load):
         load(replaced(plain, "data", lambda _: bytes(65 * 2**20)))
     with pytest.raises(CheckpointError, match="more than the limit"):
         load(replaced(plain, "policy.pth", inner_bomb))
+    for odd, cause in [
+        (torch.zeros(1).expand(2**20, 2**20), "more than the limit"),
+        (torch.zeros(4, dtype=torch.float64), "float32"),
+        (bytearray(4), "plain state dict"),
+    ]:
+        torch.save({"action_net.weight": odd}, weights := io.BytesIO())
+        with pytest.raises(CheckpointError, match=cause):
+            load(replaced(plain, "policy.pth", lambda _, file=weights: file.getvalue()))
     with pytest.raises(CheckpointError, match="other than deflate"):
         load(replaced(plain, "data", bytes, zipfile.ZIP_BZIP2))
     other = io.BytesIO()

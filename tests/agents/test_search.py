@@ -47,12 +47,20 @@ def test_it_finds_a_forced_win_that_its_guide_knows_nothing_of():
 
 
 @pytest.mark.slow
-def test_it_beats_its_guide(module):
+def test_it_beats_random_moves_with_a_guide_that_knows_nothing(module):
     guide = clueless(module.GAME)
     searcher = SearchAgent(module.GAME, guide, budget=1_500)
     plain = NetworkAgent(module.GAME, "guide", guide, temperature=1)
     result = evaluate(searcher, plain, game=module.GAME, players=2, games=30, max_moves=400)
     assert result.mean_reward > 0.2
+
+
+@pytest.mark.slow
+def test_it_beats_its_guide():
+    guide = load_agent("champion:1", game="vandtia")
+    searcher = SearchAgent(guide.game, guide, budget=200)
+    table = {"game": "vandtia", "players": 2, "max_moves": 400}
+    assert evaluate(searcher, guide, games=400, seed=0, **table).ci95[0] > 0.5
 
 
 @pytest.mark.slow

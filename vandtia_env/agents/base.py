@@ -3,27 +3,23 @@
 import copy
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vandtia_env.agents.observations import (
-    read_episodes,
-    read_history,
-    read_observations,
-    running_rows,
-    take_rows,
-)
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.contract import Bot
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
+from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.kernels import script_kernel
+from vandtia_env.engine.layout import as_int8, as_numbers
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, new_rng
-from vandtia_env.errors import AgentError
+from vandtia_env.errors import AgentError, brief
 from vandtia_env.support.arrays import Actions, Int8s, Int16s, Int64s
 
 _episodes = itertools.count()
@@ -120,17 +116,14 @@ class Agent(ABC):
 
         In a batch's result, a game that has ended and is not dealt again gets action 0.
         """
-        if (running := running_rows(observation)) is not None:
-            actions = np.zeros(len(observation.action_mask), np.int64)
-            actions[running] = self.act(take_rows(observation, running)) if len(running) else 0
-            return actions
-        observations, masks, is_single = self.unpack(observation)
-        history = episodes = None
-        if self.history:
-            history = read_history(observation, len(masks), self.history, self.name)
+        if hasattr(observation, "terminated"):
+            has_ended = observation.terminated | observation.truncated
+            if not observation.action_mask[has_ended].any(axis=1).all():
+                return self._act_in_running_games(observation)
+        turns, is_single = self.unpack(observation)
         if self.remembers:
-            episodes = read_episodes(observation, len(masks), self.name)
-        actions = self.decide(Turns(observations, masks, history, episodes))
+            turns = turns._replace(episodes=self._episodes_in(observation, len(turns.masks)))
+        actions = self.decide(turns)
         return int(actions[0]) if is_single else actions
 
     def reseeded(self, seed: int | None) -> Self:
@@ -139,9 +132,22 @@ class Agent(ABC):
         twin.rng = new_rng(seed, Purpose.AGENT)
         return twin
 
-    def unpack(self, observation: Any) -> tuple[Int8s, Int8s, bool]:
-        """Checked observations and masks, a row each, and whether a single one was given."""
-        return read_observations(observation, self.version_of, self.name)
+    def unpack(self, observation: Any) -> tuple[Turns, bool]:
+        """What `act` takes, checked and in rows, and whether it was a single observation."""
+        numbers, mask = _array(observation, "observation"), _array(observation, "action_mask")
+        if numbers is None or mask is None:
+            raise AgentError(
+                "act takes a dict with the arrays 'observation' and 'action_mask', "
+                f"or a batch's result, not {brief(observation)}"
+            )
+        is_single = numbers.ndim == 1
+        rows, mask = (numbers[None], mask[None]) if is_single else (numbers, mask)
+        game, masks = self.version_of(rows, mask), as_int8(mask)
+        observations = game.layout.checked(numbers, self._refusal).reshape(rows.shape)
+        if (row := _first_bad_mask(masks)) >= 0:
+            raise self._refusal(("" if is_single else f"row {row}: ") + _mask_fault(mask[row]))
+        history = self._history_in(observation, len(masks)) if self.history else None
+        return Turns(observations, masks, history), is_single
 
     def version_of(self, observations: Any, masks: Any) -> Game:
         """The version of its game that these rows are of. Any other shapes are refused."""
@@ -156,6 +162,40 @@ class Agent(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.game.title} agent {self.name}>"
+
+    def _act_in_running_games(self, result: Any) -> Actions:
+        is_running = result.action_mask.any(axis=1) | ~(result.terminated | result.truncated)
+        arrays = {key: _array(result, key) for key in ("observation", "action_mask", "history")}
+        running = {key: array[is_running] for key, array in arrays.items() if array is not None}
+        actions = np.zeros(len(is_running), np.int64)
+        actions[is_running] = self.act(running) if is_running.any() else 0
+        return actions
+
+    def _history_in(self, observation: Any, rows: int) -> Int16s:
+        events, length = _array(observation, "history"), self.history
+        if events is not None and events.ndim == 2:
+            events = events[None]
+        if events is None or events.shape[::2] != (rows, WIDTH) or events.shape[1] < length:
+            found = "none" if events is None else f"one of shape {events.shape}"
+            raise AgentError(
+                f"{self.name} reads a history of {length} events, but was given {found}; "
+                f"make the environment with history={length}"
+            )
+        if not ((events >= 0) & (events < 2**15)).all() or (events % 1).any():
+            raise self._refusal("a history that is not the environment's whole numbers")
+        return np.ascontiguousarray(events[:, -length:], np.int16)
+
+    def _episodes_in(self, observation: Any, rows: int) -> Int64s:
+        episodes = _array(observation, "episode")
+        if episodes is None or episodes.size != rows or episodes.dtype.kind not in "iu":
+            raise AgentError(
+                f"{self.name} remembers, so each observation needs an 'episode': "
+                "an integer that stands for one seat of one game"
+            )
+        return episodes.astype(np.int64).ravel()
+
+    def _refusal(self, fault: str) -> AgentError:
+        return AgentError(f"{self.name} cannot act on this: {fault}")
 
 
 class ScriptedAgent(Agent):
@@ -173,3 +213,26 @@ class ScriptedAgent(Agent):
         actions = np.empty(len(masks), np.int64)
         script_kernel(self.script)(observations, masks, self.rng, actions)
         return actions
+
+
+def _array(given: Any, key: str) -> NDArray[Any] | None:
+    """None if there is no array of numbers by that name."""
+    is_mapping = type(given) is dict or isinstance(given, Mapping)
+    return as_numbers(given.get(key) if is_mapping else getattr(given, key, None))
+
+
+@kernel()
+def _first_bad_mask(masks: Int8s) -> int:
+    for row in range(len(masks)):
+        flags = np.uint8(0)
+        for move in range(masks.shape[1]):
+            flags = np.uint8(flags | np.uint8(masks[row, move]))
+        if flags != 1:
+            return row
+    return -1
+
+
+def _mask_fault(mask: NDArray[Any]) -> str:
+    for action in np.flatnonzero((mask != 0) & (mask != 1)):
+        return f"an action mask with {mask[action]:g} at action {action}, where 0 or 1 belongs"
+    return "an action mask with no legal move: the game is over, or it is another player's turn"

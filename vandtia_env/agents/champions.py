@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.engine.contract import Champions
@@ -16,59 +15,57 @@ from vandtia_env.errors import AgentError, brief
 from vandtia_env.support.arrays import Actions, Floats, Int8s
 
 
-def specialists_for(game: Game, observations: Any) -> Any:
-    """A column with the index of the member that plays each row, in operations that a graph can
-    hold too."""
-    at = game.layout.table._asdict()
-    kinds = _champions(game).specialist(_Columns(observations, at))
-    _, columns, defaults = game.tail_rules
-    if not len(columns):
-        return kinds
-    has_house_rule = (~(observations[:, columns] == defaults)).any(axis=1, keepdims=True)
-    return np.where(has_house_rule, len(_champions(game).generations[-1]) - 1, kinds)
-
-
-class _Columns(dict[str, Any]):
-    """Each is cut out when it is asked for."""
-
-    def __init__(self, observations: Any, at: Mapping[str, int]) -> None:
-        self.observations, self.at = observations, at
-
-    def __missing__(self, name: str) -> Any:
-        return self.observations[:, [self.at[name]]]
-
-
-def _of_the_members(name: str) -> Any:
-    """An attribute that is read from the member for the default table, and set on them all."""
-
-    def get(agent: "Specialists") -> Any:
-        return getattr(agent.member_for(agent.game, [agent.game.options()]), name)
-
-    def put(agent: "Specialists", value: Any) -> None:
-        agent.members = tuple(map(copy, agent.members))
-        for member in agent.members:
-            setattr(member, name, value)
-            member.game = agent.game if name == "network" else member.game
-
-    return property(get, put)
+def load_champion(
+    game: Game, name: str = "champion", seed: int | None = None, temperature: float | None = None
+) -> NetworkAgent:
+    """`champion:N`, or `champion`, which is the newest."""
+    in_order = _champions(game).generations
+    generations = {f"champion:{n}": files for n, files in enumerate(in_order, 1)}
+    generations["champion"] = in_order[-1]
+    if name not in generations:
+        raise AgentError(f"there is no {brief(name)}; {game.title} has {', '.join(generations)}")
+    paths = generations[name]
+    members = [Checkpoint.load(path, game).agent(name, seed, temperature) for path in paths]
+    return Specialists(members, seed) if len(members) > 1 else members[0]
 
 
 class Specialists(NetworkAgent):
-    """Has a member for each kind of table that its game tells apart."""
+    """Has a member for each kind of table that its game tells apart.
 
-    network = _of_the_members("network")
-    temperature = _of_the_members("temperature")
-    epsilon = _of_the_members("epsilon")
+    Its own network, temperature and epsilon are those of the member for the default table.
+    """
+
+    members: tuple[NetworkAgent, ...] = ()
 
     def __init__(self, members: Sequence[NetworkAgent], seed: int | None = None) -> None:
-        Agent.__init__(self, members[0].game, members[0].name, seed)
+        game = members[0].game
+        usual = members[_specialist(game, game.options().settings(), False, len(members))]
+        super().__init__(game, usual.name, usual.network, usual.temperature, seed, usual.epsilon)
         self.members = tuple(members)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """One of those three that is assigned holds at every table, for this copy alone."""
+        super().__setattr__(name, value)
+        if name in ("network", "temperature", "epsilon"):
+            self.members = tuple(map(copy, self.members))
+            for member in self.members:
+                setattr(member, name, value)
+                if name == "network":
+                    member.game = self.game
 
     def member_for(self, game: Game, tables: Sequence[Options]) -> NetworkAgent:
         """The one that knows most about these tables."""
-        if any(game.rules_beyond(self.game, table) for table in tables):
-            return self.members[-1]
-        return self.members[max(int(_champions(game).specialist(t.settings())) for t in tables)]
+        is_new = any(game.rules_beyond(self.game, table) for table in tables)
+        kinds = (_specialist(game, table.settings(), is_new, len(self.members)) for table in tables)
+        return self.members[max(kinds)]
+
+    def shared_out(self, observations: Int8s, masks: Int8s) -> Iterator[tuple[NetworkAgent, Any]]:
+        """The members that these rows need, each with the index of its own."""
+        game = self.version_of(observations, masks)
+        kinds = specialists_for(game, observations, len(self.members)).ravel()
+        present = sorted(set(kinds.tolist()))
+        for kind in present:
+            yield self.members[kind], kinds == kind if len(present) > 1 else slice(None)
 
     def check_table(self, table: Options) -> None:
         self.members[-1].check_table(table)
@@ -85,29 +82,35 @@ class Specialists(NetworkAgent):
             logits[rows], values[rows] = member.outputs(observations[rows], masks[rows])
         return logits, values
 
-    def shared_out(self, observations: Int8s, masks: Int8s) -> Iterator[tuple[NetworkAgent, Any]]:
-        """The members that these rows need, each with the index of its own."""
-        kinds = specialists_for(self.version_of(observations, masks), observations).ravel()
-        present = sorted(set(kinds.tolist()))
-        for kind in present:
-            yield self.members[kind], kinds == kind if len(present) > 1 else slice(None)
+
+def specialists_for(game: Game, observations: Any, count: int | None = None) -> Any:
+    """A column that says which of `count` members plays each row, in operations that a graph can
+    hold too."""
+    count = count or len(_champions(game).generations[-1])
+    _, columns, defaults = game.tail_rules
+    has_new_rule = False
+    if len(columns):
+        has_new_rule = (~(observations[:, columns] == defaults)).any(axis=1, keepdims=True)
+    return _specialist(game, _Columns(game, observations), has_new_rule, count)
+
+
+def _specialist(game: Game, table: Mapping[str, Any], has_new_rule: Any, count: int) -> Any:
+    """The last plays under a rule that the first version lacks. Elsewhere the game says which."""
+    kinds = _champions(game).specialist(table)
+    return kinds if has_new_rule is False else np.where(has_new_rule, count - 1, kinds)
+
+
+class _Columns(dict[str, Any]):
+    """The table's fields in rows of observations. Only those that are asked for are cut out."""
+
+    def __init__(self, game: Game, observations: Any) -> None:
+        self.starts, self.observations = game.layout.table, observations
+
+    def __missing__(self, name: str) -> Any:
+        return self.observations[:, [getattr(self.starts, name)]]
 
 
 def _champions(game: Game) -> Champions:
     if game.champions is None:
         raise AgentError(f"{game.title} has no champion, which `champion` and `search` need")
     return game.champions
-
-
-def load_champion(
-    game: Game, name: str = "champion", seed: int | None = None, temperature: float | None = None
-) -> NetworkAgent:
-    """`champion:N`, or `champion`, which is the newest."""
-    in_order = _champions(game).generations
-    generations = {f"champion:{n}": files for n, files in enumerate(in_order, 1)}
-    generations["champion"] = in_order[-1]
-    if name not in generations:
-        raise AgentError(f"there is no {brief(name)}; {game.title} has {', '.join(generations)}")
-    paths = generations[name]
-    members = [Checkpoint.load(path, game).agent(name, seed, temperature) for path in paths]
-    return Specialists(members, seed) if len(members) > 1 else members[0]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -69,47 +69,24 @@ class _Metadata(Schema):
     config: dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False, init=False)
+@dataclass(frozen=True, eq=False)
 class Checkpoint:
-    """A network with the game that it fits, and how it plays. `whim` is a name for `epsilon`."""
+    """A network with the game that it fits, and how it plays."""
 
     game: Game
     network: Network
-    temperature: float
-    steps: int
+    temperature: float = 1.0
+    steps: int = 0
     """How many decisions it has learned from."""
-    config: dict[str, Any]
-    package_version: str
-    epsilon: float
+    config: dict[str, Any] = field(default_factory=dict)
+    package_version: str = __version__
+    epsilon: float = 0.0
     """The share of its moves that are picked at random."""
 
-    def __init__(
-        self,
-        game: str | Game,
-        network: Network,
-        temperature: float = 1.0,
-        steps: int = 0,
-        config: dict[str, Any] | None = None,
-        package_version: str = __version__,
-        whim: float | None = None,
-        *,
-        epsilon: float = 0.0,
-    ) -> None:
-        game = find_game(game)
-        temperature, epsilon = checked_sampling(temperature, epsilon if whim is None else whim)
-        vars(self).update(
-            game=game,
-            network=checked_network(network, game),
-            temperature=temperature,
-            steps=steps,
-            config=config or {},
-            package_version=package_version,
-            epsilon=epsilon,
-        )
-
-    @property
-    def whim(self) -> float:
-        return self.epsilon
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "game", find_game(self.game))
+        checked_sampling(self.temperature, self.epsilon)
+        checked_network(self.network, self.game)
 
     def agent(
         self, name: str = "checkpoint", seed: int | None = None, temperature: float | None = None
@@ -134,7 +111,7 @@ class Checkpoint:
             "package_version": self.package_version,
             "game": self.game.name,
             "layout_version": self.game.version,
-            "layout_digest": layout_digest(self.game, network.features),
+            "layout_digest": _layout_digest(self.game, network.features),
             "network": {
                 "kind": "mlp",
                 "hidden": [len(bias) for _, bias in network.hidden],
@@ -204,17 +181,23 @@ def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadat
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as fault:
         cause = "it is cut off, damaged or not a safetensors file"
         raise CheckpointError(f"{source}: {cause} ({str(fault)[:80]})") from None
-    return tensors, _read_metadata(content, source)
+    # The library gives out the metadata of a named file only, not of bytes.
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    text = (header.get("__metadata__") or {}).get(_METADATA_KEY)
+    if text is None:
+        raise CheckpointError(f"{source}: a safetensors file, but not a vandtia_env checkpoint")
+    data = parse_json(text, CheckpointError, source, MAX_JSON_VALUES)
+    refuse_newer(data, FORMAT_VERSION, CheckpointError, source)
+    return tensors, _Metadata.parse(data, CheckpointError, source)
 
 
 def _sb3_metadata(policy: SavedPolicy, source: object) -> _Metadata:
-    shape = {"hidden": policy.hidden, "activation": policy.activation}
     data = {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,
         "game": policy.game.name,
         "layout_version": policy.game.version,
-        "network": {"kind": "mlp", "features": int(policy.features)} | shape,
+        "network": policy.shape,
         "temperature": 0,
         "steps": policy.steps,
         "config": {},
@@ -222,18 +205,7 @@ def _sb3_metadata(policy: SavedPolicy, source: object) -> _Metadata:
     return _Metadata.parse(data, CheckpointError, source)
 
 
-def _read_metadata(content: bytes, source: object) -> _Metadata:
-    """The safetensors library gives out the metadata of a named file only, not of bytes."""
-    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    text = (header.get("__metadata__") or {}).get(_METADATA_KEY)
-    if text is None:
-        raise CheckpointError(f"{source}: a safetensors file, but not a vandtia_env checkpoint")
-    data = parse_json(text, CheckpointError, source, MAX_JSON_VALUES)
-    refuse_newer(data, FORMAT_VERSION, CheckpointError, source)
-    return _Metadata.parse(data, CheckpointError, source)
-
-
-def layout_digest(game: Game, features: bool) -> str:
+def _layout_digest(game: Game, features: bool) -> str:
     """Changes with the name, place or bound of any column that a network reads, and of any move."""
     columns = [*game.layout.columns, *(game.columns(True) if features else ())]
     text = json.dumps([[(column.name, column.high) for column in columns], game.moves])
@@ -251,12 +223,11 @@ def _game_of(metadata: _Metadata, source: object) -> Game:
             f"{source}: made for {versions[0].name}_v{metadata.layout_version}, "
             f"but this version of vandtia_env has {' and '.join(game.id for game in versions)}"
         )
-    features = bool(metadata.network.features)
-    digest = metadata.layout_digest  # Format 1 states none.
-    if digest not in (None, layout_digest(game, features)):
+    digest, ours = metadata.layout_digest, _layout_digest(game, bool(metadata.network.features))
+    if digest not in (None, ours):  # Format 1 states none.
         raise CheckpointError(
             f"{source}: made for another layout of {game.id}: the columns or moves that it "
-            f"learned (digest {digest[:16]}) are not this game's ({layout_digest(game, features)})"
+            f"learned (digest {digest[:16]}) are not this game's ({ours})"
         )
     return game
 

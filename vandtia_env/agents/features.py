@@ -10,7 +10,7 @@ from vandtia_env.agents.inference import MAX_COLUMNS
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import kernel
-from vandtia_env.engine.layout import Layout
+from vandtia_env.engine.layout import Layout, as_int8, as_numbers
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import InputError, OptionError, brief
 from vandtia_env.support.arrays import Int8s, Int16s
@@ -55,13 +55,14 @@ class Features:
     def encode(self, observations: Any, masks: Any = None) -> Encoded:
         """Fresh arrays for one observation, or for a row each. Without masks, no move is legal."""
         game = self.game
-        seen = _checked(observations, game.layout.high, f"a {game.id} observation")
+        seen = game.layout.checked(observations, InputError)
         shape = (*seen.shape[:-1], len(game.moves))
-        if masks is None:
-            masks = np.zeros(shape, np.int8)
-        legal = _checked(masks, np.ones(shape[-1], np.int8), f"a {game.id} action mask")
-        if legal.shape != shape:
+        given = np.zeros(shape, np.int8) if masks is None else as_numbers(masks)
+        if given is None or given.shape != shape:
             raise InputError(f"observations of shape {seen.shape} need masks of shape {shape}")
+        legal = as_int8(given)
+        if (is_wrong := (legal < 0) | (legal > 1)).any():
+            raise InputError(f"an action mask holds 0 or 1, not {given[is_wrong][0]}")
         encoded = Encoded(
             np.empty((*shape[:-1], self.size), np.int8),
             np.zeros(shape, np.int8),
@@ -79,26 +80,6 @@ class Features:
 
     def __repr__(self) -> str:
         return f"Features({self.game.id!r}{', plain=True' * self.plain})"
-
-
-def _checked(values: Any, high: Int8s, what: str) -> Int8s:
-    try:
-        array = np.asarray(values)
-    except (TypeError, ValueError):
-        array = np.asarray(None)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{what} is an array of numbers, not {brief(values)}")
-    if array.ndim not in (1, 2) or array.shape[-1] != len(high):
-        raise InputError(f"{what} is a row of {len(high)} numbers, but the shape is {array.shape}")
-    fits = (array >= 0) & (array <= high)
-    if array.dtype.kind == "f":
-        fits &= array == np.rint(array)
-    if not fits.all():
-        at = tuple(np.argwhere(~fits)[0])
-        raise InputError(
-            f"column {at[-1]} of {what} is a whole number from 0 to {high[at[-1]]}, not {array[at]}"
-        )
-    return np.ascontiguousarray(array, np.int8)
 
 
 def _look_up(table: Int16s, chosen: Any, kind: str) -> Any:

@@ -5,15 +5,17 @@ from pathlib import Path
 
 from vandtia_env.agents.base import Actor, Agent, ScriptedAgent
 from vandtia_env.agents.champions import load_champion
-from vandtia_env.agents.checkpoint import Checkpoint, saved_as
+from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint, saved_as
 from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.onnx_graph import Graph
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game
-from vandtia_env.errors import AgentError, brief, unknown
+from vandtia_env.engine.registry import all_games, find_game
+from vandtia_env.errors import AgentError, CheckpointError, brief, unknown
 from vandtia_env.support.extras import plugins
+from vandtia_env.support.files import read_bytes
 from vandtia_env.support.schema import plain_name
 from vandtia_env.support.user_code import home_of, import_code, is_code_name, run_or_report
 
@@ -24,6 +26,8 @@ AGENT_FILE = "agent.safetensors"
 GRAPH_FILE = "agent.onnx"
 
 _SEARCHERS = ("search", "ismcts")
+_NUMBERED = (*_SEARCHERS, "champion")
+"""The built-in agents whose name may go on with a colon and a number."""
 
 
 def builtin_names(game: Game) -> list[str]:
@@ -68,14 +72,15 @@ def load_agent(
         _refuse_temperature(temperature, "an agent object")
         return _adopt(name_or_path, game, seed)
     name = os.fspath(name_or_path)
-    path = agent_file(name)
+    path = _file_named(name)
     if path is None:
         raise AgentError(f"{unknown('agent', name, builtin_names(game))} (nor is it a file)")
     if path.suffix.lower() == ".py":
         raise AgentError(f"{name}: say which agent in this file you mean, as in {name}:MyAgent")
-    if _is_graph(path):
-        return OnnxAgent.load(path, game, name, seed, temperature)
-    return Checkpoint.load(path, game).agent(name, seed, temperature)
+    stored = _read(path, game)
+    if isinstance(stored, Graph):
+        return OnnxAgent(stored, name, seed, temperature)
+    return stored.agent(name, seed, temperature)
 
 
 def names_code(spec: object) -> bool:
@@ -83,16 +88,34 @@ def names_code(spec: object) -> bool:
     return (
         isinstance(spec, str)
         and is_code_name(spec)
-        and not _is_built_in(spec)
+        and plain_name(spec).partition(":")[0] not in _NUMBERED
         and not os.path.exists(saved_as(Path(os.path.expanduser(spec))))
     )
 
 
 def agent_file(spec: object) -> Path | None:
     """The file that a path or a run folder stands for. None for any other kind of agent."""
-    if not isinstance(spec, str | os.PathLike) or _is_built_in(spec) or names_code(spec):
+    if not isinstance(spec, str | os.PathLike) or names_code(spec):
         return None
-    name = os.fspath(spec)
+    path = _file_named(os.fspath(spec))
+    return None if path and isinstance(spec, str) and _is_built_in(plain_name(spec)) else path
+
+
+def game_of(spec: object) -> Game | None:
+    """The game that an agent was made for, if it says. No code is imported to find out."""
+    if isinstance(spec, Agent):
+        return spec.game
+    path = agent_file(spec)
+    return _read(path, None).game if path else None
+
+
+def _is_built_in(name: str) -> bool:
+    """In any game. A path is told from a name first, which spares loading them all."""
+    is_scripted = name.isidentifier() and any(name in game.scripted for game in all_games())
+    return is_scripted or name.partition(":")[0] in _NUMBERED
+
+
+def _file_named(name: str) -> Path | None:
     if not name or "\0" in name:
         return None
     path = saved_as(Path(os.path.expanduser(name)))
@@ -102,24 +125,10 @@ def agent_file(spec: object) -> Path | None:
     return path if os.path.exists(path) or path.suffix or len(path.parts) > 1 else None
 
 
-def game_of(spec: object) -> Game | None:
-    """The game that an agent was made for, if it says. No code is imported to find out."""
-    if isinstance(spec, Agent):
-        return spec.game
-    path = agent_file(spec)
-    if path is None:
-        return None
-    return (OnnxAgent.load(path) if _is_graph(path) else Checkpoint.load(path)).game
-
-
-def _is_graph(path: Path) -> bool:
-    return path.suffix.lower() == ".onnx"
-
-
-def _is_built_in(spec: object) -> bool:
-    name = plain_name(spec) if isinstance(spec, str) else ""
-    is_scripted = name in ("random", "greedy", "heuristic")
-    return is_scripted or name.partition(":")[0] in (*_SEARCHERS, "champion")
+def _read(path: Path, game: Game | None) -> Checkpoint | Graph:
+    if path.suffix.lower() == ".onnx":
+        return Graph(read_bytes(path, CheckpointError, MAX_BYTES), path, game)
+    return Checkpoint.load(path, game)
 
 
 def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agent:

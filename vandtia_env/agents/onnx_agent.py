@@ -1,16 +1,12 @@
 """The agent that plays an ONNX graph. It needs onnxruntime, and no torch."""
 
-import os
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from vandtia_env.agents.base import Agent, Turns
-from vandtia_env.agents.checkpoint import MAX_BYTES
-from vandtia_env.agents.network import checked_sampling, gumbel, softmax
-from vandtia_env.agents.observations import read_history
+from vandtia_env.agents.network import assessment, checked_sampling, sample_move
 from vandtia_env.agents.onnx_graph import Graph
 from vandtia_env.agents.versions import converted, refuse_unseen_rules
 from vandtia_env.engine.game import Game
@@ -18,8 +14,7 @@ from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.options import Options
 from vandtia_env.errors import CheckpointError
-from vandtia_env.support.arrays import Actions, Floats, Int8s
-from vandtia_env.support.files import read_bytes
+from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s
 
 
 class OnnxAgent(Agent):
@@ -35,22 +30,8 @@ class OnnxAgent(Agent):
         self.config = graph.metadata.config if graph.metadata else {}
 
     @classmethod
-    def load(
-        cls,
-        path: str | os.PathLike[str],
-        game: str | Game | None = None,
-        name: str | None = None,
-        seed: int | None = None,
-        temperature: float | None = None,
-    ) -> Self:
-        graph = Graph(read_bytes(Path(path), CheckpointError, MAX_BYTES), path, game)
-        return cls(graph, name or os.fspath(path), seed, temperature)
-
-    @classmethod
-    def from_bytes(
-        cls, content: bytes, source: object, game: str | Game | None, seed: int | None = None
-    ) -> Self:
-        return cls(Graph(content, source, game), str(source), seed)
+    def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> Self:
+        return cls(Graph(content, source, game), str(source))
 
     def check_table(self, table: Options) -> None:
         refuse_unseen_rules(table, self.knows, self.name)
@@ -61,7 +42,7 @@ class OnnxAgent(Agent):
     def decide(self, turns: Turns) -> Actions:
         logits, _ = self.outputs(turns.observations, turns.masks, turns.history)
         actions = np.empty(len(logits), np.int64)
-        _sample(logits, self.temperature, self.rng, actions)
+        _sample(logits, logits > -np.inf, self.temperature, self.rng, actions)
         return actions
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
@@ -69,13 +50,8 @@ class OnnxAgent(Agent):
 
         Takes what `act` takes.
         """
-        observations, masks, is_single = self.unpack(observation)
-        history = None
-        if self.history:
-            history = read_history(observation, len(masks), self.history, self.name)
-        logits, values = self.outputs(observations, masks, history)
-        probabilities = softmax(logits)
-        return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
+        turns, is_single = self.unpack(observation)
+        return assessment(*self.outputs(turns.observations, turns.masks, turns.history), is_single)
 
     def outputs(
         self, observations: Int8s, masks: Int8s, history: Any = None
@@ -98,11 +74,6 @@ class OnnxAgent(Agent):
 
 
 @kernel()
-def _sample(logits: Floats, temperature: float, rng: Struct, actions: Actions) -> None:
+def _sample(logits: Floats, masks: Flags, temperature: float, rng: Struct, out: Actions) -> None:
     for row in range(len(logits)):
-        best, actions[row] = -np.inf, -1
-        for move in range(logits.shape[1]):
-            if logits[row, move] > -np.inf:
-                score = logits[row, move] + temperature * gumbel(rng[0])
-                if score > best:
-                    best, actions[row] = score, move
+        out[row] = sample_move(logits[row], masks[row], temperature, 0.0, rng[0])

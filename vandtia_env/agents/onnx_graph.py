@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from vandtia_env.agents.base import Turns
-from vandtia_env.agents.versions import compatible_versions
+from vandtia_env.agents.versions import compatible_versions, made_for
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import MAX_LENGTH, WIDTH
-from vandtia_env.engine.registry import all_games, find_game
-from vandtia_env.errors import CheckpointError, OptionError, brief
+from vandtia_env.engine.registry import find_game
+from vandtia_env.errors import CheckpointError, InputError, brief
 from vandtia_env.support import __version__
 from vandtia_env.support.arrays import Floats
 from vandtia_env.support.extras import require
@@ -35,6 +36,8 @@ _EXACT_UP_TO = {"bool": 1, "bfloat16": 2**8, "float16": 2**11, "float": 2**24, "
 _OUTPUT_TYPES = ("float16", "float", "double", *_INTEGERS)
 _BFLOAT16 = 16
 _SILENT = 4
+_STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
+_RUNTIME_DOMAINS = "com.m"  # com.microsoft and com.ms, where onnxruntime's own operators would win.
 
 
 class GraphMetadata(Schema):
@@ -75,13 +78,12 @@ class Graph:
         self._inputs = self._checked_inputs()
         self._outputs = self._checked_outputs()
         self.metadata = self._read_metadata()
-        self.game = self._find_game(None if game is None else find_game(game))
-        self.knows = self._named_game(self.metadata and self.metadata.knows) or self.game
-        if self.knows not in compatible_versions(self.game):
-            raise self._error(f"a {self.game.id} graph cannot know the rules of {self.knows.id}")
+        try:
+            self.game, self.knows = self._versions(None if game is None else find_game(game))
+        except InputError as fault:
+            raise self._error(str(fault)) from None
         self.history = self._history_length()
-        self._check_shapes()
-        self._check_ranges()
+        self._check_columns()
         self._try_once()
 
     @np.errstate(over="ignore")  # An illegal move's logit may be the lowest double.
@@ -158,31 +160,18 @@ class Graph:
         refuse_newer(data, FORMAT_VERSION, CheckpointError, self.source)
         return GraphMetadata.parse(data, CheckpointError, self.source)
 
-    def _find_game(self, wanted: Game | None) -> Game:
-        """By its metadata, or else by the width of the observation."""
-        width = self._inputs["observation"][0][1]
-        allowed = compatible_versions(wanted) if wanted else []
-        if self.metadata and (game := self._named_game(self.metadata.game)):
-            if self.metadata.layout != game.layout.digest:
-                raise self._error(f"it was made for another layout of the {game.id} observation")
-        elif wanted and not isinstance(width, int):
-            game = wanted
-        else:
-            known = allowed + list(all_games())
-            fitting = [version for version in known if version.layout.size == width]
-            if not fitting:
-                sizes = (f"{version.id} has {version.layout.size}" for version in allowed or known)
-                raise self._error(f"it reads observations of {width} numbers; {', '.join(sizes)}")
-            game = fitting[0]
-        if wanted and game not in allowed:
-            raise self._error(f"this is a graph for {game.title}, not for {wanted.title}")
-        return game
-
-    def _named_game(self, name: Any) -> Game | None:
-        try:
-            return find_game(name) if name else None
-        except OptionError as fault:
-            raise self._error(str(fault)) from None
+    def _versions(self, wanted: Game | None) -> tuple[Game, Game]:
+        """The one that it reads, and the one whose rules it knows."""
+        about, width = self.metadata, self._inputs["observation"][0][1]
+        if about is None:
+            is_open = not isinstance(width, int)
+            game = wanted if wanted and is_open else made_for(width, None, None, wanted)
+            return game, game
+        game = made_for(width, about.game, about.layout, wanted)
+        knows = find_game(about.knows or game)
+        if knows not in compatible_versions(game):
+            raise InputError(f"a {game.id} graph cannot know the rules of {knows.id}")
+        return game, knows
 
     def _history_length(self) -> int:
         length = self._inputs["history"][0][1] if "history" in self._inputs else 0
@@ -192,20 +181,17 @@ class Graph:
             )
         return length
 
-    def _check_shapes(self) -> None:
-        widths = self.game.layout.size, len(self.game.moves), WIDTH
-        for name, width in zip(_INPUTS, widths, strict=True):
-            found = self._inputs[name][0][-1] if name in self._inputs else width
-            if isinstance(found, int) and found != width:
-                raise self._error(f"its {name} has {found} columns, but {self.game.id} has {width}")
-
-    def _check_ranges(self) -> None:
-        highs = self.game.layout.high.max(), 1, self.game.history.high.max()
-        for name, high in zip(_INPUTS, highs, strict=True):
-            if name in self._inputs and int(high) > _EXACT_UP_TO[kind := self._inputs[name][1]]:
+    def _check_columns(self) -> None:
+        game = self.game
+        highs = game.layout.high, np.ones(len(game.moves), np.int8), game.history.high
+        for name, (shape, kind) in self._inputs.items():
+            high = highs[_INPUTS.index(name)]
+            if isinstance(width := shape[-1], int) and width != len(high):
+                raise self._error(f"its {name} has {width} columns, but {game.id} has {len(high)}")
+            if int(high.max()) > _EXACT_UP_TO[kind]:
                 raise self._error(
-                    f"its input {name} is {kind}, which cannot hold the numbers up to {high} "
-                    f"that {self.game.id} has there; make it float32"
+                    f"its input {name} is {kind}, which cannot hold the numbers up to {high.max()} "
+                    f"that {game.id} has there; make it float32"
                 )
 
     def _try_once(self) -> None:
@@ -226,6 +212,24 @@ class Graph:
         return CheckpointError(f"{self.source}: {cause}")
 
 
+def import_onnxruntime() -> Any:
+    """Its official builds report their use to Microsoft unless they are told not to, beforehand."""
+    require("onnx", "onnx", "onnxruntime")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+def parts_of(message: Any) -> Iterator[Any]:
+    """All that a model holds, at any depth: nodes, subgraphs, functions, tensors and types."""
+    for field, held in message.ListFields():
+        if field.message_type:
+            for part in [held] if hasattr(held, "ListFields") else held:
+                yield part
+                yield from parts_of(part)
+
+
 def _type_of(put: Any) -> str:
     return put.type.removeprefix("tensor(").removesuffix(")")
 
@@ -238,21 +242,10 @@ def _cast(numbers: NDArray[Any], kind: str) -> Any:
     return import_onnxruntime().OrtValue.ortvalue_from_numpy_with_onnx_type(halves, _BFLOAT16)
 
 
-def import_onnxruntime() -> Any:
-    """Its official builds report their use to Microsoft unless they are told not to, beforehand."""
-    require("onnx", "onnxruntime")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    return onnxruntime
-
-
 def _open_session(content: bytes, source: object) -> Any:
     """On one thread: callers spread their games over the cores."""
     runtime = import_onnxruntime()
-    from vandtia_env.agents.onnx_safety import refuse_unsafe
-
-    refuse_unsafe(content, source)
+    _refuse_unsafe(content, source)
     options = runtime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
     options.add_session_config_entry("session.load_model_format", "ONNX")
@@ -262,6 +255,36 @@ def _open_session(content: bytes, source: object) -> Any:
         )
     except Exception as fault:  # onnxruntime's errors have no common class.
         raise CheckpointError(f"{source}: not a valid ONNX graph: {_cause(fault)}") from None
+
+
+def _refuse_unsafe(content: bytes, source: object) -> None:
+    """A graph that could reach outside its own file is refused before onnxruntime sees it."""
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        model = onnx.load_from_string(content)
+    except DecodeError:
+        model = onnx.ModelProto()
+    if not model.HasField("graph"):
+        raise CheckpointError(f"{source}: it is cut off, damaged or not an ONNX file")
+    own_operators = {
+        (function.domain, function.name)
+        for function in model.functions
+        if not str(function.domain).startswith(_RUNTIME_DOMAINS)
+    }
+    for part in parts_of(model):
+        if isinstance(part, onnx.TensorProto) and (part.external_data or part.data_location):
+            raise CheckpointError(
+                f"{source}: its weights are in another file (external data), and a graph may not "
+                "read other files. Save it as one file; in torch.onnx.export, external_data=False"
+            )
+        is_custom = isinstance(part, onnx.NodeProto) and part.domain not in _STANDARD_DOMAINS
+        if is_custom and (part.domain, part.op_type) not in own_operators:
+            raise CheckpointError(
+                f"{source}: it uses the custom operator {brief(f'{part.domain}.{part.op_type}')}; "
+                "only standard ONNX operators are run"
+            )
 
 
 def _cause(fault: Exception) -> str:

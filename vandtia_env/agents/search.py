@@ -3,6 +3,9 @@
 Each move is played out in the same imagined games with the same random numbers, so luck mostly
 cancels in the difference between two moves. That difference is weighed against the network's own
 preference, which stands unless the evidence is clear. A move that falls clearly behind is dropped.
+
+A play-out has the network in every seat, and stops after some decisions. Its result blends the
+network's values along the way, as TD(lambda) does, which has far less noise than a game's end.
 """
 
 from collections.abc import Callable
@@ -14,20 +17,17 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.champions import Specialists
-from vandtia_env.agents.inference import FAST_MATH
-from vandtia_env.agents.lookahead import (
-    MOVES_AN_EVALUATION,
-    RolloutMemory,
-    new_rollout_memory,
-    play_out,
-)
-from vandtia_env.agents.network import Network, NetworkAgent, gumbel, softmax
+from vandtia_env.agents.inference import FAST_MATH, Packed, Scratch, new_scratch, output, run
+from vandtia_env.agents.network import Network, NetworkAgent, assessment, gumbel, softmax
 from vandtia_env.agents.versions import converted
+from vandtia_env.engine import referee
+from vandtia_env.engine.bits import lowest_bit
+from vandtia_env.engine.contract import Encoder, Observer, Rules
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
-from vandtia_env.engine.rng import next_word
-from vandtia_env.engine.state import struct
+from vandtia_env.engine.rng import RNG, STRIDE, fraction, next_word, scramble
+from vandtia_env.engine.state import MAX_PLAYERS, RUNNING, struct
 from vandtia_env.errors import AgentError
 from vandtia_env.support.arrays import Actions, Floats, Int8s
 from vandtia_env.support.schema import whole_number
@@ -64,6 +64,44 @@ _CANDIDATE = struct(
     ("squared_gaps", np.float64, _MAX_CANDIDATES),  # Summed, to each other candidate.
 )
 Candidates = NDArray[np.void]
+
+_MOVES_AN_EVALUATION = 16
+"""Work is counted in moves of the engine, and a pass through the network counts as this many."""
+
+_HORIZON = 48
+"""In decisions."""
+_DECAY = 0.96
+"""Lambda: how much of the weight each decision passes on to later values."""
+_COST_OF_A_REPEAT = 0.05
+"""For coming back to a position. Without it, a player who is behind would stall for ever."""
+_MAX_MOVES = 400
+_TEMPERATURE = 0.5
+_MEMORY_SIZE = 2**13
+
+_CACHE_ENTRY = struct(
+    ("key", np.uint64),
+    ("met_in", np.int64),  # The last play-out that met it.
+    ("value", np.float32),
+    ("best", np.int16),
+    ("second", np.int16),
+    ("second_probability", np.float32),
+)
+"""What the network makes of an observation. Many play-outs meet the same ones, endgames most."""
+
+
+class _Memory(NamedTuple):
+    """The memory that play-outs work in."""
+
+    network: Packed
+    scratch: Scratch
+    cache: NDArray[np.void]
+    state: NDArray[np.void]
+    rng: NDArray[np.void]
+    legal: NDArray[np.int64]
+    rewards: NDArray[np.float64]
+    observation: NDArray[np.int8]
+    observation_words: NDArray[np.uint64]
+    work: NDArray[np.int64]
 
 
 class _Effort(NamedTuple):
@@ -102,7 +140,7 @@ class SearchAgent(Agent):
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         given, choices = self.version_of(observations, masks), np.count_nonzero(masks, axis=1)
         actions: Actions = np.where(choices, (masks != 0).argmax(axis=1), -1)
-        effort = _Effort(self.budget * MOVES_AN_EVALUATION, least_worlds=0, noise=_NOISE)
+        effort = _Effort(self.budget * _MOVES_AN_EVALUATION, least_worlds=0, noise=_NOISE)
         for row in np.flatnonzero(choices > 1):
             candidates, _ = self._search(given, observations[row], masks[row], effort)
             actions[row] = candidates["move"][candidates["lead"].argmax()]
@@ -111,9 +149,9 @@ class SearchAgent(Agent):
     def assess(self, observation: Any) -> tuple[Floats, Any]:
         """The guide's probability for each move as the search revises it, and the expected reward
         of the best move. Takes what `act` takes."""
-        observations, masks, is_single = self.unpack(observation)
+        (observations, masks, *_), is_single = self.unpack(observation)
         given = self.version_of(observations, masks)
-        effort = _Effort(self.budget * MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, noise=0.0)
+        effort = _Effort(self.budget * _MOVES_AN_EVALUATION, _WORLDS_FOR_A_VALUE, noise=0.0)
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
         for row in range(len(masks)):
             candidates, logits[row] = self._search(given, observations[row], masks[row], effort)
@@ -122,8 +160,7 @@ class SearchAgent(Agent):
             logits[row, candidates["move"]] = leads
             best = candidates[leads.argmax()]
             values[row] = best["total"] / best["worlds"]
-        probabilities = softmax(logits)
-        return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
+        return assessment(logits, values, is_single)
 
     def _guide_for(self, given: Game, numbers: Int8s, mask: Int8s) -> NetworkAgent:
         """One whose version has every rule in force. Under a rule that the network has not met,
@@ -154,7 +191,7 @@ class SearchAgent(Agent):
         moves = likeliest[logits[likeliest] >= np.log(_MIN_PROBABILITY)]
         candidates = np.zeros(len(moves), _CANDIDATE)
         candidates["move"], candidates["prior"] = moves, _REWARD_A_LOGIT * logits[moves]
-        memory = new_rollout_memory(game, guide.network.packed_for(game))
+        memory = _new_memory(game, guide.network.packed_for(game))
         states = determinizer.blank.repeat(2)
         search = _search_kernel(game, bool(guide.network.features))
         search(memory, effort, determinizer.observation, states, self.rng, candidates)
@@ -169,7 +206,7 @@ def _search_kernel(description: Game, features: bool) -> Callable[..., None]:
 
     @kernel(f"{description.id}_{'features' if features else 'plain'}", fastmath=FAST_MATH)
     def search(
-        memory: RolloutMemory,
+        memory: _Memory,
         effort: _Effort,
         seen: Int8s,
         states: Struct,
@@ -183,13 +220,15 @@ def _search_kernel(description: Game, features: bool) -> Callable[..., None]:
         while left > 1 or worlds < effort.least_worlds:
             states[1] = states[0]
             determinization.determinize(seen, rng[0], states[1], True)
-            memory.work[0] += MOVES_AN_EVALUATION // 2
+            memory.work[0] += _MOVES_AN_EVALUATION // 2
             luck = next_word(rng[0])
             for candidate in candidates:
                 if not candidate.is_dropped:
                     memory.state[0] = states[1]
                     memory.rng[0].random = luck
-                    candidate.latest = play_out(rules, observation, encoder, memory, candidate.move)
+                    candidate.latest = _play_out(
+                        rules, observation, encoder, memory, candidate.move
+                    )
             worlds += 1
             _tally(candidates)
             best, left = _judge(candidates, best)
@@ -239,3 +278,97 @@ def _lead(candidates: Candidates, index: int, other: int) -> tuple[float, float]
     trust = _DOUBT**2 / (_DOUBT**2 + _VALUE_ERROR**2 + noise)
     lead = trust * gap + (1 - trust) * (one.prior - rival.prior)
     return lead, _DOUBT * np.sqrt(max(_MAX_TRUST - trust, 0.0))
+
+
+def _new_memory(game: Game, network: Packed) -> _Memory:
+    words = np.zeros(-(-game.layout.size // 8), np.uint64)
+    return _Memory(
+        network,
+        new_scratch(network),
+        cache=np.zeros(_MEMORY_SIZE, _CACHE_ENTRY),
+        state=np.zeros(1, game.state),
+        rng=np.zeros(1, RNG),
+        legal=np.zeros(game.kernels.words, np.int64),
+        rewards=np.zeros(MAX_PLAYERS),
+        observation=words.view(np.int8),
+        observation_words=words,
+        work=np.zeros(1, np.int64),
+    )
+
+
+@inlined
+def _play_out(
+    rules: Rules, observation: Observer, encoder: Encoder, memory: _Memory, move: int
+) -> float:
+    """What `move` earns the player on turn in `memory.state`, which this uses up."""
+    game, legal, rewards = memory.state[0], memory.legal, memory.rewards
+    me, decisions, estimate = game.turn, 0, 0.0
+    result, weight_left, weight_ahead = 0.0, 1.0, 1.0
+    rewards[me] = 0
+    number = memory.work[0] + 1
+    referee.list_moves(rules, game, legal, len(legal))
+    entry = _look_up(observation, encoder, memory)
+    entry.met_in = number
+    as_i_see_it = as_they_see_it = entry.value
+    for _ in range(_MAX_MOVES):
+        referee.advance(rules, game, move, rewards, None)
+        memory.work[0] += 1
+        if game.status != RUNNING:
+            estimate = rewards[me]
+            break
+        referee.list_moves(rules, game, legal, len(legal))
+        if referee.legal_count(legal, len(legal)) == 1:
+            move = referee.first_legal(legal)
+            continue
+        entry = _look_up(observation, encoder, memory)
+        result -= _COST_OF_A_REPEAT * weight_ahead * (entry.met_in == number)
+        entry.met_in = number
+        decisions += 1
+        weight_ahead *= _DECAY
+        if game.turn == me:
+            as_i_see_it = rewards[me] + entry.value
+        else:
+            as_they_see_it = rewards[me] - entry.value
+        if game.turn == me or game.players == 2:
+            # With two, one's gain is the other's loss, and any optimism cancels in the mean.
+            estimate = (as_i_see_it + as_they_see_it) / 2 if game.players == 2 else as_i_see_it
+            if decisions >= _HORIZON:
+                break
+            result += (weight_left - weight_ahead) * estimate
+            weight_left = weight_ahead
+        move = entry.second if fraction(memory.rng[0]) < entry.second_probability else entry.best
+    return result + weight_left * estimate
+
+
+@inlined
+def _look_up(observation: Observer, encoder: Encoder, memory: _Memory) -> Struct:
+    """The network's two likeliest moves and its value, for the player on turn."""
+    observation.observe(memory.state[0], memory.state[0].turn, memory.observation)
+    key = np.uint64(0)
+    for i in range(len(memory.observation_words)):
+        key += scramble(memory.observation_words[i] + np.uint64(i) * STRIDE)
+    entry = memory.cache[key % np.uint64(_MEMORY_SIZE)]
+    if entry.key == key:
+        return entry
+
+    network, scratch = memory.network, memory.scratch
+    renaming = encoder.encode(memory.observation, scratch.features)
+    run(network, scratch.features, scratch)
+    memory.work[0] += _MOVES_AN_EVALUATION
+    entry.key, entry.met_in = key, 0
+    entry.value = output(network, scratch, len(network.heads) - 1)
+    entry.best = entry.second = referee.first_legal(memory.legal)
+    highest = next_highest = -np.inf
+    for word in range(len(memory.legal)):
+        moves = np.uint64(memory.legal[word])
+        while moves:
+            move = 64 * word + lowest_bit(np.int64(moves))
+            moves &= moves - np.uint64(1)
+            logit = output(network, scratch, encoder.output_of(renaming, move))
+            if logit > highest:
+                entry.second, next_highest = entry.best, highest
+                entry.best, highest = move, logit
+            elif logit > next_highest:
+                entry.second, next_highest = move, logit
+    entry.second_probability = 1 / (1 + np.exp((highest - next_highest) / _TEMPERATURE))
+    return entry

@@ -1,11 +1,14 @@
-"""Letting an agent that was made for one version of a game play another."""
+"""Which version of a game something was made for, and letting it play another."""
+
+from itertools import chain
 
 import numpy as np
 
+from vandtia_env.engine.determinization import game_of_width
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import versions_of
-from vandtia_env.errors import AgentError
+from vandtia_env.engine.registry import all_games, find_game, versions_of
+from vandtia_env.errors import AgentError, InputError
 from vandtia_env.support.arrays import Int8s
 
 
@@ -13,6 +16,23 @@ def compatible_versions(game: Game) -> list[Game]:
     """Itself first, then those that it extends or that extend it."""
     related = (other for other in versions_of(game.name) if other.oldest is game.oldest)
     return [game, *(other for other in related if other is not game)]
+
+
+def made_for(width: object, name: str | None, digest: object, wanted: Game | None) -> Game:
+    """The version that a file's observations are of, which must be compatible with `wanted`.
+
+    It goes by the game's `name` and the layout's `digest` if the file states them, else by `width`.
+    """
+    allowed = compatible_versions(wanted) if wanted else []
+    game = find_game(name) if name else game_of_width(width, chain(allowed, all_games()))
+    if game is None:
+        sizes = ", ".join(f"{it.id} has {it.layout.size}" for it in allowed or all_games())
+        raise InputError(f"it is made for observations of {width} numbers; {sizes}")
+    if wanted and game not in allowed:
+        raise InputError(f"it is made for {game.title}, not for {wanted.title}")
+    if digest not in (None, game.layout.digest):
+        raise InputError(f"it is made for another layout of the {game.id} observation")
+    return game
 
 
 def converted(

@@ -3,7 +3,7 @@
 This is the checked way in to each game's compiled `determinize`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, NoReturn
 
@@ -13,6 +13,7 @@ from vandtia_env.engine import referee
 from vandtia_env.engine.contract import Determinization
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, index, inlined, kernel
+from vandtia_env.engine.layout import as_numbers
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.registry import find_game, versions_of
@@ -21,6 +22,7 @@ from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.support.arrays import Int8s, Int64s, Structs
 
 _PREFIX = "impossible observation: "
+_CHECKING = new_rng(0, Purpose.SAMPLING)
 
 
 class Imagined(NamedTuple):
@@ -44,16 +46,15 @@ class Determinizer:
 
     def __init__(self, game: Game, observation: Any) -> None:
         given = observation if isinstance(observation, Mapping) else {"observation": observation}
-        numbers = _as_numbers(given.get("observation"))
-        fitting = (v for v in versions_of(game.name) if numbers.shape == (v.layout.size,))
-        self.game = game = next(fitting, game)
-        """The version that the observation is of."""
-        if numbers.shape != (game.layout.size,):
+        numbers = as_numbers(given.get("observation"))
+        if numbers is None or numbers.ndim != 1:
             raise PositionError(
                 f"an observation of {game.title} is {game.layout.size} numbers, "
                 f"not {brief(given.get('observation'))}"
             )
-        self.observation = _in_range(game, numbers)
+        self.game = game = game_of_width(len(numbers), versions_of(game.name)) or game
+        """The version that the observation is of."""
+        self.observation = game.layout.checked(numbers, PositionError).copy()
         self.options = _options_shown(game, self.observation)
         self.blank = game.blank_states(self.options)
         """An array of one state that holds the options, for `determinize` to fill a copy of."""
@@ -77,23 +78,22 @@ def determinize_all(
     game: Game, options: Options, observations: Any, rng: Structs, weighted: bool = False
 ) -> Structs:
     """A state at this table for each row of `observations`, or a `PositionError` that names one."""
-    numbers = _as_numbers(observations)
-    if numbers.ndim != 2 or numbers.shape[1] != game.layout.size:
-        raise PositionError(
-            f"observations of {game.id} are rows of {game.layout.size} numbers, "
-            f"not {brief(observations)} of shape {numbers.shape}"
-        )
-    with np.errstate(invalid="ignore"):
-        rows = np.ascontiguousarray(numbers, np.int8)
-    changed = np.flatnonzero((rows != numbers).any(axis=1)) if numbers.dtype != np.int8 else ()
+    rows = game.layout.checked(observations, PositionError)
+    if rows.ndim != 2:
+        raise PositionError(f"give rows of {game.layout.size} numbers, not a single observation")
     attempt = _attempt(game, rows, game.blank_states(options), rng, weighted)
-    for row in [*changed[:1], *[attempt.failed] * (attempt.failed >= 0)]:
+    if (row := attempt.failed) >= 0:
         try:
-            _require_table(Determinizer(game, numbers[row]).options, options)
+            _require_table(Determinizer(game, rows[row]).options, options)
             _explain(game, options, rows[row], attempt)
         except PositionError as fault:
             raise PositionError(f"row {row}: {fault}") from None
     return attempt.states
+
+
+def game_of_width(width: object, games: Iterable[Game], features: bool = False) -> Game | None:
+    """The first whose observation, or with `features` whose features, has that many columns."""
+    return next((game for game in games if len(game.columns(features)) == width), None)
 
 
 class _Attempt(NamedTuple):
@@ -105,13 +105,10 @@ class _Attempt(NamedTuple):
     legal: Int64s
 
 
-_CHECKING = new_rng(0, Purpose.SAMPLING)
-
-
 def _attempt(game: Game, rows: Int8s, blank: Structs, rng: Structs, weighted: bool) -> _Attempt:
     states = np.empty(len(rows), game.state)
     notes = np.full(4, -1), np.empty(game.layout.size, np.int8), np.zeros(game.kernels.words, int)
-    failed = _kernel(game)(rows, game.layout.high, blank, rng, weighted, states, *notes)
+    failed = _kernel(game)(rows, blank, rng, weighted, states, *notes)
     return _Attempt(states, failed, *notes)
 
 
@@ -148,30 +145,10 @@ def _require_table(shown: Options, table: Options) -> None:
             raise PositionError(f"it is from a table with {name}={value}, not {ours[name]}")
 
 
-def _as_numbers(observation: Any) -> Any:
-    try:
-        numbers = np.asarray(observation)
-    except (TypeError, ValueError, OverflowError):
-        return np.empty(0)
-    return numbers if numbers.dtype.kind in "biuf" else np.empty(0)
-
-
-def _in_range(game: Game, numbers: Any) -> Int8s:
-    layout, numbers = game.layout, numbers.astype(np.float64)
-    for column in np.flatnonzero(numbers != np.clip(numbers.round(), 0, layout.high)):
-        field = layout.columns[column]
-        raise PositionError(
-            f"{_PREFIX}{field.name} (column {column}) is {numbers[column]:g}, "
-            f"not a whole number from 0 to {field.high}"
-        )
-    return numbers.astype(np.int8)
-
-
 def _options_shown(game: Game, observation: Int8s) -> Options:
+    shown = _parts(game).options_of(game.layout.decode(observation))
     try:
-        return _parsed(
-            game, tuple(_parts(game).options_of(game.layout.decode(observation)).items())
-        )
+        return _parsed(game, tuple(shown.items()))
     except OptionError as fault:
         raise PositionError(f"{_PREFIX}{fault}") from None
 
@@ -185,14 +162,6 @@ def _parts(game: Game) -> Determinization:
     if game.determinization is None:
         raise OptionError(f"{game.title} does not say how to imagine a game from an observation")
     return game.determinization
-
-
-@inlined
-def _is_within(observation: Int8s, high: Int8s) -> bool:
-    is_within: Any = True
-    for column in range(len(high)):
-        is_within &= np.uint8(observation[index(column)]) <= np.uint8(high[index(column)])
-    return is_within
 
 
 @inlined
@@ -211,7 +180,6 @@ def _kernel(description: Game) -> Callable[..., int]:
     @kernel(description.id)
     def determinize(
         observations: Int8s,
-        high: Int8s,
         blank: Struct,
         rng: Struct,
         weighted: bool,
@@ -226,7 +194,7 @@ def _kernel(description: Game) -> Callable[..., int]:
             seen, game = observations[row], states[row]
             is_new = row == 0 or not _is_same(seen, observations[row - 1])
             if is_new:
-                if not _is_within(seen, high) or seen[seat_column] >= game.players:
+                if seen[seat_column] >= game.players:
                     return row
                 fault[0], fault[1], fault[2], fault[3] = parts.find_fault(seen, game)
                 if fault[0] >= 0:

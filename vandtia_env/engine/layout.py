@@ -2,14 +2,16 @@
 
 import hashlib
 from collections import namedtuple
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.state import MAX_PLAYERS
-from vandtia_env.errors import OptionError
+from vandtia_env.errors import InputError, OptionError, brief
+from vandtia_env.support.arrays import Int8s
 
 
 class Field(NamedTuple):
@@ -57,6 +59,23 @@ class Layout:
         raised = [field._replace(high=(highs or {}).get(field.name, field.high)) for field in head]
         return Layout(raised, self.seat_fields, [*self.tail_fields, *tail])
 
+    def checked(self, given: Any, error: Callable[[str], InputError]) -> Int8s:
+        """One observation or a row each, of any numeric type, as compiled code can trust them."""
+        numbers = as_numbers(given)
+        if numbers is None or numbers.ndim > 2 or numbers.shape[-1:] != (self.size,):
+            found = brief(given) if numbers is None else f"the shape {numbers.shape}"
+            raise error(f"an observation is {self.size} numbers, not {found}")
+        whole = as_int8(numbers)
+        if (place := _first_beyond(whole.ravel(), self.high)) < 0:
+            return whole
+        row, column = divmod(place, self.size)
+        field, where = self.columns[column], f"row {row}: " if numbers.ndim == 2 else ""
+        raise error(
+            f"{where}impossible observation: {field.name} (column {column}) is "
+            f"{numbers.flat[place]:g}, not a whole number from 0 to {field.high}. "
+            "Give the environment's own numbers, neither scaled nor normalised"
+        )
+
     def decode(self, observation: ArrayLike) -> dict[str, Any]:
         """An observation by field name. `seats` lists the players, the observer first.
 
@@ -73,6 +92,47 @@ class Layout:
         players = min(np.max(table.get("players", MAX_PLAYERS), initial=0), MAX_PLAYERS)
         blocks = (values[..., self.first_seat + k * self.seat_width :] for k in range(players))
         return table | {"seats": [_named(self.seat_fields, self.seat, block) for block in blocks]}
+
+
+def as_numbers(given: Any) -> NDArray[Any] | None:
+    """None for what is no array of real numbers."""
+    try:
+        array = np.asarray(given)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def as_int8(numbers: NDArray[Any]) -> Int8s:
+    """A number that the cast would change becomes negative, which no column allows."""
+    if numbers.dtype.itemsize == 1:
+        return np.ascontiguousarray(numbers).view(np.int8)
+    exact = np.ascontiguousarray(numbers, np.float32 if numbers.dtype == np.float32 else np.float64)
+    cast = np.empty(numbers.shape, np.int8)
+    _narrow(exact.ravel(), cast.ravel())
+    return cast
+
+
+@kernel()
+def _narrow(numbers: NDArray[Any], out: Int8s) -> None:
+    for i in range(len(out)):
+        within = numbers[i] if numbers[i] >= 0 else np.float32(-1)
+        whole = np.int8(min(within, np.float32(127)))
+        out[i] = whole if whole == numbers[i] else -1
+
+
+@kernel()
+def _first_beyond(rows: Int8s, high: Int8s) -> int:
+    """The place in `rows`, which lie end to end, or -1. A row is tested whole, which is faster."""
+    for start in range(0, len(rows), len(high)):
+        row, is_beyond = rows[start:], np.uint8(0)
+        for i in range(len(high)):
+            is_beyond = np.uint8(is_beyond | (np.uint8(row[i]) > np.uint8(high[i])))
+        if is_beyond:
+            for i in range(len(high)):
+                if not 0 <= row[i] <= high[i]:
+                    return start + i
+    return -1
 
 
 def _width(fields: Sequence[Field]) -> int:
