@@ -99,9 +99,9 @@ class Network:
         return replace(self, policy=Layer(*(np.asarray(part)[rows] for part in self.policy)))
 
 
-def whole_observation(game: Game) -> Int32s:
+def whole_observation(game: Game, features: bool = False) -> Int32s:
     """The `inputs` of a network that reads every column as it is."""
-    return np.array([(column, 0, 127) for column in range(game.layout.size)], np.int32)
+    return np.array([(column, 0, 127) for column in range(len(game.columns(features)))], np.int32)
 
 
 class NetworkAgent(Agent):

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vandtia_env.agents.network import whole_observation
 from vandtia_env.engine.determinization import game_of_width
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.layout import Layout
@@ -130,7 +131,7 @@ def policy_of(
         )
     features = game.features if inputs != game.layout.size else None
     _require_unscaled(training, features.LAYOUT if features else game.layout, source)
-    tensors["inputs"] = np.array([(column, 0, 127) for column in range(inputs)], np.int32)
+    tensors["inputs"] = whole_observation(game, features is not None)
     shape = {
         "kind": "mlp",
         "hidden": [len(weights[f"{place}.bias"]) for place in hidden],

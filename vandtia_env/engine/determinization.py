@@ -78,9 +78,13 @@ def determinize_all(
     game: Game, options: Options, observations: Any, rng: Structs, weighted: bool = False
 ) -> Structs:
     """A state at this table for each row of `observations`, or a `PositionError` that names one."""
-    rows = game.layout.checked(observations, PositionError)
-    if rows.ndim != 2:
-        raise PositionError(f"give rows of {game.layout.size} numbers, not a single observation")
+    numbers = as_numbers(observations)
+    if numbers is None or numbers.shape[1:] != (game.layout.size,):
+        found = brief(observations) if numbers is None else f"of the shape {numbers.shape}"
+        raise PositionError(
+            f"observations of {game.id} are rows of {game.layout.size} numbers, not {found}"
+        )
+    rows = game.layout.checked(numbers, PositionError)
     attempt = _attempt(game, rows, game.blank_states(options), rng, weighted)
     if (row := attempt.failed) >= 0:
         try:
