@@ -1,6 +1,7 @@
 """Train on Kuhn poker by self-play, and measure the policy exactly with OpenSpiel."""
 
 import tempfile
+from pathlib import Path
 from typing import Any
 
 import kuhn_poker
@@ -10,16 +11,9 @@ from open_spiel.python.algorithms.expected_game_score import policy_value
 from open_spiel.python.algorithms.exploitability import exploitability
 from open_spiel.python.policy import TabularPolicy
 
-from vandtia_env import CardEnv, Config, load_agent, train
+from vandtia_env import CardEnv, load_agent, load_config, train
 
-CONFIG = {
-    "game": "kuhn",
-    "threads": 1,
-    "network": {"hidden": [32], "temperature": 1, "epsilon": 0},
-    "ppo": {"games": 256, "rollout": 32, "minibatch": 2048, "entropy": 0.2, "move_cost": 0}
-    | {"entropy_fade": 0.9, "muon_rate": 0.003, "learning_rate": 0.003, "gae_lambda": 1},
-    "evaluation": {"against": "random", "times": 1, "games": 2, "final_games": 2},
-}
+CONFIG = Path(__file__).with_name("kuhn.toml")
 
 
 def as_policy(agent: Any, spiel_game: Any) -> Any:
@@ -38,7 +32,7 @@ def as_policy(agent: Any, spiel_game: Any) -> Any:
 def main(steps: int = 3_000_000, seed: int = 0) -> dict[str, tuple[float, float]]:
     spiel_game = pyspiel.load_game("kuhn_poker")
     with tempfile.TemporaryDirectory() as folder:
-        train(Config.model_validate(CONFIG | {"steps": steps, "seed": seed}), folder)
+        train(load_config(CONFIG).replace(steps=steps, seed=seed), folder)
         trained = as_policy(load_agent(folder, game="kuhn"), spiel_game)
     results = {}
     for name, policy in (("uniform", TabularPolicy(spiel_game)), ("trained", trained)):

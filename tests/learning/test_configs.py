@@ -1,6 +1,8 @@
 """Training configs: as people write them, and their mistakes."""
 
 import codecs
+import subprocess
+import sys
 
 import pytest
 import tomli_w
@@ -9,7 +11,8 @@ from hypothesis import strategies as st
 from mutations import mutated_bytes, mutated_data
 
 from vandtia_env.errors import ConfigError
-from vandtia_env.learning.config import load_config, shipped_configs
+from vandtia_env.learning.config import load_config
+from vandtia_env.support.files import shipped
 
 PLAIN = """\
 game = "vandatta"
@@ -75,9 +78,20 @@ def test_an_opponents_file_is_found_from_the_configs_folder(path):
     assert config.opponents == {str(path.parent / "gamla" / "bäst.safetensors"): 1}
 
 
-@pytest.mark.parametrize("name", shipped_configs())
+@pytest.mark.parametrize("name", sorted(path.stem for path in shipped("configs").iterdir()))
 def test_shipped_configs_load_by_name(name):
     assert load_config(name.upper()).game.removesuffix("_v1") in name
+
+
+@pytest.mark.slow
+def test_a_configs_name_loads_no_other_game():
+    script = (
+        "import sys, vandtia_env; vandtia_env.load_config('vandatta-sb3'); "
+        "print(*sys.modules, sep='\\n')"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "vandtia_env.games.vandatta" in loaded
+    assert "vandtia_env.games.vandtia" not in loaded
 
 
 @pytest.mark.parametrize(
@@ -92,6 +106,8 @@ def test_shipped_configs_load_by_name(name):
         ("[rules]\njoker = true", "did you mean 'jokers'"),
         ("[opponents]\ngredy = 1", "did you mean 'greedy'"),
         ('game = "vantia"', "did you mean 'vandtia'"),
+        ('game = "gone.py:GAME"', "there is no file"),
+        ('game = "math:pi"', "a Game is wanted"),
         ("players = 9", "players: .* 8, not 9"),
         ("minutes = -1", "minutes: .* greater than 0"),
         ("minutes = nan", "minutes: .* finite"),
@@ -125,7 +141,7 @@ def test_whim_is_another_name_for_epsilon(path):
     config = read(path, "[network]\nWhim = 0.25")
     assert config == read(path, "[network]\nepsilon = 0.25")
     assert config.replace(network={"whim": 0.5}).network.epsilon == 0.5
-    assert config.network.whim == config.as_data()["network"]["epsilon"] == 0.25
+    assert config.as_data()["network"]["epsilon"] == 0.25
 
 
 def test_combinations_that_contradict_themselves_are_left_out(path):

@@ -7,9 +7,12 @@ import pytest
 import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from runs import tiny
 
 from vandtia_env.learning.models.mlp import dense_pass, sparse_pass
 from vandtia_env.learning.models.products import sparse_product
+from vandtia_env.learning.ppo.selfplay import SelfPlay
+from vandtia_env.learning.process_group import ProcessGroup
 
 SIZES = st.integers(1, 300)
 
@@ -50,3 +53,27 @@ def test_both_passes_give_the_same_outputs_and_gradients(widths, height):
         return [picked, *torch.autograd.grad(picked, weights, pulls)]
 
     torch.testing.assert_close(results(sparse_pass), results(dense_pass), rtol=1e-4, atol=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_an_update_in_bfloat16_is_close_to_one_in_float32(activation, monkeypatch):
+    """Any CPU can compute in bfloat16, though only one with AMX gains by it."""
+
+    def after_an_update(has_amx):
+        monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: has_amx)
+        monkeypatch.setattr(torch.cpu, "_init_amx", lambda: has_amx)
+        network = {"hidden": [256, 16], "activation": activation}
+        learner = SelfPlay(tiny(network=network, ppo={"minibatch": 768}), ProcessGroup())
+        before = [weight.detach().clone() for weight in learner.policy.parameters()]
+        figures = learner.iterate(0.0)
+        weights = zip(learner.policy.parameters(), before, strict=True)
+        return figures, [(weight.detach() - old).flatten() for weight, old in weights]
+
+    (figures, steps), (exact_figures, exact_steps) = after_an_update(True), after_an_update(False)
+    for name in ("entropy", "value_loss", "grad_norm"):
+        assert figures[name] == pytest.approx(exact_figures[name], rel=0.05)
+    for step, exact in zip(steps, exact_steps, strict=True):
+        assert step.dtype == torch.float32
+        assert not step.equal(exact)
+        assert torch.cosine_similarity(step, exact, dim=0) > 0.9

@@ -117,10 +117,10 @@ def test_a_mix_of_tables_and_opponents_is_played_in_its_shares(tmp_path):
         learner.iterate(0.0)
     tables = [(table.players, table.jokers) for table in learner.games.tables]
     assert [tables.count(table) for table in set(tables)] == [8, 8, 8, 8]
-    agents, seating = learner.opponent_mix.seat(0, learner.player)
+    agents, seating = learner.opponents()
     names = ["self" if row.max() < 0 else agents[row.max()].name for row in seating]
     assert [names.count(name) for name in config.opponents] == [16, 8, 4, 4]
-    assert len(learner.opponent_mix.pool.members) == 2
+    assert len(learner.pool) == 2
     for row, name in enumerate(names):
         assert (len(set(learner.rollout.players[:, row])) == 1) == (name != "self")
 

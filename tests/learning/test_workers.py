@@ -13,7 +13,6 @@ import pytest
 from runs import log, running, saved_steps, tiny, write_config
 
 from vandtia_env.errors import RunError
-from vandtia_env.learning import process_group
 from vandtia_env.learning.run import train
 
 pytestmark = pytest.mark.slow
@@ -106,8 +105,20 @@ def test_when_a_worker_is_killed_the_other_exits_and_the_run_resumes(victim, tmp
     assert log(folder)[-1]["steps"] >= steps
 
 
-def test_a_worker_that_dies_at_the_start_stops_the_leader(tmp_path, monkeypatch):
-    monkeypatch.setattr(process_group, "_WORKER", "raise SystemExit(1)")
+@pytest.fixture
+def at_a_workers_start(tmp_path, monkeypatch):
+    """Python runs the `sitecustomize` on its path as it starts, and workers get the leader's."""
+
+    def run(code):
+        (site := tmp_path / "site").mkdir()
+        (site / "sitecustomize.py").write_text(code)
+        monkeypatch.syspath_prepend(site)
+
+    return run
+
+
+def test_a_worker_that_dies_at_the_start_stops_the_leader(tmp_path, at_a_workers_start):
+    at_a_workers_start("import os; os._exit(1)")
     with pytest.raises(RunError, match="a worker stopped before training began"):
         train(tiny(), tmp_path / "run", workers=2)
     assert not (tmp_path / "run").exists()
@@ -126,10 +137,11 @@ def test_a_second_ctrl_c_stops_a_leader_that_waits_for_a_worker(tmp_path):
     assert train(tiny(steps=1), folder, resume=True).steps
 
 
-def test_workers_outwait_an_evaluation_and_get_the_callers_objects(tmp_path, monkeypatch):
-    impatient = "import datetime, torch.distributed as d; d.distributed_c10d.default_pg_timeout = "
-    monkeypatch.setattr(
-        process_group, "_WORKER", f"{impatient}datetime.timedelta(0, 3); {process_group._WORKER}"
+def test_workers_outwait_an_evaluation_and_get_the_callers_objects(tmp_path, at_a_workers_start):
+    at_a_workers_start(
+        "import datetime, pathlib, torch.distributed\n"
+        "torch.distributed.distributed_c10d.default_pg_timeout = datetime.timedelta(seconds=3)\n"
+        "pathlib.Path(__file__).with_name('impatient').touch()"
     )
 
     class Slow:
@@ -147,3 +159,4 @@ def test_workers_outwait_an_evaluation_and_get_the_callers_objects(tmp_path, mon
     config = tiny(evaluation={"against": Slow()})
     assert train(config, tmp_path / "run", workers=2, shaping=potential).steps >= 4_000
     assert len(list(tmp_path.glob("*.pid"))) == 2
+    assert (tmp_path / "site" / "impatient").exists()

@@ -20,12 +20,14 @@ from vandtia_env.cli.options import (
     game_option,
     parse_rules,
 )
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import RunError, command_line
 from vandtia_env.support.extras import require, require_training
 
 if TYPE_CHECKING:
     from vandtia_env.learning.config import Config
 
+Steps = Annotated[int | None, typer.Option(metavar="N", help="The budget, in decisions.")]
 Init = Annotated[
     str | None, typer.Option(metavar="AGENT", help="Start from this network's weights.")
 ]
@@ -35,17 +37,24 @@ Assignments = Annotated[
         "--set", metavar="KEY=VALUE", help="A key of the config, as ppo.entropy=0.05. Repeatable."
     ),
 ]
+GameToTrain = Annotated[
+    str | None,
+    typer.Option(
+        "--game",
+        metavar="GAME",
+        help=f"A built-in game, or yours, as file.py:GAME.  [default: {DEFAULT_GAME}]",
+    ),
+]
+"""As it is typed: a run's workers import the game by that name, and so does `--resume`."""
 
 
 def train(
     config: Annotated[
         str | None,
-        typer.Argument(help="A TOML file, or the name of a shipped config.  [default: the game's]"),
+        typer.Argument(help="A TOML file, or the name of a game's config.  [default: the game's]"),
     ] = None,
     minutes: Annotated[float | None, typer.Option(metavar="M", help="The budget, in time.")] = None,
-    steps: Annotated[
-        int | None, typer.Option(metavar="N", help="The budget, in decisions.")
-    ] = None,
+    steps: Steps = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: runs/GAME-N]")
     ] = None,
@@ -53,12 +62,12 @@ def train(
     init: Init = None,
     assignments: Assignments = None,
     workers: Annotated[int, typer.Option(metavar="N", help="Processes on this machine.")] = 1,
-    game: GameName = None,
+    game: GameToTrain = None,
     players: Players = None,
     rules: Rules = None,
     seed: Seed = None,
 ) -> None:
-    """Train an agent, and measure it against greedy."""
+    """Train an agent, and measure it against greedy, or random in a game that has none."""
     require_training()
     from vandtia_env.cli.progress import announce_compiling, training_bar
     from vandtia_env.learning.overrides import parse_assignments
@@ -86,41 +95,12 @@ def train(
     print(result.evaluation)
 
 
-def _settings(
-    config: str | None, changes: list[tuple[str, Any]], out: Path | None, resume: bool
-) -> "Config":
-    """The config that is named, or the run's own, or the game's default, with the changes."""
-    from vandtia_env.engine.registry import find_game
-    from vandtia_env.learning.config import default_config, load_config
-    from vandtia_env.learning.overrides import code_named_by, keyed, overridden
-    from vandtia_env.learning.run_folder import RunFolder
-
-    overrides = keyed(changes)
-    if config:
-        return overridden(load_config(config), overrides)
-    game = find_game(str(overrides.get(("game",), DEFAULT_GAME)))
-    if resume:
-        folder = RunFolder(out) if out else RunFolder.numbered(game.name, resume)
-        if folder.holds_run():
-            settings = overridden(folder.read_config(), overrides)
-            if stored := settings.code_names() - code_named_by(overrides, settings.game):
-                raise RunError(
-                    f"{folder.path}: this run uses your own code ({', '.join(sorted(stored))}), "
-                    "which is never imported from a run folder. Start it as you did before, "
-                    "with its config, and add --resume"
-                )
-            return settings
-    return overridden(default_config(game.id), overrides)
-
-
 def exploit(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     minutes: Annotated[
         float | None, typer.Option(metavar="M", help="The budget, in time.  [default: 10]")
     ] = None,
-    steps: Annotated[
-        int | None, typer.Option(metavar="N", help="The budget, in decisions.")
-    ] = None,
+    steps: Steps = None,
     games: Annotated[int, typer.Option(metavar="N", help="For the final measurement.")] = 40_000,
     out: Annotated[
         Path | None,
@@ -128,7 +108,7 @@ def exploit(
     ] = None,
     init: Init = None,
     assignments: Assignments = None,
-    game: GameName = None,
+    game: GameToTrain = None,
     players: Players = None,
     rules: Rules = None,
     seed: Seed = None,
@@ -140,9 +120,10 @@ def exploit(
     """
     require_training()
     from vandtia_env.cli.progress import announce_compiling, training_bar
+    from vandtia_env.learning.references import game_code, imported_game
 
     announce_compiling()
-    version, options = game_and_options(game, players, rules)
+    version, options = game_and_options(imported_game(game), players, rules)
 
     from vandtia_env.learning.exploit import exploit
     from vandtia_env.learning.overrides import parse_assignments
@@ -164,8 +145,11 @@ def exploit(
         )
     if result.signal:
         folder = RunFolder(Path(result.exploiter).parent)
-        config = [folder.config] if folder.read_config().code_names() else []
-        go_on = command_line("vandtia", "train", *config, "--resume", "--out", folder.path)
+        config = folder.read_config()
+        code: list[object] = [folder.config] if config.code_names() else []
+        if name := game_code.get(find_game(config.game)):
+            code += ["--game", name]
+        go_on = command_line("vandtia", "train", *code, "--resume", "--out", folder.path)
         print(f"{result}. To go on: {go_on}", file=sys.stderr)
         raise typer.Exit(128 + result.signal)
     print(json.dumps(asdict(result)) if as_json else result)
@@ -268,6 +252,7 @@ def plot(
         ),
     ] = None,
     x: Annotated[str, typer.Option("--x", metavar="AXIS", help="steps or seconds.")] = "steps",
+    game: Annotated[str | None, game_option("Yours, as file.py:GAME, for its title.")] = None,
 ) -> None:
     """Draw the runs' learning curves in one picture.
 
@@ -276,5 +261,36 @@ def plot(
     require("train", "matplotlib")
     from vandtia_env.learning.plotting import plot
 
+    if game:
+        find_game(game)
     plot(runs, out, metrics=metrics, x=x)
     print(f"Saved {out}")
+
+
+def _settings(
+    config: str | None, changes: list[tuple[str, Any]], out: Path | None, resume: bool
+) -> "Config":
+    """The config that is named, or the run's own, or the game's default, with the changes."""
+    from vandtia_env.learning.config import default_config, load_config
+    from vandtia_env.learning.overrides import code_named_by, keyed, overridden
+    from vandtia_env.learning.references import imported_game
+    from vandtia_env.learning.run_folder import RunFolder
+
+    overrides = keyed(changes)
+    # The game is imported first, since a config may have only its plain name.
+    name = imported_game(overrides.get(("game",), DEFAULT_GAME))
+    if config:
+        return overridden(load_config(config), overrides)
+    game = find_game(str(name))
+    if resume:
+        folder = RunFolder(out) if out else RunFolder.numbered(game.name, resume)
+        if folder.holds_run():
+            settings = overridden(folder.read_config(), overrides)
+            if stored := settings.code_names() - code_named_by(overrides, settings.game):
+                raise RunError(
+                    f"{folder.path}: this run uses your own code ({', '.join(sorted(stored))}), "
+                    "which is never imported from a run folder. Start it as you did before, "
+                    "with its config, and add --resume"
+                )
+            return settings
+    return overridden(default_config(game.id), overrides)

@@ -15,9 +15,14 @@ from torch._dynamo import callback_handler
 
 from vandtia_env.learning.config import Config
 
+PATIENCE = 5
+"""The seconds that a signal waits for work that can be given up."""
+
 _PART = 0.1
 """Of a budget of minutes: the most that an iteration is planned to take."""
 _SHORTEST = 2
+_STDERR = 2
+_NOTICE = b"\nStopping as soon as the run can be saved. Press Ctrl-C again to stop at once.\n"
 
 
 class Clock(event.Listener):  # type: ignore[misc]
@@ -84,13 +89,6 @@ class Budget:
 
     def note_iteration(self, length: int, seconds: float) -> None:
         self._seconds_a_step = seconds / length
-
-
-PATIENCE = 5
-"""The seconds that a signal waits for work that can be given up."""
-
-_STDERR = 2
-_NOTICE = b"\nStopping as soon as the run can be saved. Press Ctrl-C again to stop at once.\n"
 
 
 class Interrupts:

@@ -1,13 +1,15 @@
 """Training configs: TOML files, checked before anything starts. docs/training.md has the keys.
 
-Reading a config imports nothing that it names.
+Only `load_config`, `Config(...)` and `replace` import a game that is named as code, and they import
+nothing else. `Config.parse` imports nothing, and is the way to read what a run has stored.
 """
 
 import math
 import os
 import re
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Mapping
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,41 +17,27 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from vandtia_env.agents.checkpoint import Widths
+from vandtia_env.engine.game import Game
 from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import all_games, default_game, find_game, versions_of
-from vandtia_env.errors import ConfigError, unknown
-from vandtia_env.learning.references import (
-    AgentReference,
-    FunctionReference,
-    is_code,
-    label,
-    resolved_agent,
-    resolved_function,
-)
-from vandtia_env.learning.tables import table_mix
+from vandtia_env.engine.registry import default_game, find_game, game_names, versions_of
+from vandtia_env.errors import ConfigError, InputError, OptionError, unknown
+from vandtia_env.learning import references
+from vandtia_env.learning.references import AgentReference, FunctionReference, label
 from vandtia_env.support.files import read_toml
 from vandtia_env.support.schema import AnyCase, Real, Schema, Whole, plain_name, refuse_newer
 
+FORMAT_VERSION = 1
+BUDGETS = ("minutes", "steps")
+SELF, POOL = "self", "pool"
+"""The opponents that are no agent's name: the policy being trained, and its past selves."""
+
 MAX_PARAMETERS = 100_000_000
 MAX_DECISIONS_A_ROLLOUT = 2**24
+MAX_TABLES = 20_000
 
+_LONG_VALUE = 100
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _FORMER_KEYS = {"whim": "epsilon"}
-
-
-def _fits_float32(number: float) -> float:
-    if number > _LARGEST_FLOAT32:
-        raise ValueError(f"should be at most {_LARGEST_FLOAT32:.2g} (float32), not {number:g}")
-    return number
-
-
-Float32 = Annotated[Real, AfterValidator(_fits_float32)]
-
-
-def listed(value: object) -> object:
-    """One value stands for a list of one. None becomes text, as TOML has no null."""
-    values = value if isinstance(value, list | tuple) else [value]
-    return ["none" if item is None else item for item in values]
 
 
 def standard_key(key: object) -> str:
@@ -57,7 +45,10 @@ def standard_key(key: object) -> str:
     return _FORMER_KEYS.get(name, name)
 
 
-def with_standard_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
+def _standard_keys(table: Any) -> Any:
+    """What is no table is left for its field's own check."""
+    if not isinstance(table, Mapping):
+        return table
     named: dict[str, Any] = {}
     for key, value in table.items():
         if (name := standard_key(key)) in named:
@@ -66,29 +57,40 @@ def with_standard_keys(table: Mapping[Any, Any]) -> dict[str, Any]:
     return named
 
 
+def _fits_float32(number: float) -> float:
+    if number > _LARGEST_FLOAT32:
+        raise ValueError(f"should be at most {_LARGEST_FLOAT32:.2g} (float32), not {number:g}")
+    return number
+
+
+def _listed(value: object) -> object:
+    """One value stands for a list of one. None becomes text, as TOML has no null."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return ["none" if item is None else item for item in values]
+
+
+Float32 = Annotated[Real, AfterValidator(_fits_float32)]
+Choices = Annotated[list[bool | int | str], BeforeValidator(_listed), Field(min_length=1)]
+"""One value, or a list from which each game draws one."""
+Variant = Annotated[dict[str, bool | int | str], BeforeValidator(_standard_keys)]
+"""Rules that go together."""
+
+
 class NetworkSettings(Schema):
-    hidden: Annotated[Widths, BeforeValidator(listed)] = [128, 64]
+    hidden: Annotated[Widths, BeforeValidator(_listed)] = [128, 64]
     activation: AnyCase[Literal["relu", "tanh"]] = "relu"
     module: FunctionReference = None
     features: bool = True
     temperature: Real = Field(default=0.5, ge=0, le=100)
     epsilon: Real = Field(default=0.003, ge=0, le=1)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _former_keys(cls, data: Any) -> Any:
-        return with_standard_keys(data) if isinstance(data, Mapping) else data
+    _former_keys = model_validator(mode="before")(_standard_keys)
 
     @model_validator(mode="after")
     def _not_huge(self) -> Self:
-        if sum(map(math.prod, zip(self.hidden, self.hidden[1:], strict=False))) > MAX_PARAMETERS:
+        if sum(map(math.prod, pairwise(self.hidden))) > MAX_PARAMETERS:
             raise ValueError(f"hidden is past the limit of {MAX_PARAMETERS:,} weights")
         return self
-
-    @property
-    def whim(self) -> float:
-        """The released name of `epsilon`."""
-        return self.epsilon
 
 
 class PPOSettings(Schema):
@@ -140,27 +142,10 @@ class EvaluationSettings(Schema):
     final_games: Whole = Field(default=20_000, ge=1, le=10**7)
 
 
-FORMAT_VERSION = 1
-BUDGETS = ("minutes", "steps")
-
-SELF, POOL = "self", "pool"
-"""The opponents that are no agent's name: the policy being trained, and its past selves."""
-
-
-def _by_plain_name(rules: object) -> object:
-    return with_standard_keys(rules) if isinstance(rules, Mapping) else rules
-
-
-Choices = Annotated[list[bool | int | str], BeforeValidator(listed), Field(min_length=1)]
-"""One value, or a list from which each game draws one."""
-Variant = Annotated[dict[str, bool | int | str], BeforeValidator(_by_plain_name)]
-"""Rules that go together."""
-
-
 class Config(Schema):
     format_version: Whole = Field(default=FORMAT_VERSION, ge=1)
     game: str = Field(default_factory=default_game)
-    players: Annotated[list[Whole], BeforeValidator(listed)] = []
+    players: Annotated[list[Whole], BeforeValidator(_listed)] = []
     seed: Whole = Field(default=0, ge=0, lt=2**63)
     algorithm: AnyCase[Literal["selfplay", "sb3"]] = "selfplay"
     init: AgentReference | None = None
@@ -170,7 +155,7 @@ class Config(Schema):
     snapshots: Whole = Field(default=0, ge=0, le=10_000)
     device: AnyCase[Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:[0-9]+)?)$")]] = "auto"
     threads: Whole | None = Field(default=None, ge=1, le=1_024)
-    rules: Annotated[dict[str, Choices], BeforeValidator(_by_plain_name)] = {}
+    rules: Annotated[dict[str, Choices], BeforeValidator(_standard_keys)] = {}
     variants: list[Variant] = []
     rule_variety: Real = Field(default=1.0, ge=0, le=1)
     network: NetworkSettings = NetworkSettings()
@@ -180,24 +165,34 @@ class Config(Schema):
     pool: PoolSettings = PoolSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
 
+    def __init__(self, **data: Any) -> None:
+        super().__init__(**_with_game_imported(data))
+
+    # Without this mark, pydantic would take what `parse` reads through `__init__` too.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
     @model_validator(mode="before")
     @classmethod
     def _with_dependent_defaults(cls, data: Any) -> Any:
         """The budget, the game's version, and stand-ins for what the game does not have."""
-        if not isinstance(data, Mapping):
+        if not _is_table(data):
             return data
-        data = {name: _stated(value) for name, value in with_standard_keys(data).items()}
+        data = {name: _stated(value) for name, value in _standard_keys(data).items()}
         if not data.keys() & BUDGETS:
             data["minutes"] = 3
         rules, network, evaluation = (data.get(k, {}) for k in ("rules", "network", "evaluation"))
-        name = data.get("game", default_game())
+        name, variants = data.get("game", default_game()), data.get("variants")
         if not (isinstance(name, str) and all(map(_is_table, (rules, network, evaluation)))):
             return data  # The fields' own checks name the fault.
-        game = find_game(name, dict(ChainMap(rules, *_tables_in(data.get("variants")))))
+        variants = filter(_is_table, variants) if isinstance(variants, list) else []
+        try:
+            game = find_game(name, ChainMap(rules, *variants))
+        except OptionError as fault:
+            raise OptionError(str(fault), keys=["game"]) from None
         if game.features is None:
-            data["network"] = with_standard_keys(network) | {"features": False}
-        if "greedy" not in game.scripted:
-            data["evaluation"] = {"against": "random"} | with_standard_keys(evaluation)
+            data["network"] = _standard_keys(network) | {"features": False}
+        if (against := references.baseline(game)) != EvaluationSettings().against:
+            data["evaluation"] = {"against": against} | _standard_keys(evaluation)
         return data | {"game": game.short_id}
 
     @model_validator(mode="after")
@@ -219,12 +214,20 @@ class Config(Schema):
         Evaluation uses the first.
         """
         choices: dict[str, list[Any]] = {"players": self.players} if self.players else {}
-        return table_mix(find_game(self.game), choices | self.rules, self.variants)
+        choices |= self.rules
+        if math.prod(map(len, choices.values())) * max(len(self.variants), 1) > MAX_TABLES:
+            raise OptionError(f"players and rules make more than {MAX_TABLES:,} combinations")
+        tables = []
+        for variant in self.variants or [{}]:
+            fixed = {rule: [value] * len(choices.get(rule, [0])) for rule, value in variant.items()}
+            tables += _combinations(find_game(self.game), choices | fixed)
+        return tables
 
     def code_names(self) -> set[str]:
         """What it names of a user's code, for a run to import."""
-        named = (*self.opponents, self.evaluation.against, self.network.module, self.shaping)
-        return set(filter(is_code, named))
+        agents = filter(references.is_code, (*self.opponents, self.evaluation.against))
+        functions = self.network.module, self.shaping
+        return {*agents, *(name for name in functions if isinstance(name, str))}
 
     def as_data(self) -> dict[str, Any]:
         """Every key with its value, as plain data that reads back."""
@@ -235,7 +238,8 @@ class Config(Schema):
 
     def without_folders(self) -> Self:
         """For an agent's file, which is shared: each path becomes a label with the file's name."""
-        return self._with_references(_without_folders, _without_folders, _without_folders)
+        shortened = references.without_folders
+        return self._with_references(shortened, shortened, shortened)
 
     def replace(self, **changes: Any) -> "Config":
         """A checked copy. None changes nothing, a dict is merged, and a budget replaces the old."""
@@ -243,9 +247,9 @@ class Config(Schema):
         changes = {key: value for key, value in changes.items() if value is not None}
         if changes.keys() & BUDGETS:
             data = {key: value for key, value in data.items() if key not in BUDGETS}
-        for key, value in changes.items():
+        for key, value in _with_game_imported(changes).items():
             if _is_table(value) and _is_table(data.get(key)) and key != "opponents":
-                value = data[key] | with_standard_keys(value)
+                value = data[key] | _standard_keys(value)
             data[key] = value
         return Config.parse(data, ConfigError)
 
@@ -253,50 +257,113 @@ class Config(Schema):
         """With agents' names in their standard spelling, and files as found from `folder`."""
         game = find_game(self.game)
         return self._with_references(
-            lambda opponent: resolved_agent(opponent, game, folder, [SELF, POOL]),
-            lambda agent: resolved_agent(agent, game, folder),
-            lambda function: resolved_function(function, folder),
+            lambda opponent: references.resolved_agent(opponent, game, folder, [SELF, POOL]),
+            lambda agent: references.resolved_agent(agent, game, folder),
+            lambda function: references.resolved_function(function, folder),
         )
 
     def _with_references(self, opponent: Any, agent: Any, function: Any) -> Self:
         """A copy in which each reference has gone through the function for its kind."""
-
-        def changed(record: Schema, **kinds: Any) -> Any:
-            old = {key: getattr(record, key) for key in kinds}
-            new = {key: kinds[key](value) for key, value in old.items() if value is not None}
-            return record.model_copy(update={k: v for k, v in new.items() if v != old[k]})
-
-        def shares(opponents: dict[Any, float]) -> dict[Any, float]:
-            summed: dict[Any, float] = {}
-            for name, share in zip(map(opponent, opponents), opponents.values(), strict=True):
-                summed[name] = summed.get(name, 0.0) + share
-            return summed
-
-        return changed(
+        shares: defaultdict[Any, float] = defaultdict(float)
+        for name, share in self.opponents.items():
+            shares[opponent(name)] += share
+        module, against = self.network.module, self.evaluation.against
+        return _updated(
             self,
-            init=agent,
-            shaping=function,
-            opponents=shares,
-            network=lambda network: changed(network, module=function),
-            evaluation=lambda evaluation: changed(evaluation, against=agent),
+            init=None if self.init is None else agent(self.init),
+            shaping=None if self.shaping is None else function(self.shaping),
+            opponents=dict(shares),
+            network=_updated(self.network, module=None if module is None else function(module)),
+            evaluation=_updated(self.evaluation, against=agent(against)),
         )
 
 
-def _without_folders(reference: object) -> str:
-    """A path that is found is absolute. One with no known ending is taken for a run's folder."""
-    text = label(reference)
-    if not re.search(r"[/\\]", text):
-        return text
-    file = re.search(r"[^/\\]+\.(py:[\w.]+|safetensors|onnx|zip)(?=>?$)", text, re.IGNORECASE)
-    return f"<{file[0] if file else 'a run'}>"
+def load_config(name_or_path: str | os.PathLike[str]) -> Config:
+    """Read a TOML file, a game's config of that name, or the default one for that game."""
+    path = Path(os.path.expanduser(name_or_path))
+    if os.path.isfile(path) or len(path.parts) != 1:
+        return _read(path)
+    name = plain_name(path.name).removesuffix(".toml")
+    if versions_of(re.sub(r"_v\d+$", "", name)):
+        return default_config(name)
+    known: dict[str, Path] = {}
+    # Loading a game takes time, and a config's name mostly starts with that of its game.
+    for game in sorted(game_names(), key=lambda game: not name.startswith(game)):
+        known |= {plain_name(file.stem): file for it in versions_of(game) for file in it.configs}
+        if name in known:
+            return _read(known[name])
+    if path.suffix:
+        return _read(path)
+    names = [file.stem for file in known.values()]
+    raise ConfigError(f"{unknown('config', str(path), names)} (nor is it a file)")
+
+
+def default_config(name: str) -> Config:
+    """The one of the game's configs that is named as it is, or else the defaults."""
+    game = find_game(name)
+    for path in game.configs:
+        if plain_name(path.stem) == game.name:
+            return _read(path, game=name)
+    return Config.parse({"game": name}, ConfigError)
+
+
+def read_data(path: Path) -> Any:
+    """What a config's file holds, unchecked but for its format version."""
+    data = read_toml(path, ConfigError)
+    refuse_newer(data, FORMAT_VERSION, ConfigError, path)
+    return data
+
+
+def dotted(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The values of a config's data by their whole keys, such as `ppo.entropy`."""
+    flat: dict[str, Any] = {}
+    for key, value in data.items():
+        flat |= dotted(value, f"{prefix}{key}.") if _is_table(value) else {prefix + key: value}
+    return flat
+
+
+def _read(path: Path, **changes: Any) -> Config:
+    data = read_data(path)
+    try:
+        data = _with_game_imported(_standard_keys(data) | changes, path.parent)
+        return Config.parse(data, ConfigError).found_from(path.parent)
+    except InputError as fault:
+        raise ConfigError(f"{path}: {fault}", **fault.cause) from None
+
+
+def _with_game_imported(data: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    if "game" not in data:
+        return data
+    return data | {"game": references.imported_game(data["game"], folder)}
+
+
+def _combinations(game: Game, choices: Mapping[str, list[Any]]) -> list[Options]:
+    """Every combination of the options' choices, but those that contradict themselves.
+
+    A choice that is in no possible combination is a mistake, and raises why.
+    """
+    for name, values in choices.items():
+        longest = max(values, key=lambda value: len(str(value)))
+        if plain_name(name) not in game.options.model_fields or len(str(longest)) > _LONG_VALUE:
+            game.parse_options({name: longest})  # It fails once, and not in every combination.
+    tables, possible = [], set[tuple[str, int]]()
+    faults: dict[tuple[str, int], OptionError] = {}
+    for places in product(*(range(len(values)) for values in choices.values())):
+        chosen = list(zip(choices, places, strict=True))  # Not by value, as 1 == True.
+        try:
+            tables.append(game.parse_options({name: choices[name][k] for name, k in chosen}))
+            possible.update(chosen)
+        except OptionError as fault:
+            for choice in chosen:
+                faults.setdefault(choice, fault)
+    for choice, first_fault in faults.items():
+        if choice not in possible:
+            raise first_fault
+    return tables
 
 
 def _is_table(value: object) -> bool:
     return isinstance(value, Mapping)
-
-
-def _tables_in(value: object) -> list[Any]:
-    return list(filter(_is_table, value)) if isinstance(value, list) else []
 
 
 def _stated(value: Any) -> Any:
@@ -306,38 +373,10 @@ def _stated(value: Any) -> Any:
     return {key: _stated(item) for key, item in value if key in value.model_fields_set}
 
 
+def _updated(record: Schema, **values: Any) -> Any:
+    """An unchecked copy. A key whose value stays the same does not come to count as given."""
+    return record.model_copy(update={k: v for k, v in values.items() if v != getattr(record, k)})
+
+
 def _single(values: list[Any]) -> Any:
     return values[0] if len(values) == 1 else values
-
-
-def shipped_configs() -> dict[str, Path]:
-    return {plain_name(path.stem): path for game in all_games() for path in game.configs}
-
-
-def default_config(game: str) -> Config:
-    """The config that is shipped for this game, or for a game that has none, the defaults."""
-    path = shipped_configs().get(find_game(game).name)
-    return Config.parse(
-        (read_toml(path, ConfigError) if path else {}) | {"game": game}, ConfigError
-    )
-
-
-def load_config(name_or_path: str | os.PathLike[str]) -> Config:
-    """Read a TOML file, the shipped config of that name, or the default one for that game."""
-    path = Path(os.path.expanduser(name_or_path))
-    if not os.path.isfile(path) and len(path.parts) == 1:
-        configs, name = shipped_configs(), plain_name(path.name).removesuffix(".toml")
-        if name in configs:
-            path = configs[name]
-        elif versions_of(re.sub(r"_v\d+$", "", name)):
-            return default_config(name)
-        elif not path.suffix:
-            names = [path.stem for path in configs.values()]
-            raise ConfigError(f"{unknown('config', str(path), names)} (nor is it a file)")
-    data = read_toml(path, ConfigError)
-    refuse_newer(data, FORMAT_VERSION, ConfigError, path)
-    config = Config.parse(data, ConfigError, path)
-    try:
-        return config.found_from(path.parent)
-    except ConfigError as fault:
-        raise ConfigError(f"{path}: {fault}") from None

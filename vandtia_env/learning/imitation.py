@@ -22,8 +22,8 @@ from vandtia_env.learning.decisions import Data, Decisions, read_decisions
 from vandtia_env.learning.inputs import fit_encoding
 from vandtia_env.learning.learner import Metrics
 from vandtia_env.learning.models.mlp import VALUES, ActorCritic
-from vandtia_env.learning.models.optimizers import Muon
 from vandtia_env.learning.models.policy import OUTCOME
+from vandtia_env.learning.ppo.update import Muon
 from vandtia_env.learning.run_folder import RunFolder
 from vandtia_env.support.arrays import Rows
 from vandtia_env.support.schema import Real, Schema, Whole

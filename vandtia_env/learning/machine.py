@@ -16,7 +16,17 @@ from vandtia_env.errors import ConfigError, RunError
 from vandtia_env.learning.config import Config
 from vandtia_env.support.user_code import is_from_user_code
 
-_FILLS_AMX = 256
+_FILLS_AMX = _NARROW = 256
+_MAX_USEFUL_THREADS = 8
+_FLOAT = 4
+_COPIES_OF_WEIGHTS = 8
+"""The weights, their gradients and moments, the best agent, and all of these as they are saved."""
+_BYTES_A_DECISION = 100
+"""Beside its inputs."""
+_ALLOCATION_FAULTS = ("can't allocate memory", "not enough memory", "bad_alloc", "out of memory")
+
+First = TypeVar("First")
+Second = TypeVar("Second")
 
 
 def find_device(name: str, local_rank: int = 0) -> torch.device:
@@ -50,18 +60,14 @@ def _fault_of(device: torch.device) -> str | None:
 def fast_dtype(device: torch.device, width: int = 0) -> torch.dtype:
     """For layers of this width: bfloat16 on a GPU that has it, and on a CPU with matrix units (AMX)
     if the layers are wide enough to fill them. Emulated, it is far slower than float32."""
-    if device.type == "cpu" and width >= _FILLS_AMX and _may_use_amx():
-        return torch.bfloat16
-    if device.type != "cuda":
-        return torch.float32
-    with torch.cuda.device(device):
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    has_bf16 = False
+    if device.type == "cpu" and width >= _FILLS_AMX:
+        # Linux lets a process use the units only once it has asked, and may say no.
+        has_bf16 = torch.cpu._is_amx_tile_supported() and torch.cpu._init_amx()
+    elif device.type == "cuda":
+        with torch.cuda.device(device):
+            has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if has_bf16 else torch.float32
-
-
-def _may_use_amx() -> bool:
-    """Linux lets a process use the units only once it has asked, and may say no."""
-    return torch.cpu._is_amx_tile_supported() and torch.cpu._init_amx()
 
 
 @contextmanager
@@ -73,14 +79,6 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         for gpu in gpus:
             torch.cuda.default_generators[gpu.index].manual_seed(seed)
         yield
-
-
-_FLOAT = 4
-_COPIES_OF_WEIGHTS = 8
-"""The weights, their gradients and moments, the best agent, and all of these as they are saved."""
-_BYTES_A_DECISION = 100
-"""Beside its inputs."""
-_ALLOCATION_FAULTS = ("can't allocate memory", "not enough memory", "bad_alloc", "out of memory")
 
 
 def check_memory(config: Config, workers_here: int) -> None:
@@ -98,11 +96,10 @@ def check_memory(config: Config, workers_here: int) -> None:
     }
     needed, there_is = workers_here * sum(needs.values()), psutil.virtual_memory().total
     if needed > there_is:
+        or_fewer = ", or use fewer workers" if workers_here > 1 else ""
         raise ConfigError(
             f"this run needs {needed / 2**30:,.0f} GiB of memory or more, and the machine has "
-            f"{there_is / 2**30:,.0f}; lower {max(needs, key=needs.__getitem__)}"
-            + ", or use fewer workers"
-            * (workers_here > 1)
+            f"{there_is / 2**30:,.0f}; lower {max(needs, key=needs.__getitem__)}{or_fewer}"
         )
 
 
@@ -120,16 +117,10 @@ def reporting_memory_faults() -> Iterator[None]:
 
 
 def is_memory_fault(fault: BaseException) -> bool:
-    """On a CPU, torch raises a plain `RuntimeError`."""
-    is_named = isinstance(fault, MemoryError | torch.OutOfMemoryError)
-    return is_named or any(words in str(fault) for words in _ALLOCATION_FAULTS)
-
-
-MAX_USEFUL_THREADS = 8
-NARROW = 256
-
-First = TypeVar("First")
-Second = TypeVar("Second")
+    """torch has a type for CUDA's allocator alone. Its others tell the cause only in words."""
+    if isinstance(fault, MemoryError | torch.OutOfMemoryError):
+        return True
+    return isinstance(fault, RuntimeError) and any(it in str(fault) for it in _ALLOCATION_FAULTS)
 
 
 def overlaps(config: Config, workers: int) -> bool:
@@ -144,9 +135,9 @@ def torch_threads(config: Config, workers: int, workers_here: int) -> int:
     other up as soon as another program takes a core."""
     network = config.network
     is_compiled = config.algorithm == "selfplay" and network.module is None
-    is_narrow = network.activation == "relu" and max(network.hidden, default=0) <= NARROW
+    is_narrow = network.activation == "relu" and max(network.hidden, default=0) <= _NARROW
     useful = 1 if is_compiled and is_narrow else usable_cores() // workers_here
-    return max(1, (config.threads or min(useful, MAX_USEFUL_THREADS)) - overlaps(config, workers))
+    return max(1, (config.threads or min(useful, _MAX_USEFUL_THREADS)) - overlaps(config, workers))
 
 
 @contextmanager

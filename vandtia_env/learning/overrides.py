@@ -14,7 +14,7 @@ from vandtia_env.support.schema import Schema
 Key = tuple[str, ...]
 """A key at the top, or a table and a key in it."""
 
-_NAMES = {("init",), ("shaping",), ("network", "module"), ("evaluation", "against")}
+_NAMES = {("game",), ("init",), ("shaping",), ("network", "module"), ("evaluation", "against")}
 """Their values are names or paths, even if they look like numbers or lists."""
 
 

@@ -7,7 +7,7 @@ import math
 import os
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,15 +18,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from vandtia_env.engine.registry import all_games
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, InputError, RunError, brief, printable, unknown
-from vandtia_env.learning.config import FORMAT_VERSION, Config
-from vandtia_env.support.files import read_text, read_toml, save_file
-from vandtia_env.support.schema import refuse_newer
+from vandtia_env.learning.config import Config, dotted, read_data
+from vandtia_env.support.files import read_text, save_file
+
+MAX_RUNS, MAX_PANELS = 40, 12
 
 Log = Sequence[dict[str, float]]
+PathName = str | os.PathLike[str]
 
-TITLES = {
+_TITLES = {
     "mean_reward": "Mean reward, with 95% interval",
     "win_rate": "Win rate, with 95% interval",
     "game_length": "Moves in a training game",
@@ -36,65 +38,9 @@ TITLES = {
     "value_loss": "Error of the critic",
     "decisions_per_second": "Decisions a second",
 }
-AXES = {"steps": "Decisions learned from", "seconds": "Seconds of training"}
-
+_AXES = {"steps": "Decisions learned from", "seconds": "Seconds of training"}
 _SHARES = ("win_rate", "truncated_share", "accuracy", "clip_fraction")
 _MAX_MARKED = 30
-
-
-def draw_line(axes: Axes, log: Log, metric: str, x: str = "steps", **style: Any) -> None:
-    """With its interval, if the log has one."""
-    rows = [row for row in log if metric in row and x in row]
-    marker = "." if len(rows) < _MAX_MARKED else None
-    (line,) = axes.plot(*_columns(rows, x, metric), marker=marker, **style)
-    ends = f"{metric}_low", f"{metric}_high"
-    if rows := [row for row in rows if all(end in row for end in ends)]:
-        axes.fill_between(*_columns(rows, x, *ends), color=line.get_color(), alpha=0.2, linewidth=0)
-
-
-def _columns(rows: Log, *names: str) -> list[Any]:
-    return [[row[name] for row in rows] for name in names]
-
-
-def finish_panel(axes: Axes, metric: str, even_share: float | None) -> None:
-    """Once its lines are drawn."""
-    axes.set_title(TITLES.get(metric, printable(metric)), fontsize="medium", parse_math=False)
-    axes.grid(alpha=0.3)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if metric in _SHARES:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    evens = {"mean_reward": 0, "win_rate": even_share}
-    if metric in TITLES and metric not in evens:
-        least = 0.01 if metric in _SHARES else 1e-6
-        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, least))
-    if (even := evens.get(metric)) is not None:
-        line = axes.axhline(even, color="grey", linestyle="--", linewidth=1)
-        axes.legend([line], ["even"], loc="best")
-
-
-def rendered(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
-    picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=dpi)
-    return picture.getvalue()
-
-
-def draw_curve(log: Log, title: str, even_share: float) -> bytes:
-    """A PNG with a panel for each of the main figures in the log."""
-    figure = Figure(figsize=(15, 6.5), layout="constrained")
-    figure.suptitle(printable(title), parse_math=False)
-    panels = figure.subplots(2, 4, sharex=True)
-    for axes, metric in zip(panels.flat, TITLES, strict=True):
-        draw_line(axes, log, metric)
-        finish_panel(axes, metric, even_share)
-    for axes in panels[-1]:
-        axes.set_xlabel(AXES["steps"])
-    return rendered(figure)
-
-
-MAX_RUNS, MAX_PANELS = 40, 12
-
-PathName = str | os.PathLike[str]
-
 _KINDS = ("png", "svg", "pdf")
 _LINE_STYLES = ("-", "--", "-.", ":")
 _MAX_DIFFERENCES, _LABEL_WIDTH, _MAX_VALUE = 4, 44, 40
@@ -124,16 +70,29 @@ def plot(
     path = None if out is None else Path(os.path.expanduser(out))
     if path and (kind := path.suffix.lower()[1:]) not in _KINDS:
         raise InputError(f"{path}: the picture's name should end in .png, .svg or .pdf")
-    if x not in AXES:
-        raise InputError(unknown("x axis", x, AXES))
+    if x not in _AXES:
+        raise InputError(unknown("x axis", x, _AXES))
     folders = [runs] if isinstance(runs, str | os.PathLike) else list(runs)
     if not 1 <= len(folders) <= MAX_RUNS:
         raise InputError(f"a picture holds 1 to {MAX_RUNS} runs, not {len(folders)}")
     read = [_read_run(Path(os.path.expanduser(folder))) for folder in folders]
     figure = _draw(read, _checked_metrics(read, metrics), x)
     if path:
-        save_file(path, rendered(figure, kind, dpi=120))
+        save_file(path, _rendered(figure, kind, dpi=120))
     return figure
+
+
+def draw_curve(log: Log, title: str, even_share: float) -> bytes:
+    """A PNG with a panel for each of the main figures in the log."""
+    figure = Figure(figsize=(15, 6.5), layout="constrained")
+    figure.suptitle(printable(title), parse_math=False)
+    panels = figure.subplots(2, 4, sharex=True)
+    for axes, metric in zip(panels.flat, _TITLES, strict=True):
+        _draw_line(axes, log, metric)
+        _finish_panel(axes, metric, even_share)
+    for axes in panels[-1]:
+        axes.set_xlabel(_AXES["steps"])
+    return _rendered(figure)
 
 
 def _read_run(path: Path) -> _Run:
@@ -143,22 +102,13 @@ def _read_run(path: Path) -> _Run:
         raise RunError(f"{path}: this is no run folder: there is no {log}")
     settings, config, is_about_wins = {}, log.with_name("config.toml"), False
     if os.path.exists(config):
-        data = read_toml(config, ConfigError)
-        refuse_newer(data, FORMAT_VERSION, ConfigError, config)
-        with suppress(InputError):  # A game from outside the package is not known here.
+        data = read_data(config)
+        with suppress(InputError):  # A user's game is known only if they have named it.
             known = Config.parse(data, ConfigError)
             data, is_about_wins = known.as_data(), known.tables()[0].aim == "win"
-        settings = dict(_flattened(data))
+        settings = dotted(data)
         settings.pop("format_version", None)
     return _Run(log.parent, _read_log(log), settings, is_about_wins)
-
-
-def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _read_log(path: Path) -> Log:
@@ -175,8 +125,8 @@ def _read_log(path: Path) -> Log:
         ) from None
     if twice := [name for name, times in Counter(names).items() if name and times > 1]:
         raise RunError(f"{path}: it has the column {brief(twice[0])} twice")
-    if not any(row.keys() >= AXES.keys() for row in log):
-        raise RunError(f"{path}: it has no rows with the columns {' and '.join(AXES)}")
+    if not any(row.keys() >= _AXES.keys() for row in log):
+        raise RunError(f"{path}: it has no rows with the columns {' and '.join(_AXES)}")
     return [{name: x for name, x in row.items() if abs(x) < _LARGEST} for row in log]
 
 
@@ -189,9 +139,7 @@ def _numbers(names: list[str], cells: list[str]) -> dict[str, float]:
 
 def _checked_metrics(runs: list[_Run], metrics: str | Sequence[str] | None) -> list[str]:
     known = dict.fromkeys(name for run in runs for row in run.log for name in row)
-    usual = [name for name in dict.fromkeys(map(_main_metric, runs)) if name in known] or [
-        "win_rate"
-    ]
+    usual = [name for name in map(_main_metric, runs) if name in known] or ["win_rate"]
     wanted = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics or usual))
     if len(wanted) > MAX_PANELS:
         raise InputError(f"a picture holds up to {MAX_PANELS} metrics, not {len(wanted)}")
@@ -217,12 +165,12 @@ def _draw(runs: list[_Run], metrics: list[str], x: str) -> Figure:
     colours = colormaps["tab10"]
     players = _shared(runs, "players")
     for number, metric in enumerate(metrics, 1):
-        axes = figure.add_subplot(rows, columns, number, xlabel=AXES[x])
+        axes = figure.add_subplot(rows, columns, number, xlabel=_AXES[x])
         for index, run in enumerate(runs):
             style, colour = divmod(index, colours.N)
-            draw_line(axes, run.log, metric, x, color=colours(colour), ls=_LINE_STYLES[style])
+            _draw_line(axes, run.log, metric, x, color=colours(colour), ls=_LINE_STYLES[style])
         lines = axes.get_lines()
-        finish_panel(axes, metric, 1 / players if isinstance(players, int) and players else None)
+        _finish_panel(axes, metric, 1 / players if isinstance(players, int) and players else None)
     for text in figure.legend(lines, labels, loc="outside right center", frameon=False).get_texts():
         text.set_parse_math(False)
     figure.suptitle(_title(runs), parse_math=False)
@@ -237,9 +185,10 @@ def _shared(runs: list[_Run], key: str) -> Any:
 
 def _title(runs: list[_Run]) -> str:
     game, players, against = (_shared(runs, k) for k in ("game", "players", "evaluation.against"))
-    titles = {name: known.title for known in all_games() for name in (known.name, known.id)}
+    with suppress(InputError):
+        game = game and find_game(str(game)).title
     parts = (
-        game and titles.get(str(game), _shown(game)),
+        game and _shown(game),
         players and f"{_shown(players)} players",
         against and f"measured against {_shown(against)}",
     )
@@ -274,3 +223,39 @@ def _shown(value: Any) -> str:
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     )
     return text if len(text) <= _MAX_VALUE else f"…{text[1 - _MAX_VALUE :]}"
+
+
+def _draw_line(axes: Axes, log: Log, metric: str, x: str = "steps", **style: Any) -> None:
+    """With its interval, if the log has one."""
+    rows = [row for row in log if metric in row and x in row]
+    marker = "." if len(rows) < _MAX_MARKED else None
+    (line,) = axes.plot(*_columns(rows, x, metric), marker=marker, **style)
+    ends = f"{metric}_low", f"{metric}_high"
+    if rows := [row for row in rows if all(end in row for end in ends)]:
+        axes.fill_between(*_columns(rows, x, *ends), color=line.get_color(), alpha=0.2, linewidth=0)
+
+
+def _columns(rows: Log, *names: str) -> list[Any]:
+    return [[row[name] for row in rows] for name in names]
+
+
+def _finish_panel(axes: Axes, metric: str, even_share: float | None) -> None:
+    """Once its lines are drawn."""
+    axes.set_title(_TITLES.get(metric, printable(metric)), fontsize="medium", parse_math=False)
+    axes.grid(alpha=0.3)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if metric in _SHARES:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    evens = {"mean_reward": 0, "win_rate": even_share}
+    if metric in _TITLES and metric not in evens:
+        least = 0.01 if metric in _SHARES else 1e-6
+        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, least))
+    if (even := evens.get(metric)) is not None:
+        line = axes.axhline(even, color="grey", linestyle="--", linewidth=1)
+        axes.legend([line], ["even"], loc="best")
+
+
+def _rendered(figure: Figure, kind: str = "png", dpi: int = 90) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=dpi)
+    return picture.getvalue()

@@ -11,7 +11,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -24,9 +25,19 @@ from vandtia_env.errors import RunError
 
 T = TypeVar("T")
 
-PATIENCE = timedelta(days=14)
+MAX_WORKERS = 256
+
+_PATIENCE = timedelta(days=14)
 """For messages. Workers wait for as long as the leader evaluates, and notice at once if it dies."""
-SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.1
+_LOOPBACK = {"linux": "lo", "darwin": "lo0"}
+"""On Windows, gloo finds an interface by itself."""
+_INTERFACE = "GLOO_SOCKET_IFNAME"
+_READY = "ready"
+_WORKER = (
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    "from vandtia_env.learning.workers import main; main()"
+)
 
 
 class WorkerLostError(RunError):
@@ -34,43 +45,25 @@ class WorkerLostError(RunError):
         return "lost contact with another worker; go on from the last save with --resume"
 
 
+@dataclass(eq=False)
 class ProcessGroup:
-    def __init__(
-        self,
-        rank: int = 0,
-        size: int = 1,
-        local_rank: int = 0,
-        local_size: int = 1,
-        has_lost_one: Callable[[], bool] = lambda: False,
-    ) -> None:
-        self.rank = rank
-        self.size = size
-        self.local_rank = local_rank
-        self.local_size = local_size
-        """How many of the members share this machine."""
-        self._has_lost_one = has_lost_one
-        self._for_tensors: Any = None
-        self._last_call: Future[Any] | None = None
-
-    @property
-    def leads(self) -> bool:
-        return self.rank == 0
+    rank: int = 0
+    size: int = 1
+    local_rank: int = 0
+    local_size: int = 1
+    """How many of the members share this machine."""
+    started: list[subprocess.Popen[bytes]] = field(default_factory=list)
+    """The members that this one has started."""
+    _for_tensors: Any = None
+    _last_call: Future[Any] | None = None
 
     def connect(self, store: Any) -> None:
         """Without a `store`, at the address that `torchrun` gives."""
-        self._call(
-            dist.init_process_group,
-            "gloo",
-            store=store,
-            world_size=self.size,
-            rank=self.rank,
-            timeout=PATIENCE,
-        )
+        place = {"store": store, "world_size": self.size, "rank": self.rank}
+        self._call(dist.init_process_group, "gloo", timeout=_PATIENCE, **place)
 
     def close(self) -> None:
-        if self._last_call:
-            wait([self._last_call], timeout=2)
-        if dist.is_initialized() and self._last_call and self._last_call.done():
+        if self._last_call and wait([self._last_call], timeout=2).done and dist.is_initialized():
             dist.destroy_process_group()
 
     def gather(self, value: T) -> list[T]:
@@ -80,11 +73,8 @@ class ProcessGroup:
             self._call(dist.all_gather_object, values, value)
         return values
 
-    def total(self, count: int) -> int:
-        return sum(self.gather(count))
-
-    def broadcast(self, value: T) -> T:
-        """The leader's value."""
+    def broadcast(self, value: Any = None) -> Any:
+        """The leader's value. The others give none."""
         box = [value]
         if self.size > 1:
             self._call(dist.broadcast_object_list, box)
@@ -121,8 +111,8 @@ class ProcessGroup:
                 outcome.set_exception(fault)
 
         threading.Thread(target=call, daemon=True).start()
-        while not wait([outcome], SECONDS_BETWEEN_LOOKS).done:
-            if self._has_lost_one():
+        while not wait([outcome], _SECONDS_BETWEEN_LOOKS).done:
+            if any(other.poll() for other in self.started):
                 raise WorkerLostError
         try:
             return outcome.result()
@@ -140,18 +130,6 @@ def _gpu_of(tensor: Tensor) -> str | None:
     return str(torch.cuda.get_device_properties(tensor.device).uuid) if tensor.is_cuda else None
 
 
-MAX_WORKERS = 256
-
-_LOOPBACK = {"linux": "lo", "darwin": "lo0"}
-"""On Windows, gloo finds an interface by itself."""
-_INTERFACE = "GLOO_SOCKET_IFNAME"
-_READY = "ready"
-_WORKER = (
-    "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); "
-    "from vandtia_env.learning.workers import main; main()"
-)
-
-
 def torchrun_rank() -> int | None:
     """None unless `torchrun` has started this process and others."""
     is_one_of_many = int(os.environ.get("WORLD_SIZE", 1)) > 1
@@ -161,34 +139,44 @@ def torchrun_rank() -> int | None:
 @contextmanager
 def assemble(workers: int = 1) -> Iterator[ProcessGroup]:
     """Join the group that `torchrun` started, or start `workers - 1` others and lead them."""
-    with ExitStack() as stack:
-        if (rank := torchrun_rank()) is not None:
-            if workers > 1:
-                raise RunError("torchrun has started the workers already; leave out --workers")
-            local = int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-            group = ProcessGroup(rank, int(os.environ["WORLD_SIZE"]), *local)
-            stack.callback(group.close)
-            group.connect(store=None)
-        else:
-            group = _lead(workers, stack) if workers > 1 else ProcessGroup()
+    if (rank := torchrun_rank()) is None:
+        with ExitStack() as stack:
+            yield _lead(workers, stack) if workers > 1 else ProcessGroup()
+        return
+    if workers > 1:
+        raise RunError("torchrun has started the workers already; leave out --workers")
+    local = int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    with closing(ProcessGroup(rank, int(os.environ["WORLD_SIZE"]), *local)) as group:
+        group.connect(store=None)
+        yield group
+
+
+@contextmanager
+def join_leader() -> Iterator[ProcessGroup]:
+    """In a process that `_start_worker` has started."""
+    threading.Thread(target=_exit_with_the_leader, daemon=True).start()
+    store, rank, size = FileStore(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+    store.add(_READY, 1)
+    with closing(ProcessGroup(rank, size, rank, size)) as group:
+        group.connect(store)
         yield group
 
 
 def _lead(size: int, stack: ExitStack) -> ProcessGroup:
-    stack.enter_context(_on_loopback())
+    if sys.platform in _LOOPBACK and _INTERFACE not in os.environ:
+        os.environ[_INTERFACE] = _LOOPBACK[sys.platform]
+        stack.callback(os.environ.pop, _INTERFACE)
     folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
     meeting_place = os.path.join(folder, "group")
-    others: list[subprocess.Popen[bytes]] = []
-    group = ProcessGroup(0, size, 0, size, lambda: any(other.poll() for other in others))
-    stack.callback(group.close)
+    group = stack.enter_context(closing(ProcessGroup(0, size, 0, size)))
     for rank in range(1, size):
-        others.append(stack.enter_context(_start_worker(meeting_place, rank, size)))
-        stack.callback(others[-1].kill)
+        group.started.append(stack.enter_context(_start_worker(meeting_place, rank, size)))
+        stack.callback(group.started[-1].kill)
     store = FileStore(meeting_place)
-    while store.add(_READY, 0) < len(others):
-        if any(other.poll() is not None for other in others):
+    while store.add(_READY, 0) < size - 1:
+        if any(other.poll() is not None for other in group.started):
             raise RunError("a worker stopped before training began")
-        time.sleep(SECONDS_BETWEEN_LOOKS)
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
     group.connect(store)
     return group
 
@@ -203,33 +191,7 @@ def _start_worker(meeting_place: str, rank: int, size: int) -> subprocess.Popen[
     )
 
 
-@contextmanager
-def join_leader() -> Iterator[ProcessGroup]:
-    """In a process that `_start_worker` has started."""
-    threading.Thread(target=_exit_with_the_leader, daemon=True).start()
-    store, rank, size = FileStore(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
-    store.add(_READY, 1)
-    group = ProcessGroup(rank, size, rank, size)
-    try:
-        group.connect(store)
-        yield group
-    finally:
-        group.close()
-
-
 def _exit_with_the_leader() -> None:
     """The leader holds the other end of standard input, and never writes to it."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
-
-
-@contextmanager
-def _on_loopback() -> Iterator[None]:
-    is_ours = sys.platform in _LOOPBACK and _INTERFACE not in os.environ
-    if is_ours:
-        os.environ[_INTERFACE] = _LOOPBACK[sys.platform]
-    try:
-        yield
-    finally:
-        if is_ours:
-            del os.environ[_INTERFACE]

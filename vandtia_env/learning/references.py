@@ -1,6 +1,7 @@
-"""How a config refers to agents and to a user's code: by name, by path, or as an object."""
+"""How a config refers to a game, an agent or a user's code: by name, by path, or as an object."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -12,9 +13,30 @@ from vandtia_env.agents.base import Actor
 from vandtia_env.agents.checkpoint import saved_as
 from vandtia_env.agents.loading import builtin_names, names_code
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game, imported
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.support.schema import plain_name
 from vandtia_env.support.user_code import anchored, home_of, import_code, is_code_name
+
+game_code: dict[Game, str] = {}
+"""The name that each of a user's games was imported by, so that another process can do the same."""
+
+
+def imported_game(name: Any, folder: Path = Path()) -> Any:
+    """The id of the game that `file.py:GAME` names, found from `folder`; else `name` itself.
+
+    It runs that code, so the name must come from the person who started the program.
+    """
+    if not _is_code_name(name):
+        return name
+    game_id = imported(code := anchored(name, folder))
+    game_code[find_game(game_id)] = code
+    return game_id
+
+
+def baseline(game: Game) -> str:
+    """The built-in player that stands in wherever none is named."""
+    return "greedy" if "greedy" in game.scripted else "random"
 
 
 def _agent(value: object) -> object:
@@ -28,8 +50,7 @@ def _agent(value: object) -> object:
 
 
 def _function(value: object) -> object:
-    is_name = isinstance(value, str) and (is_code_name(value) or _is_label(value))
-    if not (value is None or is_name or callable(value)):
+    if not (value is None or _is_code_name(value) or _is_label(value) or callable(value)):
         raise ValueError(f"should be package.module:name or file.py:name, not {brief(value)}")
     return value
 
@@ -46,18 +67,23 @@ def label(reference: object) -> str:
     return reference.encode(errors="replace").decode()  # A path need not be UTF-8.
 
 
-def _is_label(text: str) -> bool:
-    return text.startswith("<") and text.endswith(">")
+def without_folders(reference: object) -> str:
+    """A path that is found is absolute. One with no known ending is taken for a run's folder."""
+    text = label(reference)
+    if not re.search(r"[/\\]", text):
+        return text
+    file = re.search(r"[^/\\]+\.(py:[\w.]+|safetensors|onnx|zip)(?=>?$)", text, re.IGNORECASE)
+    return f"<{file[0] if file else 'a run'}>"
 
 
-def is_code(reference: object) -> bool:
+def is_code(agent: object) -> bool:
     """Whether it stands for a user's code, which only the person who starts a run may name."""
-    return isinstance(reference, str) and (names_code(reference) or _is_label(reference))
+    return names_code(agent) or _is_label(agent)
 
 
 def usable(reference: Any) -> Any:
     """The reference itself, unless it is only the label of an object."""
-    if isinstance(reference, str) and _is_label(reference):
+    if _is_label(reference):
         raise ConfigError(
             f"{brief(reference)} stands for an object that was given from Python, "
             "and that no file can hold; give it again"
@@ -78,8 +104,7 @@ def at_home(reference: Any) -> AbstractContextManager[None]:
 
 
 def resolved_function(reference: Any, folder: Path) -> Any:
-    is_name = isinstance(reference, str) and is_code_name(reference)
-    return anchored(reference, folder) if is_name else reference
+    return anchored(reference, folder) if _is_code_name(reference) else reference
 
 
 def resolved_agent(reference: Any, game: Game, folder: Path, also: Sequence[str] = ()) -> Any:
@@ -97,3 +122,11 @@ def resolved_agent(reference: Any, game: Game, folder: Path, also: Sequence[str]
     if reference and "\0" not in reference and is_path:
         return os.path.abspath(file)
     raise ConfigError(f"{unknown('agent', reference, names)} (nor is it a file)")
+
+
+def _is_label(reference: object) -> bool:
+    return isinstance(reference, str) and reference.startswith("<") and reference.endswith(">")
+
+
+def _is_code_name(reference: object) -> bool:
+    return isinstance(reference, str) and is_code_name(reference)

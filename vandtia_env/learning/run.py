@@ -13,7 +13,6 @@ from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import ConfigError, RunError, brief
-from vandtia_env.learning import run_folder
 from vandtia_env.learning.budget import PATIENCE, Budget, Clock, Interrupts
 from vandtia_env.learning.config import Config
 from vandtia_env.learning.learner import DivergenceError, Metrics, SavedAgent, State
@@ -21,7 +20,7 @@ from vandtia_env.learning.machine import on_one_thread, reporting_memory_faults
 from vandtia_env.learning.plotting import draw_curve
 from vandtia_env.learning.process_group import MAX_WORKERS, ProcessGroup, assemble, torchrun_rank
 from vandtia_env.learning.references import usable
-from vandtia_env.learning.run_folder import RunFolder, digest
+from vandtia_env.learning.run_folder import RunFolder, continued, digest
 from vandtia_env.learning.run_log import Checks, RunLog, TensorBoardWriter
 from vandtia_env.learning.warm_start import warm_start
 from vandtia_env.learning.workers import Leader, serve, start_learner
@@ -80,7 +79,7 @@ def train(
         raise ConfigError(f"train takes a Config, as load_config gives it, not {brief(config)}")
     whole_number("workers", workers, 1, MAX_WORKERS)
     if torchrun_rank():
-        with assemble(workers) as group, reporting_memory_faults():
+        with assemble(workers) as group:
             serve(group)
         return None
     if config.algorithm == "sb3" and (workers > 1 or torchrun_rank() is not None):
@@ -92,18 +91,11 @@ def train(
     config = config.replace(network=network, shaping=shaping).found_from(Path())
     name = name or find_game(config.game).name
     folder = RunFolder.numbered(name, resume) if out is None else RunFolder(out)
-    try:
-        with folder.claimed(resume), reporting_memory_faults():
-            state = folder.read_state() if resume else None
-            if state:
-                config = run_folder.continued(config, folder, state)
-            config, init = (config, None) if state else warm_start(config)
-            with assemble(workers) as group:
-                run = _Run(config, folder, group, state, init)
-                return run.complete(on_progress, progress_bar)
-    finally:
-        if out is None and not resume:
-            folder.remove_if_unused()
+    with folder.claimed(resume), reporting_memory_faults():
+        state = folder.read_state() if resume else None
+        config, init = (continued(config, folder, state), None) if state else warm_start(config)
+        with assemble(workers) as group:
+            return _Run(config, folder, group, state, init).complete(on_progress, progress_bar)
 
 
 class _Run:
@@ -155,12 +147,10 @@ class _Run:
         return TrainingResult(self.folder.agent, *self.saved, evaluation, stopped_by, self.best)
 
     def _begin(self) -> None:
-        folder = self.folder
         self._save()
-        if not run_folder.is_written(self.config, folder):
-            folder.write_config(self.config)
-        with folder.writing():
-            self.tensorboard = TensorBoardWriter(folder.tensorboard, self.learner.steps)
+        self.folder.write_config(self.config)
+        with self.folder.writing():
+            self.tensorboard = TensorBoardWriter(self.folder.tensorboard, self.learner.steps)
         if not self.run_log.rows and self._check(is_first=True):
             self._log()
             self._save()

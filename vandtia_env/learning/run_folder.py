@@ -23,7 +23,7 @@ from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
 from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE
 from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import CheckpointError, ConfigError, InputError, RunError, printable
-from vandtia_env.learning.config import BUDGETS, Config, default_config, load_config
+from vandtia_env.learning.config import BUDGETS, Config, default_config, dotted, read_data
 from vandtia_env.learning.learner import Graph, Metrics, SavedAgent, State
 from vandtia_env.learning.machine import is_memory_fault
 from vandtia_env.learning.references import label
@@ -35,7 +35,6 @@ from vandtia_env.support.files import (
     make_new_folder,
     parse_json,
     read_bytes,
-    read_toml,
     write_atomically,
 )
 from vandtia_env.support.schema import refuse_newer
@@ -49,6 +48,17 @@ RUNS = Path("runs")
 
 _DATA = "data.json.zlib"
 _BEST = "best"
+_FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
+"""The keys that `--resume` may change."""
+_RETUNED = {
+    "overlap": False,
+    "sample_share": 1.0,
+    "weight_decay": 0.0,
+    "entropy_fade": 0.0,
+    "value_weight": 0.5,
+    "free_moves": 0,
+}
+"""The keys of `[ppo]` that an earlier release's default configs had other values for."""
 
 
 class RunFolder:
@@ -62,6 +72,7 @@ class RunFolder:
         self.snapshots = path / "snapshots"
         self._lock = path / ".lock"
         self._warned_of: set[Path] = set()
+        self._is_new = False
 
     @property
     def agent(self) -> Path:
@@ -78,7 +89,9 @@ class RunFolder:
             runs = (number for number, path in taken.items() if cls(path).holds_run())
             return cls(taken.get(max(runs, default=1), RUNS / f"{name}-1"))
         free = (RUNS / f"{name}-{number}" for number in count(max(taken, default=0) + 1))
-        return cls(make_new_folder(free, RunError))
+        folder = cls(make_new_folder(free, RunError))
+        folder._is_new = True
+        return folder
 
     def own_files(self) -> list[Path]:
         """Those that are there, of the files that a run writes."""
@@ -95,7 +108,7 @@ class RunFolder:
         """Keep other runs out. The system drops the lock if this process is killed."""
         if resume and not self.holds_run():
             raise RunError(f"{self.path}: there is no run here to resume")
-        is_new = not os.path.lexists(self.path)
+        is_new = self._is_new or not os.path.lexists(self.path)
         make_folder(self.path, RunError)
         with self.writing():
             try:
@@ -109,7 +122,7 @@ class RunFolder:
                 yield
         finally:
             if is_new:
-                self.remove_if_unused()
+                self._remove_if_unused()
 
     def _require_free(self) -> None:
         if os.path.exists(self.state):
@@ -120,7 +133,7 @@ class RunFolder:
         if files := self.own_files():
             raise RunError(f"{files[0]}: a run here would replace this; choose another --out")
 
-    def remove_if_unused(self) -> None:
+    def _remove_if_unused(self) -> None:
         """For a folder that was made for a run which then could not start."""
         with suppress(OSError):
             if set(self.path.iterdir()) <= {self._lock}:
@@ -162,26 +175,24 @@ class RunFolder:
         self._write(path, agent.to_bytes())
         return path
 
-    def read_agent(self) -> SavedAgent:
-        kind = Graph if self.agent.name == GRAPH_FILE else Checkpoint
-        return kind.from_bytes(read_bytes(self.agent, CheckpointError, MAX_BYTES), self.agent, None)
-
     def write_config(self, config: Config) -> None:
-        self._write(self.config, tomli_w.dumps(config.as_data()).encode())
+        """Unless the file says this already, perhaps with a user's comments."""
+        if not os.path.exists(self.config) or self.read_config().as_data() != config.as_data():
+            self._write(self.config, tomli_w.dumps(config.as_data()).encode())
 
     def read_config(self) -> Config:
-        """As the file has it, or without the file, as the run used it."""
+        """As the file has it, or without the file, as the run used it. No code is imported."""
         if os.path.lexists(self.config):
-            return load_config(self.config)
+            return _stored_config(read_data(self.config), self.config)
         return self.used_config(self.read_state())
 
     def used_config(self, state: State) -> Config:
         """What the run was trained by, whatever has been done to `config.toml` since."""
         with self.reading_state():
             data = state.data.get("config")
-            if data is None:  # A released run has it in its best agent only.
+            if data is None:  # A run of format 1 has it in its best agent only.
                 data = Checkpoint.from_bytes(state.tensors["best"].tobytes(), "best", None).config
-            return Config.parse(data, ConfigError)
+            return _stored_config(data, self.state)
 
     def write_state(self, state: State) -> None:
         text = json.dumps(state.data | {"format_version": FORMAT_VERSION}).encode()
@@ -237,9 +248,8 @@ class RunFolder:
                 write_atomically(path, content)
                 self._warned_of.discard(path)
             except PermissionError as fault:
-                self._warn_once(
-                    path, f"is out of date until a save can write it: {cause_of(fault)}"
-                )
+                cause = cause_of(fault)
+                self._warn_once(path, f"is out of date until a save can write it: {cause}")
 
     def _warn_once(self, path: Path, trouble: str) -> None:
         if path not in self._warned_of:
@@ -251,29 +261,13 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _file_name(agent: SavedAgent) -> Path:
-    return Path(GRAPH_FILE if isinstance(agent, Graph) else AGENT_FILE)
-
-
-_FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
-_RETUNED = {
-    "overlap": False,
-    "sample_share": 1.0,
-    "weight_decay": 0.0,
-    "entropy_fade": 0.0,
-    "value_weight": 0.5,
-    "free_moves": 0,
-}
-"""The keys of `[ppo]` that an earlier release's default configs had other values for."""
-
-
 def continued(given: Config, folder: RunFolder, state: State) -> Config:
     """The config to go on by, once it is known to mean what the run's own does."""
-    used = _found_from_here(folder.used_config(state))
+    used = folder.used_config(state)
     config = _as_first_tuned(as_started(given, find_game(used.game), used.network), used)
     if change := _change(used, config):
         raise RunError(f"{folder.path}: --resume cannot change {change}")
-    if os.path.lexists(folder.config) and (change := _change(used, _as_written(folder))):
+    if os.path.lexists(folder.config) and (change := _change(used, folder.read_config())):
         raise RunError(
             f"{folder.config}: this file has been edited, and --resume cannot change {change}"
         )
@@ -285,6 +279,10 @@ def continued(given: Config, folder: RunFolder, state: State) -> Config:
     return config.model_copy(update={"rules": used.rules, "opponents": dict(opponents)})
 
 
+def _file_name(agent: SavedAgent) -> Path:
+    return Path(GRAPH_FILE if isinstance(agent, Graph) else AGENT_FILE)
+
+
 def _as_first_tuned(config: Config, used: Config) -> Config:
     """The default config also goes on with a run that an earlier release began by it."""
     today = default_config(config.game).ppo
@@ -294,33 +292,33 @@ def _as_first_tuned(config: Config, used: Config) -> Config:
     return config.replace(ppo=retuned) if is_default and was_default else config
 
 
-def is_written(config: Config, folder: RunFolder) -> bool:
-    """Whether `config.toml` says this already, perhaps with a user's comments."""
-    return os.path.exists(folder.config) and _as_written(folder).as_data() == config.as_data()
-
-
-def _as_written(folder: RunFolder) -> Config:
-    data = read_toml(folder.config, ConfigError)
-    return _found_from_here(Config.parse(data, ConfigError, folder.config))
-
-
-def _found_from_here(config: Config) -> Config:
-    """A released run that was started from Python may have stored relative paths."""
-    with suppress(ConfigError):
+def _stored_config(data: object, source: Path) -> Config:
+    try:
+        config = Config.parse(data, ConfigError, source)
+    except ConfigError as fault:
+        if fault.cause.get("keys") != ["game"]:
+            raise
+        raise RunError(
+            f"{fault}. A game is never imported from a run folder, so resume with the same --game "
+            "or config that the run began with"
+        ) from None
+    with suppress(ConfigError):  # An old run that was started from Python may have relative paths.
         return config.found_from(Path())
     return config
 
 
 def _holds_another_agent(folder: RunFolder, used: Config) -> bool:
     """An agent that is missing or damaged is written again."""
+    path = folder.agent
+    kind = Graph if path.name == GRAPH_FILE else Checkpoint
     try:
-        agent = folder.read_agent()
+        agent = kind.from_bytes(read_bytes(path, CheckpointError, MAX_BYTES), path, None)
     except InputError:
         return False
     try:
-        own = _found_from_here(Config.parse(agent.config, ConfigError))
+        own = _stored_config(agent.config, path)
         return bool(_change(used.without_folders(), own.without_folders()))
-    except ConfigError:
+    except InputError:
         return True
 
 
@@ -342,11 +340,8 @@ def _flat(config: Config) -> dict[str, Any]:
     data = {key: value for key, value in config.as_data().items() if key not in {*_FREE, "rules"}}
     if "module" in data["network"]:
         data["network"]["module"] = "an own network"
-    flat: dict[str, Any] = {}
-    for key, value in data.items():
-        is_settings = isinstance(value, dict) and key != "opponents"
-        flat |= {f"{key}.{k}": v for k, v in value.items()} if is_settings else {key: value}
-    return flat
+    opponents = data.pop("opponents")
+    return dotted(data) | {"opponents": opponents}
 
 
 def _tables(config: Config) -> tuple[object, Counter[object]]:

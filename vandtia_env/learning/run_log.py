@@ -8,7 +8,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -17,18 +16,17 @@ from vandtia_env.agents.base import Agent
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.arena.statistics import Scale
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose
 from vandtia_env.learning.budget import Clock
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import Metrics, SavedAgent, State, saved_kind
-from vandtia_env.learning.tables import limited
+from vandtia_env.learning.learner import Metrics, SavedAgent, State, as_tensor, from_tensor, limited
 
 TIME_SHARE = 0.09
 """Of a budget of minutes, for all checks. It leaves the last time to stop within a tenth."""
 
 _CAUTION = 0.7
 """The part of its time that a match is planned to fill."""
+_PLAIN = ("seconds", "rows", "best_reward_low", "has_slipped", "kept")
 
 
 class Checks:
@@ -82,9 +80,8 @@ class Checks:
         return result
 
     def _affordable(self, end: float) -> int:
-        return int(
-            max(1, min(self._deals, _CAUTION * self._deals_a_second * (end - self._clock())))
-        )
+        planned = _CAUTION * self._deals_a_second * (end - self._clock())
+        return int(max(1, min(self._deals, planned)))
 
     def _match(self, agent: Agent, deals: int, end: float) -> Evaluation:
         def must_stop() -> object:
@@ -139,7 +136,7 @@ class RunLog:
         return self.best if self.has_slipped else None
 
     def state(self) -> State:
-        tensors = {"best": np.frombuffer(self.best.to_bytes(), np.uint8)} if self.best else {}
+        tensors = {"best": as_tensor(self.best)} if self.best else {}
         return State(tensors, {"journal": {name: getattr(self, name) for name in _PLAIN}})
 
     @classmethod
@@ -149,23 +146,8 @@ class RunLog:
             journal = _from_format_1(journal, config)
         run_log = cls(**{name: journal[name] for name in _PLAIN})
         if "best" in state.tensors:
-            content, game = state.tensors["best"].tobytes(), find_game(config.game)
-            run_log.best = saved_kind(config).from_bytes(content, "the best agent", game)
+            run_log.best = from_tensor(state.tensors["best"], config, "the best agent")
         return run_log
-
-
-_PLAIN = ("seconds", "rows", "best_reward_low", "has_slipped", "kept")
-
-
-def _with_ends(name: str, value: float, low: float, high: float) -> Metrics:
-    return {name: value, f"{name}_low": low, f"{name}_high": high}
-
-
-def _from_format_1(journal: dict[str, Any], config: Config) -> dict[str, Any]:
-    """Its checks went by the win rate, which tells the reward only where the aim is to win."""
-    table = config.tables()[0]
-    low, _ = Scale.of(table, table.max_reward).rewards((journal["best_low"], 1.0))
-    return journal | {"best_reward_low": low if table.aim == "win" else None, "kept": []}
 
 
 class TensorBoardWriter:
@@ -184,3 +166,14 @@ class TensorBoardWriter:
         event.wall_time = time.time()
         with self._path.open("ab") as file:
             RecordWriter(file).write(event.SerializeToString())
+
+
+def _with_ends(name: str, value: float, low: float, high: float) -> Metrics:
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
+
+
+def _from_format_1(journal: dict[str, Any], config: Config) -> dict[str, Any]:
+    """Its checks went by the win rate, which tells the reward only where the aim is to win."""
+    table = config.tables()[0]
+    low, _ = Scale.of(table, table.max_reward).rewards((journal["best_low"], 1.0))
+    return journal | {"best_reward_low": low if table.aim == "win" else None, "kept": []}

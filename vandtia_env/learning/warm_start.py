@@ -23,6 +23,8 @@ from vandtia_env.support.files import read_bytes
 
 _SHAPE = {"hidden", "activation", "features"}
 _SAMPLING = {"temperature", "epsilon"}
+_UNEVENNESS = 0.5
+"""How much the shares of a unit's copies differ. With equal ones, they would learn alike."""
 
 
 def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
@@ -47,6 +49,20 @@ def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
     return as_started(config, init.game, settings), init
 
 
+def as_started(config: Config, game: Game, network: NetworkSettings) -> Config:
+    """The config of a run that starts from an agent for this game, with this network.
+
+    The agent's shape holds, and its way of sampling unless the config states another. A network
+    for a later version of the game needs that version, which can set any older table.
+    """
+    if config.init is None:
+        return config
+    own = find_game(config.game)
+    later = game if game.name == own.name and game.version > own.version else own
+    keys = _SHAPE | (_SAMPLING - config.network.model_fields_set)
+    return config.replace(game=later.short_id, network=network.model_dump(include=keys))
+
+
 def _our_network(agent: Agent, config: Config, name: str) -> Checkpoint:
     if isinstance(agent, OnnxAgent):
         raise ConfigError(
@@ -63,7 +79,7 @@ def _our_network(agent: Agent, config: Config, name: str) -> Checkpoint:
     copies = config.fine_tuning.widen
     hidden = [copies * len(layer.bias) for layer in network.hidden]
     NetworkSettings.parse({"hidden": hidden}, ConfigError, f"fine_tuning.widen of {name}")
-    network = with_more_units(network, copies, np.random.default_rng(config.seed))
+    network = _with_more_units(network, copies, np.random.default_rng(config.seed))
     return Checkpoint(made_for, network, source.temperature, epsilon=source.epsilon)
 
 
@@ -91,25 +107,7 @@ def _settings_of(agent: SavedAgent) -> NetworkSettings:
     return NetworkSettings.parse(settings, ConfigError, "init")
 
 
-def as_started(config: Config, game: Game, network: NetworkSettings) -> Config:
-    """The config of a run that starts from an agent for this game, with this network.
-
-    The agent's shape holds, and its way of sampling unless the config states another. A network
-    for a later version of the game needs that version, which can set any older table.
-    """
-    if config.init is None:
-        return config
-    own = find_game(config.game)
-    later = game if game.name == own.name and game.version > own.version else own
-    keys = _SHAPE | (_SAMPLING - config.network.model_fields_set)
-    return config.replace(game=later.short_id, network=network.model_dump(include=keys))
-
-
-_UNEVENNESS = 0.5
-"""How much the shares differ. Copies with equal shares would learn alike, and add nothing."""
-
-
-def with_more_units(network: Network, copies: int, rng: np.random.Generator) -> Network:
+def _with_more_units(network: Network, copies: int, rng: np.random.Generator) -> Network:
     """Every hidden unit is copied, and its copies share out each of its outgoing weights."""
     if copies == 1 or not network.hidden:
         return network

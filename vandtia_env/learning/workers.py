@@ -2,8 +2,9 @@
 
 import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import fields
-from enum import Enum, auto
+from functools import partial
 
 import cloudpickle  # type: ignore[import-untyped]
 import torch
@@ -17,8 +18,11 @@ from vandtia_env.learning.learner import DivergenceError, Learner, Metrics, Save
 from vandtia_env.learning.machine import check_memory, reporting_memory_faults, torch_threads
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.process_group import ProcessGroup, WorkerLostError, join_leader
+from vandtia_env.learning.references import game_code
 from vandtia_env.support.extras import plugins
 from vandtia_env.support.user_code import is_from_user_code, own_traceback
+
+_ITERATE, _SEND_GAMES = "iterate", "send games"
 
 
 def start_learner(config: Config, group: ProcessGroup, init: SavedAgent | None = None) -> Learner:
@@ -28,12 +32,6 @@ def start_learner(config: Config, group: ProcessGroup, init: SavedAgent | None =
     if config.algorithm == "selfplay":
         return SelfPlay(config, group, init)
     return plugins[config.algorithm]()(config, init)
-
-
-class Order(Enum):
-    ITERATE = auto()
-    SEND_GAMES = auto()
-    STOP = auto()
 
 
 class Leader:
@@ -47,67 +45,47 @@ class Leader:
         self.workers_signal = 0
         """A signal that one of the others has got."""
         if group.size > 1:
-            group.broadcast((_pickled(config), state or learner.state()))
+            game = _pickled(_way_to_import(registry.find_game(config.game)))
+            group.broadcast((game, _pickled(config), state or learner.state()))
 
     def iterate(self, progress: float, length: int | None = None) -> Metrics:
-        self.group.broadcast((Order.ITERATE, progress, length))
+        self.group.broadcast((_ITERATE, progress, length))
         metrics = self.learner.iterate(progress, length)
         self.workers_signal = max(self.group.gather(0))
         return metrics
 
     def state(self) -> State:
         """With every worker's games."""
-        self.group.broadcast((Order.SEND_GAMES, 0.0, None))
+        self.group.broadcast((_SEND_GAMES,))
         tensors, data = self.learner.state()
         games = [part for own in self.group.gather(data["games"]) for part in own]
         return State(tensors, data | {"games": games})
 
     def stop(self) -> None:
-        self.group.broadcast((Order.STOP, 0.0, None))
+        self.group.broadcast(None)
         self.learner.close()
 
 
-def _pickled(config: Config) -> bytes:
-    """The config that the user gave the leader, with any functions and agents of theirs in it, and
-    the parts of a game that they have registered."""
-    game = registry.find_game(config.game)
-    parts = {part.name: getattr(game, part.name) for part in fields(game) if part.init}
-    is_built_in = game.name in registry.built_in
-    if not is_built_in and any(part is sys.modules["__main__"] for part in parts.values()):
-        raise RunError(f"workers must import {game.title}; put it in a module, not in the script")
-    try:
-        return cloudpickle.dumps((config, None if is_built_in else parts))
-    except (pickle.PicklingError, TypeError, RuntimeError) as fault:
-        raise RunError(
-            f"your model, potential or agent cannot be copied to the workers ({fault}); "
-            "name it as file.py:name, so that each makes its own"
-        ) from None
-
-
 def serve(group: ProcessGroup) -> None:
-    with Interrupts(is_quiet=True) as interrupts:
-        pickled, state = group.broadcast((b"", State({}, {})))
-        config, game_parts = pickle.loads(pickled)
-        if game_parts:
-            registry.add(Game(**game_parts))
-        learner = start_learner(config, group)
+    """Follow the leader's orders until there are no more."""
+    with reporting_memory_faults(), Interrupts(is_quiet=True) as interrupts:
+        import_game, config, state = group.broadcast()
+        pickle.loads(import_game)()  # First, since an agent in the config refers to its game.
+        learner = start_learner(pickle.loads(config), group)
         learner.restore(state)
-        while True:
-            order, progress, length = group.broadcast((Order.STOP, 0.0, None))
-            if order is Order.ITERATE:
-                learner.iterate(progress, length)
+        for order, *arguments in iter(group.broadcast, None):
+            if order == _ITERATE:
+                learner.iterate(*arguments)
                 group.gather(interrupts.signal)
-            elif order is Order.SEND_GAMES:
-                group.gather(learner.state().data["games"])
             else:
-                learner.close()
-                return
+                group.gather(learner.state().data["games"])
+        learner.close()
 
 
 def main() -> None:
     """A worker that `--workers` has started. It reports the faults that the leader cannot know."""
     try:
-        with join_leader() as group, reporting_memory_faults():
+        with join_leader() as group:
             serve(group)
     except (WorkerLostError, KeyboardInterrupt, DivergenceError):
         sys.exit(1)
@@ -116,3 +94,24 @@ def main() -> None:
             raise
         cause = own_traceback(fault) if is_from_user_code(fault) else str(fault)
         sys.exit(printable(f"error in a worker: {cause}", keep="\n"))
+
+
+def _way_to_import(game: Game) -> Callable[[], object]:
+    """For a worker: as the leader did, or else from the parts that a user has registered."""
+    if game in game_code or game.name in registry.built_in:
+        return partial(registry.imported, game_code.get(game, game.id))
+    parts = {part.name: getattr(game, part.name) for part in fields(game) if part.init}
+    if any(part is sys.modules["__main__"] for part in parts.values()):
+        raise RunError(f"workers must import {game.title}; put it in a module, not in the script")
+    return lambda: registry.add(Game(**parts))
+
+
+def _pickled(value: object) -> bytes:
+    """With any functions and agents that the user gave the leader."""
+    try:
+        return cloudpickle.dumps(value)
+    except (pickle.PicklingError, TypeError, RuntimeError) as fault:
+        raise RunError(
+            f"your model, potential or agent cannot be copied to the workers ({fault}); "
+            "name it as file.py:name, so that each makes its own"
+        ) from None

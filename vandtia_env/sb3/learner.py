@@ -1,7 +1,4 @@
-"""Stable-Baselines3's MaskablePPO as the learner of a run.
-
-As in self-play PPO, an iteration's random numbers all follow from the seed and its number.
-"""
+"""Stable-Baselines3's MaskablePPO as the learner of a run."""
 
 import math
 from collections.abc import Mapping
@@ -17,138 +14,50 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import set_random_seed
 from torch import Tensor, nn
 
-from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer
-from vandtia_env.engine.registry import find_game
-from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.learning.config import SELF, Config
 from vandtia_env.learning.inputs import Encoding, fit_encoding
 from vandtia_env.learning.learner import (
+    TRUNCATION_COST,
     DivergenceError,
+    Learner,
     Metrics,
-    SavedAgent,
     State,
     checkpoint,
-    schedule,
+    game_metrics,
+    pack,
+    unpack,
 )
 from vandtia_env.learning.machine import find_device
-from vandtia_env.learning.models import optimizers
 from vandtia_env.learning.models.mlp import admit_new_moves, copy_layers
-from vandtia_env.learning.opponents import OpponentMix
-from vandtia_env.learning.ppo.advantages import TRUNCATION_COST
-from vandtia_env.learning.tables import training_tables
 from vandtia_env.runner.many import CALLER
 from vandtia_env.runner.seats import ManySeats
 from vandtia_env.sb3.vec_env import Infos, SeatsVecEnv
 from vandtia_env.support.arrays import Flags, Floats
 
-
-class TrainingGames(SeatsVecEnv):
-    """Only the inputs and moves of `encoding`, and rewards less the learner's own costs.
-
-    A truncated game ends for good, with its cost: a bootstrapped value would reward stalling.
-    """
-
-    def __init__(self, seats: ManySeats, encoding: Encoding, move_cost: float) -> None:
-        inputs, moves = len(encoding.inputs), len(encoding.outputs)
-        super().__init__(seats, spaces.Box(-np.inf, np.inf, (inputs,)), spaces.Discrete(moves))
-        self.encoding = encoding
-        self._move_cost = np.float32(move_cost)
-        self._inputs = np.zeros((seats.size, inputs), np.int8)
-        self._allowed = np.zeros((seats.size, moves), np.int8)
-        self._ended = self._truncated = self._moves = 0
-
-    def reset(self) -> Floats:
-        """Go on with the games in progress, since every rollout is a `learn` call of its own."""
-        self._ended = self._truncated = self._moves = 0
-        return self._encoded()
-
-    def step_wait(self) -> tuple[Floats, Floats, Flags, Infos]:
-        seats = self.seats
-        rewards, terminated, truncated = seats.play(
-            seats.rows, self._moves_of[seats.rows, self._actions]
-        )
-        rewards -= self._move_cost
-        rewards[truncated] -= TRUNCATION_COST
-        dones = terminated | truncated
-        self._ended += int(dones.sum())
-        self._truncated += int(truncated.sum())
-        self._moves += int(seats.games.arrays.length[dones].sum())
-        seats.deal(seats.rows[dones])
-        return self._encoded(), rewards, dones, [{} for _ in range(self.num_envs)]
-
-    def _encoded(self) -> Floats:
-        arrays, encoding = self.seats.games.arrays, self.encoding
-        self._moves_of = encoding.encode(
-            arrays.observation, arrays.action_mask, self._inputs, self._allowed
-        )
-        return (self._inputs - encoding.mean) * encoding.scale
-
-    def action_masks(self) -> Flags:
-        return self._allowed.astype(np.bool_)
-
-    def metrics(self) -> Metrics:
-        """Of the games that have ended since `reset`."""
-        if not self._ended:
-            return {}
-        return {
-            "game_length": self._moves / self._ended,
-            "truncated_share": self._truncated / self._ended,
-        }
-
-
 _MAX_RATE = 1e37
 """Adam's first step is ten times its rate, and must be a float32."""
 
 
-class _Trunk(BaseFeaturesExtractor):
-    """Hidden layers that the policy and the critic share, which SB3's `net_arch` cannot state."""
-
-    def __init__(
-        self, observation_space: "spaces.Box[np.float32]", hidden: list[int], activation: str
-    ) -> None:
-        widths = [observation_space.shape[0], *hidden]
-        super().__init__(observation_space, widths[-1])
-        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
-        self.activate = torch.relu_ if activation == "relu" else torch.tanh_
-
-    def forward(self, signal: Tensor) -> Tensor:
-        for layer in self.layers:
-            signal = self.activate(layer(signal))
-        return signal
-
-
-def shared_layers(hidden: list[int], activation: str = "relu") -> dict[str, Any]:
-    """The `policy_kwargs` for a network of the shape that self-play PPO has."""
-    shape = {"hidden": hidden, "activation": activation}
-    return {"features_extractor_class": _Trunk, "features_extractor_kwargs": shape, "net_arch": []}
-
-
-class SB3Learner:
+class SB3Learner(Learner):
     """It learns from one seat a game. Against `self`, a copy of the policy has the others."""
 
     def __init__(self, config: Config, init: Checkpoint | None = None) -> None:
-        self.config = config
-        self.game = find_game(config.game)
-        self.steps = self.iteration = 0
+        super().__init__(config)
         self.learning_rate = config.ppo.learning_rate
-
-        rng = np.random.default_rng(self._seed())
-        tables = training_tables(config, rng)
-        self.opponent_mix = OpponentMix(config, tables, rng)
-        self.seats = ManySeats(self.game, tables, len(tables), skip_forced=True)
+        self.seats = ManySeats(self.game, self.tables, len(self.tables), skip_forced=True)
         network = init.network if init else None
-        self._build(fit_encoding(self.game, tables, config.network.features, network))
+        self._build(fit_encoding(self.game, self.tables, config.network.features, network))
         if network:
             copy_layers(self.games.encoding.layers_of(network), self._layers())
         self._seat_opponents()
-        self.seats.seed(self._seed())
+        self.seats.seed(self.seed)
         self.seats.deal(self.seats.rows)
 
     def _build(self, encoding: Encoding) -> None:
         ppo, network = self.config.ppo, self.config.network
-        self.games = TrainingGames(self.seats, encoding, ppo.move_cost)
+        self.games = _TrainingGames(self.seats, encoding, ppo.move_cost)
         self.model = MaskablePPO(
             "MlpPolicy",
             self.games,
@@ -163,23 +72,18 @@ class SB3Learner:
             vf_coef=ppo.value_weight,
             max_grad_norm=ppo.max_grad_norm,
             policy_kwargs=shared_layers(network.hidden, network.activation),
-            seed=self._seed() % 2**32,
+            seed=self.seed % 2**32,
             device=find_device(self.config.device),
         )
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         self.model.policy.action_net.register_forward_hook(_require_finite)
 
-    def _seed(self) -> int:
-        return derive(self.config.seed, Purpose.TRAINING, self.iteration)
-
     def _seat_opponents(self) -> None:
-        policy, seed = self.saved_agent(1.0, 0.0, {}), self._seed()
-        if self.opponent_mix.needs_member(self.steps):
-            self.opponent_mix.pool.add(policy)
-        agents, seating = self.opponent_mix.seat(seed, self.player)
+        agents, seating = self.opponents()
+        itself = self.saved_agent(1.0, 0.0, {}).agent(SELF, self.seed)
         choice = seating.max(axis=1, keepdims=True)
         choice[choice == CALLER] = len(agents)
-        self.seats.seat_opponents([*agents, policy.agent(SELF, seed)], choice)
+        self.seats.seat_opponents([*agents, itself], choice)
 
     def iterate(self, progress: float, length: int | None = None) -> Metrics:
         self.iteration += 1
@@ -188,18 +92,18 @@ class SB3Learner:
         decisions = ppo.games * model.n_steps
         # SB3 cannot normalise the advantages of a last minibatch that has a single row.
         model.batch_size = next(n for n in count(ppo.minibatch) if decisions % n != 1)
-        factors = schedule(self.config, self.iteration, progress)
+        factors = self.schedule(progress)
         self.learning_rate = min(ppo.learning_rate * factors.rate, _MAX_RATE)
         model.ent_coef = ppo.entropy * factors.entropy
         self._seat_opponents()
-        self.seats.seed_seats(self._seed())
-        set_random_seed(self._seed() % 2**32)
+        self.seats.seed_seats(self.seed)
+        set_random_seed(self.seed % 2**32)
         with np.errstate(all="ignore"):  # The run looks for NaN and infinity itself.
             model.learn(decisions)
         admit_new_moves(self._layers()[-1].bias, self.games.encoding, self.iteration)
         self.steps += decisions
         logged = {name: float(value) for name, value in model.logger.name_to_value.items()}
-        metrics = self.games.metrics() | {
+        metrics = game_metrics(self.games.lengths, self.games.truncated) | {
             "entropy": -logged["train/entropy_loss"],
             "kl": logged["train/approx_kl"],
             "clip_fraction": logged["train/clip_fraction"],
@@ -228,26 +132,90 @@ class SB3Learner:
         network = encoding.network([first, *others], None, self.config.network.activation)
         return checkpoint(self.game, network, temperature, epsilon, self.steps, config)
 
-    def player(self, saved: SavedAgent, name: str) -> Agent:
-        return saved.agent(name)
-
     def state(self) -> State:
-        tensors, data = self.opponent_mix.state()
-        tensors |= optimizers.pack(self.model.policy, self.model.policy.optimizer)
+        tensors, data = super().state()
+        tensors |= pack(self.model.policy, self.model.policy.optimizer)
         tensors |= self.games.encoding.tensors()
-        data |= self.seats.snapshot() | {"steps": self.steps, "iteration": self.iteration}
-        return State(tensors, data)
+        return State(tensors, data | self.seats.snapshot())
 
     def restore(self, state: State) -> None:
+        super().restore(state)
         tensors, data = state
-        self.steps, self.iteration = data["steps"], data["iteration"]
         self._build(self.games.encoding.restored(tensors))
-        optimizers.unpack(tensors, self.model.policy, self.model.policy.optimizer)
-        self.opponent_mix.restore(state)
+        unpack(tensors, self.model.policy, self.model.policy.optimizer)
         self.seats.restore(data)
 
     def close(self) -> None:
         self.seats.games.abandon()
+
+
+def shared_layers(hidden: list[int], activation: str = "relu") -> dict[str, Any]:
+    """The `policy_kwargs` for a network of the shape that self-play PPO has."""
+    shape = {"hidden": hidden, "activation": activation}
+    return {"features_extractor_class": _Trunk, "features_extractor_kwargs": shape, "net_arch": []}
+
+
+class _Trunk(BaseFeaturesExtractor):
+    """Hidden layers that the policy and the critic share, which SB3's `net_arch` cannot state."""
+
+    def __init__(
+        self, observation_space: "spaces.Box[np.float32]", hidden: list[int], activation: str
+    ) -> None:
+        widths = [observation_space.shape[0], *hidden]
+        super().__init__(observation_space, widths[-1])
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
+        self.activate = torch.relu_ if activation == "relu" else torch.tanh_
+
+    def forward(self, signal: Tensor) -> Tensor:
+        for layer in self.layers:
+            signal = self.activate(layer(signal))
+        return signal
+
+
+class _TrainingGames(SeatsVecEnv):
+    """Only the inputs and moves of `encoding`, and rewards less the learner's own costs.
+
+    A truncated game ends for good, with its cost: a bootstrapped value would reward stalling.
+    """
+
+    def __init__(self, seats: ManySeats, encoding: Encoding, move_cost: float) -> None:
+        inputs, moves = len(encoding.inputs), len(encoding.outputs)
+        super().__init__(seats, spaces.Box(-np.inf, np.inf, (inputs,)), spaces.Discrete(moves))
+        self.encoding = encoding
+        self._move_cost = np.float32(move_cost)
+        self._inputs = np.zeros((seats.size, inputs), np.int8)
+        self._allowed = np.zeros((seats.size, moves), np.int8)
+        self.lengths: list[int] = []
+        """Of the games that have ended since `reset`."""
+        self.truncated: list[bool] = []
+
+    def reset(self) -> Floats:
+        """Go on with the games in progress, since every rollout is a `learn` call of its own."""
+        self.lengths, self.truncated = [], []
+        return self._encoded()
+
+    def step_wait(self) -> tuple[Floats, Floats, Flags, Infos]:
+        seats = self.seats
+        rewards, terminated, truncated = seats.play(
+            seats.rows, self._moves_of[seats.rows, self._actions]
+        )
+        rewards -= self._move_cost
+        rewards[truncated] -= TRUNCATION_COST
+        dones = terminated | truncated
+        self.lengths += seats.games.arrays.length[dones].tolist()
+        self.truncated += truncated[dones].tolist()
+        seats.deal(seats.rows[dones])
+        return self._encoded(), rewards, dones, [{} for _ in range(self.num_envs)]
+
+    def _encoded(self) -> Floats:
+        arrays, encoding = self.seats.games.arrays, self.encoding
+        self._moves_of = encoding.encode(
+            arrays.observation, arrays.action_mask, self._inputs, self._allowed
+        )
+        return (self._inputs - encoding.mean) * encoding.scale
+
+    def action_masks(self) -> Flags:
+        return self._allowed.astype(np.bool_)
 
 
 def _require_finite(module: nn.Module, inputs: object, logits: Tensor) -> None:

@@ -1,5 +1,6 @@
 """A user's own MaskablePPO as a checkpoint, and self-play against such snapshots of it."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +14,11 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.errors import OptionError
-from vandtia_env.learning.opponents import Pool
 from vandtia_env.runner.opponents import reseeded, seated
 from vandtia_env.sb3.vec_env import CardVecEnv
 from vandtia_env.support.schema import whole_number
+
+MAX_SNAPSHOTS = 1_000
 
 
 def checkpoint_of(model: BaseAlgorithm) -> Checkpoint:
@@ -43,9 +45,6 @@ def _training(model: BaseAlgorithm) -> sb3_files.Training:
     )
 
 
-MAX_SNAPSHOTS = 1_000
-
-
 class SelfPlayCallback(BaseCallback):
     """Adds a snapshot to a pool before the first rollout, and then once in `every` steps.
 
@@ -57,14 +56,14 @@ class SelfPlayCallback(BaseCallback):
         self, every: int = 100_000, size: int = 8, keep: AgentSpec | Sequence[AgentSpec] = ()
     ) -> None:
         super().__init__()
-        every = whole_number("every", every, 1, 2**63)
-        self._pool = Pool[Checkpoint](whole_number("size", size, 1, MAX_SNAPSHOTS), every)
+        self._every = whole_number("every", every, 1, 2**63)
+        self._pool = deque[Checkpoint](maxlen=whole_number("size", size, 1, MAX_SNAPSHOTS))
         self._keep: list[Any] = list(keep) if isinstance(keep, list | tuple) else [keep]
 
     @property
     def pool(self) -> list[Agent]:
         """The snapshots, the newest first."""
-        return [it.agent(f"step {it.steps}", temperature=1.0) for it in self._pool.members[::-1]]
+        return [it.agent(f"step {it.steps}", temperature=1.0) for it in self._pool]
 
     def _on_training_start(self) -> None:
         games = self.training_env.unwrapped
@@ -75,11 +74,11 @@ class SelfPlayCallback(BaseCallback):
         self._add_snapshot()
 
     def _on_rollout_start(self) -> None:
-        if self._pool.is_due(self.model.num_timesteps):
+        if self.model.num_timesteps - self._pool[0].steps >= self._every:
             self._add_snapshot()
 
     def _add_snapshot(self) -> None:
-        self._pool.add(checkpoint_of(self.model))
+        self._pool.appendleft(checkpoint_of(self.model))
         seed = derive(self.model.seed, Purpose.TRAINING, self.model.num_timesteps)
         self._games.play_against(reseeded([*self.pool, *self._kept], seed))
 

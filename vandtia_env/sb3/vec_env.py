@@ -1,8 +1,4 @@
-"""The Stable-Baselines3 vector environment.
-
-SB3 asks a vector environment for a list with each game's mask, and MaskablePPO stacks that at every
-step. Row by row, the stacking takes longer than all the games' moves.
-"""
+"""The Stable-Baselines3 vector environment."""
 
 import operator
 from collections.abc import Sequence
@@ -15,43 +11,13 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import OptionError, brief
+from vandtia_env.learning.references import baseline
 from vandtia_env.runner.arguments import reset_options
 from vandtia_env.runner.opponents import Opponents, seated
 from vandtia_env.runner.seats import ManySeats, OneSeat, Results
 from vandtia_env.support.arrays import Flags, Floats, Rows
-
-
-def rows_of(matrix: NDArray[Any]) -> list[NDArray[Any]]:
-    first = matrix[0].view(_FirstRow)
-    first.matrix, first.others = matrix, list(matrix[1:])
-    return [first, *first.others]
-
-
-class _FirstRow(np.ndarray[Any, Any]):
-    """NumPy lets any one array of a sequence take over a function. Else it is a plain array."""
-
-    matrix: NDArray[Any] | None = None
-    others: list[NDArray[Any]]
-
-    def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
-        if (
-            function is np.stack
-            and self.matrix is not None
-            and len(arguments) == 1
-            and not keywords
-        ):
-            given, own = arguments[0], [self, *self.others]
-            if len(given) == len(own) and all(map(operator.is_, given, own)):
-                return self.matrix.copy()
-        return super().__array_function__(function, types, arguments, keywords)
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else np.asarray(array)
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
-
 
 Infos = list[dict[str, Any]]
 
@@ -116,8 +82,9 @@ class SeatsVecEnv(VecEnv):
 class CardVecEnv(SeatsVecEnv):
     """`num_envs` of the Gymnasium environment, with the learner's and opponents' moves batched.
 
-    With `skip_forced`, a move that is the only legal one is made without asking. Every array that
-    it returns is fresh. An info is empty unless its game has just ended.
+    The opponents are by default `greedy`, or `random` in a game that has none. With `skip_forced`,
+    a move that is the only legal one is made without asking. Every array that it returns is fresh.
+    An info is empty unless its game has just ended.
     """
 
     def __init__(
@@ -125,7 +92,7 @@ class CardVecEnv(SeatsVecEnv):
         game: str | Game,
         num_envs: int,
         *,
-        opponents: Opponents = "greedy",
+        opponents: Opponents | None = None,
         seat: int | None = None,
         seed: int | None = None,
         illegal: str = "raise",
@@ -140,7 +107,7 @@ class CardVecEnv(SeatsVecEnv):
         seats = ManySeats.at_one_table(
             game,
             num_envs,
-            opponents,
+            baseline(find_game(game)) if opponents is None else opponents,
             options,
             seat=seat,
             illegal=illegal,
@@ -200,3 +167,35 @@ class CardVecEnv(SeatsVecEnv):
     def _deal(self, rows: Rows) -> None:
         self._returns[rows] = 0
         self.seats.deal(rows)
+
+
+def rows_of(matrix: NDArray[Any]) -> list[NDArray[Any]]:
+    """A list that `np.stack` makes whole again in one copy.
+
+    SB3 asks a vector environment for a list with each game's mask, and MaskablePPO stacks that at
+    every step. Row by row, the stacking takes longer than all the games' moves.
+    """
+    first = matrix[0].view(_FirstRow)
+    first.matrix, first.others = matrix, list(matrix[1:])
+    return [first, *first.others]
+
+
+class _FirstRow(np.ndarray[Any, Any]):
+    """NumPy lets any one array of a sequence take over a function. Else it is a plain array."""
+
+    matrix: NDArray[Any] | None = None
+    others: list[NDArray[Any]]
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
+        is_plain_stack = function is np.stack and len(arguments) == 1 and not keywords
+        if is_plain_stack and self.matrix is not None:
+            given, own = arguments[0], [self, *self.others]
+            if len(given) == len(own) and all(map(operator.is_, given, own)):
+                return self.matrix.copy()
+        return super().__array_function__(function, types, arguments, keywords)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else np.asarray(array)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))

@@ -12,8 +12,8 @@ from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import SavedAgent, Tensors
 from vandtia_env.support.arrays import Int8s, Int16s, Int64s
 
-OUTCOME, COSTS = range(2)
-"""The parts of the reward: the game's own, and what the learner adds to it."""
+OUTCOME = 0
+"""The critic of the game's own reward. A second has the costs that the learner adds to it."""
 
 
 class Prediction(NamedTuple):

@@ -1,8 +1,8 @@
 """Self-play PPO (Schulman et al., 2017). Read it in this order:
 
-selfplay.py     an iteration: the four steps below, and what a run stores between iterations
+selfplay.py     an iteration: the three steps below, and what a run stores between iterations
 rollout.py      play many games with the policy, and record each decision
 advantages.py   how much better each decision turned out than the critic expected
-loss.py         the clipped surrogate objective, the value loss and the entropy bonus
-update.py       epochs of gradient steps on minibatches
+update.py       epochs of gradient steps on minibatches: the sample, the loss (the clipped
+                surrogate objective, the value loss and the entropy bonus), and the Muon optimiser
 """

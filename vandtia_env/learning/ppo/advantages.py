@@ -1,18 +1,14 @@
 """The advantages: generalised advantage estimation (GAE) along each seat's own decisions."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vandtia_env.engine.jit import kernel
 from vandtia_env.learning.config import PPOSettings
-from vandtia_env.learning.learner import Tensors
+from vandtia_env.learning.learner import TRUNCATION_COST
 from vandtia_env.learning.ppo.rollout import Rollout
 from vandtia_env.support.arrays import Flags, Floats, Int8s, Int16s, Int64s
-
-TRUNCATION_COST = 1.0
-"""For every seat. With a reward of 0, a losing player would learn to stall."""
 
 
 class Experience(NamedTuple):
@@ -67,7 +63,7 @@ def costs(rollout: Rollout, settings: PPOSettings) -> Floats:
 
 
 def seat_advantages(
-    players: NDArray[np.int64],
+    players: Int64s,
     values: Floats,
     rewards: Floats,
     ended: Flags,
@@ -92,7 +88,7 @@ def seat_advantages(
 
 @kernel()
 def _walk_back(
-    players: NDArray[np.int64],
+    players: Int64s,
     values: Floats,
     rewards: Floats,
     ended: Flags,
@@ -116,28 +112,3 @@ def _walk_back(
                     next_advantage = td_error + gamma * gae_lambda * next_advantage
                     advantages[t, game], is_known[t, game] = next_advantage, True
                 has_future, earned, next_value = True, 0.0, values[t, game]
-
-
-_USABLE = "collected.usable"
-_NAMES = [f"collected.{name}" for name in Experience._fields]
-
-
-def stored(experience: Experience, usable: Int64s) -> Tensors:
-    parts: list[Any] = [*experience, usable]
-    return dict(zip([*_NAMES, _USABLE], parts, strict=True))
-
-
-def restored(tensors: Tensors, rollout: Rollout) -> tuple[Experience, Int64s] | None:
-    """None if the state has none. Raises `ValueError` if it is not of such a rollout."""
-    if _USABLE not in tensors:
-        return None
-    parts, usable = [tensors[name] for name in _NAMES], tensors[_USABLE]
-    seen = rollout.inputs, rollout.masks, rollout.histories
-    sources = *seen, rollout.actions, rollout.log_probs, rollout.log_probs, rollout.values
-    rows = rollout.actions.size
-    for name, part, source in zip(_NAMES, parts, sources, strict=True):
-        if (part.shape, part.dtype) != ((rows, *source.shape[2:]), source.dtype):
-            raise ValueError(f"{name} has the wrong shape or type")
-    if usable.ndim != 1 or usable.dtype.kind != "i" or not ((usable >= 0) & (usable < rows)).all():
-        raise ValueError(f"{_USABLE} does not list rows of the rollout")
-    return Experience(*parts), usable

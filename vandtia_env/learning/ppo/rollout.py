@@ -11,7 +11,7 @@ from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.rng import fraction
 from vandtia_env.errors import ConfigError, brief
-from vandtia_env.learning.learner import Metrics
+from vandtia_env.learning.learner import Metrics, game_metrics
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.runner.many import ManyGames, Seating
@@ -20,36 +20,6 @@ from vandtia_env.support.user_code import call_user_code
 
 Potential = Callable[[Int8s], Floats]
 """From observations, a row each, to a number for each."""
-
-
-def load_potential(reference: Any) -> Potential | None:
-    """The function that a config's `shaping` stands for, with its answers checked."""
-    if reference is None:
-        return None
-    function = load_function(reference, "shaping")
-
-    def potential(observations: Int8s) -> Floats:
-        with at_home(reference):
-            answer = call_user_code("the shaping potential", function, observations.copy())
-        return _checked(answer, len(observations))
-
-    return potential
-
-
-def _checked(answer: Any, count: int) -> Floats:
-    try:
-        with np.errstate(over="ignore"):
-            potentials = np.asarray(answer, np.float32)
-    except (TypeError, ValueError, RuntimeError):
-        raise ConfigError(f"shaping: the potential gave {brief(answer)}, not numbers") from None
-    if potentials.shape not in ((count,), (count, 1)):
-        raise ConfigError(
-            f"shaping: the potential must give a number for each of its {count} observations, "
-            f"but gave the shape {potentials.shape}"
-        )
-    if not np.isfinite(potentials).all():
-        raise ConfigError("shaping: the potential gave NaN or infinity")
-    return potentials.ravel()
 
 
 class Rollout:
@@ -123,12 +93,7 @@ class Rollout:
         games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
 
     def metrics(self) -> Metrics:
-        if not self.ended.any():
-            return {}
-        return {
-            "game_length": float(self.lengths[self.ended].mean()),
-            "truncated_share": float(self.truncated.sum() / self.ended.sum()),
-        }
+        return game_metrics(self.lengths[self.ended], self.truncated[self.ended])
 
 
 @kernel()
@@ -150,3 +115,33 @@ def _sample(
                 chosen = k
         actions[row] = legal[chosen]
         log_probs[row] = logits[chosen] - highest - np.log(total)
+
+
+def load_potential(reference: Any) -> Potential | None:
+    """The function that a config's `shaping` stands for, with its answers checked."""
+    if reference is None:
+        return None
+    function = load_function(reference, "shaping")
+
+    def potential(observations: Int8s) -> Floats:
+        with at_home(reference):
+            answer = call_user_code("the shaping potential", function, observations.copy())
+        return _checked(answer, len(observations))
+
+    return potential
+
+
+def _checked(answer: Any, count: int) -> Floats:
+    try:
+        with np.errstate(over="ignore"):
+            potentials = np.asarray(answer, np.float32)
+    except (TypeError, ValueError, RuntimeError):
+        raise ConfigError(f"shaping: the potential gave {brief(answer)}, not numbers") from None
+    if potentials.shape not in ((count,), (count, 1)):
+        raise ConfigError(
+            f"shaping: the potential must give a number for each of its {count} observations, "
+            f"but gave the shape {potentials.shape}"
+        )
+    if not np.isfinite(potentials).all():
+        raise ConfigError("shaping: the potential gave NaN or infinity")
+    return potentials.ravel()

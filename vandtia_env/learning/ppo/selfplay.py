@@ -1,8 +1,7 @@
 """Self-play PPO on the batch engine. `iterate` is the algorithm, and the rest keeps it going.
 
-An iteration's random numbers all follow from the seed, the iteration's number and the worker's
-rank. So a run stores only the weights, the optimisers, the pool, the games in progress, and with
-`ppo.overlap` the rollout that it has not yet learned from.
+A run stores the weights, the optimisers, the pool, the games in progress, and with `ppo.overlap`
+the rollout that it has not yet learned from.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,45 +18,52 @@ from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.options import Options
 from vandtia_env.engine.registry import find_game
-from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
-from vandtia_env.learning.config import Config
+from vandtia_env.engine.rng import Purpose, new_rng, seeds
+from vandtia_env.learning.config import Config, PPOSettings
 from vandtia_env.learning.inputs import fit_encoding
-from vandtia_env.learning.learner import Graph, Metrics, SavedAgent, State, schedule
+from vandtia_env.learning.learner import (
+    Graph,
+    Learner,
+    Metrics,
+    SavedAgent,
+    State,
+    Tensors,
+    pack,
+    unpack,
+)
 from vandtia_env.learning.machine import find_device, overlaps, seeded, side_by_side
-from vandtia_env.learning.models import optimizers
 from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.policy import Policy, Predictor
-from vandtia_env.learning.opponents import OpponentMix
-from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages, restored, stored
+from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages
 from vandtia_env.learning.ppo.rollout import Rollout, load_potential
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.references import at_home, load_function
-from vandtia_env.learning.tables import training_tables
 from vandtia_env.runner.many import ManyGames, Seating
 from vandtia_env.support.arrays import Int64s
 from vandtia_env.support.extras import require
 
+Collected = tuple[Experience, Int64s]
+"""A rollout's decisions, and the rows of those that can be learned from."""
 
-class SelfPlay:
+_COLLECTED = [f"collected.{name}" for name in (*Experience._fields, "usable")]
+
+
+class SelfPlay(Learner):
     rollout: Rollout
 
     def __init__(self, config: Config, group: ProcessGroup, init: SavedAgent | None = None) -> None:
-        self.config = config
+        super().__init__(config, group.rank)
         self.group = group
-        self.game = find_game(config.game)
-        self.steps = self.iteration = 0
         self.overlaps = overlaps(config, group.size)
-        self.collected: tuple[Experience, Int64s] | None = None
-        """With overlap: the rollout that the next update learns from, and its usable rows."""
+        self.collected: Collected | None = None
+        """With overlap: what the next update learns from."""
         self.device = find_device(config.device, group.local_rank)
 
-        rng = np.random.default_rng(self._seed())
-        tables = training_tables(config, rng)
-        policy = build_policy(config, tables, init)  # First, so that its modules keep their names.
-        self.opponent_mix = OpponentMix(config, tables, rng)
+        policy = _new_policy(config, self.tables, init)
         self.potential = load_potential(config.shaping)
-        self.games = ManyGames(self.game, tables, np.zeros(len(tables), np.uint64), policy.history)
+        unseeded = np.zeros(len(self.tables), np.uint64)
+        self.games = ManyGames(self.game, self.tables, unseeded, policy.history)
         self._use(policy)
         self._deal()
         if self.potential:  # A fault in it should show before the run has begun.
@@ -65,34 +71,31 @@ class SelfPlay:
 
     def iterate(self, progress: float, length: int | None = None) -> Metrics:
         self.iteration += 1
-        config, policy, seed = self.config, self.policy, self._seed()
+        config, policy, seed = self.config, self.policy, self.seed
         overlaps = self._set_length(length or config.ppo.rollout)
         with seeded(seed, self.device):
             with torch.no_grad():
                 predict = policy.eval().predictor()
             rng = new_rng(seed, Purpose.SAMPLING)
-            collect = partial(self._collect, predict, *self._opponents(), rng)
+            collect = partial(self._collect, predict, *self.opponents(), rng)
             experience, usable = self.collected or collect()
 
             policy.train()
-            factors, shuffler = (
-                schedule(config, self.iteration, progress),
-                np.random.default_rng(seed),
-            )
-            update = partial(self.ppo.update, experience, usable, factors, shuffler)
+            shuffler = np.random.default_rng(seed)
+            update = partial(self.ppo.update, experience, usable, self.schedule(progress), shuffler)
             if overlaps:
                 self.collected, metrics = side_by_side(collect, update, config.threads)
             else:
                 self.collected, metrics = None, update()
         policy.admit_new_moves(self.iteration)
         self.group.average(policy.statistics())
-        self.steps += self.group.total(len(usable))
+        self.steps += sum(self.group.gather(len(usable)))
         return self.rollout.metrics() | metrics
 
     def _set_length(self, length: int) -> bool:
         """Returns whether to overlap, which a shortened iteration has no time for."""
         if not self.opponent_mix.has_others:  # Some seat must decide twice, or nothing is learned.
-            length = max(length, 1 + max(table.players for table in self.games.tables))
+            length = max(length, 1 + max(table.players for table in self.tables))
         if length != len(self.rollout.actions):
             self.rollout = Rollout(self.games, self.policy, length, self.potential)
         if length < self.config.ppo.rollout:
@@ -101,7 +104,7 @@ class SelfPlay:
 
     def _collect(
         self, predict: Predictor, opponents: list[Agent], seating: Seating, rng: Struct
-    ) -> tuple[Experience, Int64s]:
+    ) -> Collected:
         with torch.no_grad():
             self.rollout.collect(predict, opponents, seating, rng)
         experience, usable = estimate_advantages(self.rollout, self.config.ppo)
@@ -114,18 +117,10 @@ class SelfPlay:
         self.ppo = PPO(policy, self.config.ppo, self.group)
         self.rollout = Rollout(self.games, policy, self.config.ppo.rollout, self.potential)
 
-    def _seed(self) -> int:
-        return derive(self.config.seed, Purpose.TRAINING, self.iteration, self.group.rank)
-
-    def _opponents(self) -> tuple[list[Agent], Seating]:
-        if self.opponent_mix.needs_member(self.steps):
-            self.opponent_mix.pool.add(self.saved_agent(1.0, 0.0, {}))
-        return self.opponent_mix.seat(self._seed(), self.player)
-
     def _deal(self) -> None:
         games = self.games
-        games.arrays.states["seed"] = seeds(self._seed(), len(games.rows), Purpose.TRAINING)
-        games.deal_to_caller(*self._opponents(), games.rows, SKIP_FORCED)
+        games.arrays.states["seed"] = seeds(self.seed, len(games.rows), Purpose.TRAINING)
+        games.deal_to_caller(*self.opponents(), games.rows, SKIP_FORCED)
 
     def saved_agent(
         self, temperature: float, epsilon: float, config: Mapping[str, Any]
@@ -136,22 +131,22 @@ class SelfPlay:
         return self.policy.player(saved, name)
 
     def state(self) -> State:
-        tensors, data = self.opponent_mix.state()
-        tensors |= optimizers.pack(self.policy, *self.ppo.optimisers)
+        tensors, data = super().state()
+        tensors |= pack(self.policy, *self.ppo.optimisers)
         tensors |= self.policy.encoding.tensors()
         if self.collected:
-            tensors |= stored(*self.collected)
-        counters = {"steps": self.steps, "iteration": self.iteration}
-        return State(tensors, data | counters | {"games": [self.games.snapshot()]})
+            experience, usable = self.collected
+            tensors |= zip(_COLLECTED, (*experience, usable), strict=True)
+        return State(tensors, data | {"games": [self.games.snapshot()]})
 
     def restore(self, state: State) -> None:
         """A worker that the stored run did not have starts on new deals."""
+        super().restore(state)
         tensors, data = state
-        self.steps, self.iteration = data["steps"], data["iteration"]
         self._use(self.policy.shaped_for(tensors))
-        optimizers.unpack(tensors, self.policy, *self.ppo.optimisers)
-        self.opponent_mix.restore(state)
-        self.collected = restored(tensors, self.rollout) if self.overlaps else None
+        unpack(tensors, self.policy, *self.ppo.optimisers)
+        has_collected = self.overlaps and _COLLECTED[-1] in tensors
+        self.collected = _read_collected(tensors, self.rollout) if has_collected else None
         if self.group.rank < len(data["games"]):
             self.games.restore(data["games"][self.group.rank])
         else:
@@ -161,7 +156,7 @@ class SelfPlay:
         self.games.abandon()
 
 
-def build_policy(config: Config, tables: Sequence[Options], init: SavedAgent | None) -> Policy:
+def _new_policy(config: Config, tables: Sequence[Options], init: SavedAgent | None) -> Policy:
     """With the weights of `init`, which `warm_start` has found to be of the config's kind."""
     game, settings = find_game(config.game), config.network
     if settings.module is not None:
@@ -183,3 +178,16 @@ def build_policy(config: Config, tables: Sequence[Options], init: SavedAgent | N
     if network:
         ours.start_from(network)
     return ours
+
+
+def _read_collected(tensors: Tensors, rollout: Rollout) -> Collected:
+    """Raises `ValueError` if what is stored is not of such a rollout."""
+    *parts, usable = (tensors[name] for name in _COLLECTED)
+    blank: Sequence[Any] = estimate_advantages(rollout, PPOSettings())[0]
+    for name, part, model in zip(_COLLECTED, parts, blank, strict=False):
+        if (part.shape, part.dtype) != (model.shape, model.dtype):
+            raise ValueError(f"{name} has the wrong shape or type")
+    is_row = (usable >= 0) & (usable < rollout.actions.size)
+    if usable.ndim != 1 or usable.dtype.kind != "i" or not is_row.all():
+        raise ValueError(f"{_COLLECTED[-1]} does not list rows of the rollout")
+    return Experience(*parts), usable

@@ -8,11 +8,16 @@ from torch.optim import Optimizer
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.learner import Metrics, Schedule
 from vandtia_env.learning.machine import fast_dtype
-from vandtia_env.learning.models.optimizers import Muon
 from vandtia_env.learning.models.policy import Policy, Prediction
 from vandtia_env.learning.ppo.advantages import Experience
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.support.arrays import Floats, Int64s
+
+_FLOOR = 0.25
+"""Of the mean priority, added to each, so that no row gets a very large weight."""
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+_ITERATIONS = 5
 
 
 class PPO:
@@ -29,7 +34,7 @@ class PPO:
         dtype = fast_dtype(self.weights[0].device, max(map(len, matrices), default=0))
         can_fuse = all(weight.is_contiguous() and weight.is_floating_point() for weight in rest)
         self.optimisers: tuple[Optimizer, Optimizer] = (
-            Muon([{"params": matrices}], settings.weight_decay, dtype),
+            Muon(matrices, settings.weight_decay, dtype),
             torch.optim.Adam([{"params": rest}], eps=1e-5, fused=can_fuse),
         )
 
@@ -55,7 +60,7 @@ class PPO:
         self, batch: Experience, importance: Floats, entropy_weight: float
     ) -> dict[str, Tensor]:
         prediction = self.policy.predictor()(batch.inputs, batch.masks, batch.histories)
-        loss, metrics = ppo_loss(prediction, batch, importance, self.settings, entropy_weight)
+        loss, metrics = _loss(prediction, batch, importance, self.settings, entropy_weight)
         self.policy.zero_grad()
         loss.backward()
         for weight in self.weights:
@@ -66,10 +71,6 @@ class PPO:
         for optimiser in self.optimisers:
             optimiser.step()
         return metrics | {"grad_norm": norm}
-
-
-_FLOOR = 0.25
-"""Of the mean priority, added to each, so that no row gets a very large weight."""
 
 
 def prioritised_sample(
@@ -89,7 +90,7 @@ def prioritised_sample(
     return usable[np.searchsorted(priorities.cumsum()[:-1], points)], importance
 
 
-def ppo_loss(
+def _loss(
     prediction: Prediction,
     batch: Experience,
     importance: Floats,
@@ -134,3 +135,40 @@ def _log_softmax(logits: Tensor, rows: Tensor, height: int) -> Tensor:
     highest = zeros.scatter_reduce(0, rows, logits.detach(), "amax", include_self=False)
     logits = logits - highest.index_select(0, rows)
     return logits - zeros.scatter_add(0, rows, logits.exp()).log().index_select(0, rows)
+
+
+class Muon(Optimizer):
+    """For matrices. At a given `lr`, its steps are about as large as Adam's.
+
+    torch's own Muon computes in bfloat16, which is very slow on a CPU that has to emulate it.
+    """
+
+    def __init__(self, matrices: list[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
+        super().__init__([{"params": matrices}], {"lr": 0.0})
+        self.weight_decay = weight_decay
+        self.dtype = dtype
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            if weight.grad is None:
+                continue
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+            direction = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM).to(self.dtype))
+            weight.mul_(1 - group["lr"] * self.weight_decay)
+            length = group["lr"] * 0.2 * max(weight.shape) ** 0.5
+            weight.add_(direction, alpha=-min(length, torch.finfo(weight.dtype).max))
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """The matrix with all its singular values brought near to 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(_ITERATIONS):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix
