@@ -91,7 +91,7 @@ def test_a_stopped_exploiter_goes_on_by_the_command_that_is_printed(vandtia, tmp
         errors = process.stderr.read()
     assert process.returncode == 128 + signal.SIGTERM
     _, *go_on = shlex.split(errors.partition("To go on: ")[2])
-    steps = logged_steps(tmp_path / "my run")
+    steps = int(re.search(r"on ([\d,]+) decisions", errors)[1].replace(",", ""))
     assert "against random" in vandtia(*go_on, "--steps", steps + 1).stdout
     assert logged_steps(tmp_path / "my run") > steps
 
