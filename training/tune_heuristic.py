@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from vandtia_env import Batch, load_agent
-from vandtia_env.cli.options import game_and_options
+from vandtia_env.cli.flags import game_and_options
 from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.rng import Purpose, new_rng
 

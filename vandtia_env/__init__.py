@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from vandtia_env.engine import registry
 from vandtia_env.support import __version__, extras
 
 if TYPE_CHECKING:
@@ -89,7 +88,9 @@ def __dir__() -> list[str]:
 
 def register_game(game: "Game") -> None:
     """Add a game from outside the package. It can then be named wherever ours can."""
-    _register_ids(registry.add(game).id)
+    from vandtia_env.engine.game import add_game
+
+    _register_ids(add_game(game).id)
 
 
 def _register_ids(game_id: str) -> None:
@@ -148,7 +149,7 @@ def _sb3() -> type:
     return SB3Learner
 
 
-registry.built_in.update(vandtia=_vandtia, vandatta=_vandatta)
+extras.built_in.update(vandtia=_vandtia, vandatta=_vandatta)
 extras.plugins.update(ismcts=_ismcts, sb3=_sb3)
 for _game in _GAMES:
     _register_ids(_game)

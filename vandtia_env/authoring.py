@@ -12,17 +12,16 @@ import numpy as np
 
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, EventKind, Log, emit, event_codes
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import UNSEEN, Position, Versioned, demand
 from vandtia_env.engine.presenter import Offer, Presenter, Scene, SeatScene, ShownEvent
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import next_shuffles, shuffle
 from vandtia_env.engine.state import (
     FINISHED,
     MoveSet,
+    Options,
     Rewards,
     allow,
     finish,
@@ -33,7 +32,6 @@ from vandtia_env.engine.state import (
 from vandtia_env.envs.aec import CardEnv
 from vandtia_env.envs.batch import Batch
 from vandtia_env.errors import IllegalMoveError, PositionError
-from vandtia_env.runner.opponents import yardstick
 
 __all__ = [
     "CARDS_PRIVATE",
@@ -248,7 +246,7 @@ def _is_over(env: CardEnv) -> bool:
 
 def _moves(env: CardEnv, seed: int) -> Iterator[int]:
     """Until the game ends: random moves, and greedy's if there is one, so that it does end."""
-    rng, bot = random.Random(seed), load_agent(yardstick(env.game), game=env.game, seed=seed)
+    rng, bot = random.Random(seed), load_agent(env.game.yardstick, game=env.game, seed=seed)
     while not _is_over(env):
         yield rng.choice(_legal(env)) if rng.random() < 0.3 else bot.act(env.last()[0])
 

@@ -11,7 +11,7 @@ import pytest
 from onnx import numpy_helper
 
 from vandtia_env import evaluate, load_agent, vandatta_v0
-from vandtia_env.agents import onnx_graph
+from vandtia_env.agents import onnx_agent
 from vandtia_env.agents.loading import game_of
 from vandtia_env.errors import CheckpointError
 
@@ -171,7 +171,7 @@ def test_another_games_graph_is_refused(load):
     ],
 )
 def test_our_metadata_is_checked(load, changes, cause):
-    model, metadata = graph(), onnx_graph.GraphMetadata.of(GAME).model_dump()
+    model, metadata = graph(), onnx_agent.GraphMetadata.of(GAME).model_dump()
     onnx.helper.set_model_props(model, {"vandtia_env": json.dumps(metadata | changes)})
     with pytest.raises(CheckpointError, match=cause):
         load(model)
@@ -235,7 +235,7 @@ def test_an_outside_game_s_graph_is_known_by_its_width(load, tmp_path):
 
 
 def test_a_loop_with_no_end_is_stopped(load, monkeypatch):
-    monkeypatch.setattr(onnx_graph, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(onnx_agent, "MAX_SECONDS", 0.05)
     step = """step (int64 i, bool c, float[n, 68] x) => (bool d, float[n, 68] y)
         { d = Identity(c) y = Abs(x) }"""
     body = f'{TRUE} logits = Loop("", t, action_mask) <body = {step}>'

@@ -10,8 +10,8 @@ from vandtia_env import load_agent
 from vandtia_env.display.picture import as_picture
 from vandtia_env.display.text import as_text
 from vandtia_env.display.words import LANGUAGES, Narrator, words_of
+from vandtia_env.engine.game import find_game
 from vandtia_env.engine.positions import rank_of
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.typed_moves import read_move
 from vandtia_env.envs.rendering import Spectator
 from vandtia_env.runner.single import SingleGame

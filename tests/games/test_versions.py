@@ -8,7 +8,7 @@ from tables import SEEDS, tables
 
 import vandtia_env
 from vandtia_env import load_agent
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.errors import OptionError
 
 

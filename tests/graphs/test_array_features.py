@@ -10,7 +10,7 @@ from tables import tables
 
 from vandtia_env import vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 from vandtia_env.agents.features import Features
-from vandtia_env.agents.onnx_graph import import_onnxruntime
+from vandtia_env.agents.onnx_agent import import_onnxruntime
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.graphs.exporting import varied_tables
 from vandtia_env.graphs.policy import trace_features

@@ -10,7 +10,7 @@ import pytest
 from vandtia_env import evaluate, load_agent, vandatta_v0, vandatta_v1, vandtia_v0, vandtia_v1
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer, Network, whole_observation
-from vandtia_env.agents.onnx_graph import import_onnxruntime
+from vandtia_env.agents.onnx_agent import import_onnxruntime
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.errors import InputError
 from vandtia_env.graphs import policy

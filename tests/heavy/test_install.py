@@ -14,7 +14,7 @@ import pytest
 import typer
 
 from vandtia_env.cli.main import app
-from vandtia_env.engine.registry import game_names
+from vandtia_env.engine.game import game_names
 
 NAMES = game_names()
 ROOT = Path(__file__).parents[2]

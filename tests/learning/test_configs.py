@@ -98,7 +98,7 @@ def test_a_configs_name_loads_no_other_game():
     ("content", "cause"),
     [
         ("", "is empty"),
-        (b"\x89PNG\0\0", "a picture, but a text file is wanted"),
+        (b"\x89PNG\0\0", "not a text file"),
         ("seed = 1\nminutes = \n", "line 2"),
         ('seed = 1\ngame = "vandtia', "line 2"),
         ("minuts = 1", "unknown key 'minuts'; did you mean 'minutes'"),

@@ -97,7 +97,7 @@ def test_faulty_data_is_refused_with_the_cause(data, name, change, cause, tmp_pa
 
 def test_a_damaged_file_another_game_and_a_used_folder_are_refused(data, tmp_path):
     np.savez_compressed(file := tmp_path / "a.npz", **data)
-    with pytest.raises(InputError, match="in Vändåtta, not in Vändtia"):
+    with pytest.raises(InputError, match="for Vändåtta, not for Vändtia"):
         imitate(file, tmp_path / "agent", game="vandtia")
     whole = file.read_bytes()
     for content in (b"", whole[:1000], whole[:500] + bytes(500) + whole[1000:]):

@@ -6,7 +6,7 @@ import pytest
 from command_line import run
 
 from vandtia_env import load_agent
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.play.sitting import Sitting

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.contract import Bot
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.kernels import script_kernel
 from vandtia_env.engine.layout import as_int8, as_numbers
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, new_rng
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.support.arrays import Actions, Int8s, Int16s, Int64s
 

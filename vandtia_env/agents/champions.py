@@ -10,7 +10,7 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.engine.contract import Champions
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.support.arrays import Actions, Floats, Int8s
 
@@ -83,10 +83,9 @@ class Specialists(NetworkAgent):
         return logits, values
 
 
-def specialists_for(game: Game, observations: Any, count: int | None = None) -> Any:
+def specialists_for(game: Game, observations: Any, count: int) -> Any:
     """A column that says which of `count` members plays each row, in operations that a graph can
     hold too."""
-    count = count or len(_champions(game).generations[-1])
     _, columns, defaults = game.tail_rules
     has_new_rule = False
     if len(columns):

@@ -22,8 +22,7 @@ from vandtia_env.agents.network import (
 )
 from vandtia_env.agents.sb3_files import SavedPolicy
 from vandtia_env.agents.versions import compatible_versions
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game, versions_of
+from vandtia_env.engine.game import Game, find_game, versions_of
 from vandtia_env.errors import CheckpointError, OptionError
 from vandtia_env.support import __version__
 from vandtia_env.support.files import (

@@ -8,10 +8,9 @@ import numpy as np
 
 from vandtia_env.agents.inference import MAX_COLUMNS
 from vandtia_env.engine.contract import Encoder
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.layout import Layout, as_int8, as_numbers
-from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import InputError, OptionError, brief
 from vandtia_env.support.arrays import Int8s, Int16s
 

@@ -6,13 +6,11 @@ from pathlib import Path
 from vandtia_env.agents.base import Actor, Agent, ScriptedAgent
 from vandtia_env.agents.champions import load_champion
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint, saved_as
-from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.agents.onnx_graph import Graph
+from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
 from vandtia_env.agents.versions import compatible_versions
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import all_games, find_game
+from vandtia_env.engine.game import Game, all_games, find_game
 from vandtia_env.errors import AgentError, CheckpointError, brief, unknown
 from vandtia_env.support.extras import plugins
 from vandtia_env.support.files import read_bytes

@@ -22,8 +22,8 @@ from vandtia_env.agents.versions import converted, refuse_unseen_rules
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import fraction
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, CheckpointError, brief
 from vandtia_env.support.arrays import Actions, Floats, Int8s, Int32s
 

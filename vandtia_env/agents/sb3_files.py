@@ -18,9 +18,8 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.network import whole_observation
 from vandtia_env.engine.determinization import game_of_width
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, all_games
 from vandtia_env.engine.layout import Layout
-from vandtia_env.engine.registry import all_games
 from vandtia_env.errors import CheckpointError, InputError, brief
 from vandtia_env.support.extras import require
 from vandtia_env.support.files import MAX_JSON_VALUES, parse_json
@@ -51,8 +50,6 @@ class Training(NamedTuple):
 
     steps: int
     last_observations: NDArray[Any] | None
-    second_moments: object = None
-    had_vec_normalize: bool = False
 
 
 class SavedPolicy(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from vandtia_env.agents.base import Actor, Agent, Turns
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import MAX_LENGTH
-from vandtia_env.engine.options import Options
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
 from vandtia_env.support.arrays import Actions, Int8s
 from vandtia_env.support.homes import Home

@@ -5,9 +5,8 @@ from itertools import chain
 import numpy as np
 
 from vandtia_env.engine.determinization import game_of_width
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import all_games, find_game, versions_of
+from vandtia_env.engine.game import Game, all_games, find_game, versions_of
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, InputError
 from vandtia_env.support.arrays import Int8s
 

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.base import ScriptedAgent, Turns
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.arena.matches import MAX_GAMES, OnProgress, default_opponent, play_out
+from vandtia_env.arena.matches import MAX_GAMES, OnProgress, play_out
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import LARGEST_SEED, Purpose, derive, seeds
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import InputError
 from vandtia_env.runner.arguments import flag
 from vandtia_env.runner.many import ManyGames
@@ -105,7 +105,7 @@ def collect(
 def sample_turns(game: Game, tables: Sequence[Options], games: int, history: int = 0) -> Turns:
     """Sixteen from each game, to try a network on. Most moves are greedy, so that games end."""
     playing = ManyGames(game, tables, seeds(0, games, Purpose.TRAINING), history=history)
-    random, greedy = (ScriptedAgent(game, name, 0) for name in ("random", default_opponent(game)))
+    random, greedy = (ScriptedAgent(game, name, 0) for name in ("random", game.yardstick))
     rng, rows, arrays, samples = np.random.default_rng(0), playing.rows, playing.arrays, []
     playing.deal(rows)
     for move in range(_SAMPLED_MOVES):

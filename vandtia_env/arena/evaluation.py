@@ -11,14 +11,12 @@ from vandtia_env.arena.matches import (
     OnProgress,
     Outcomes,
     deal_count,
-    default_opponent,
     worker_count,
 )
 from vandtia_env.arena.statistics import Evidence, Interval, Scale, reward_interval, share_interval
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Aim, Options
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.rng import LARGEST_SEED
+from vandtia_env.engine.state import Aim, Options
 from vandtia_env.errors import printable
 from vandtia_env.runner.opponents import Opponents, seat_sides
 from vandtia_env.support.schema import whole_number
@@ -161,7 +159,7 @@ def evaluate(
     stops once one agent is clearly the stronger, and makes `games` a limit. The first
     `record_games` games are saved in the folder `records`, if one is given.
     """
-    against = default_opponent(find_game(game)) if against is None else against
+    against = find_game(game).yardstick if against is None else against
     _, table, sides = seat_sides(agent, against, game, options)
     deals = deal_count(default_games(until_clear) if games is None else games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)

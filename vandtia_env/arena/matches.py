@@ -18,8 +18,8 @@ from vandtia_env.agents.base import Agent
 from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, derive, seeds
+from vandtia_env.engine.state import Options
 from vandtia_env.envs.records import record_deal
 from vandtia_env.errors import RecordError
 from vandtia_env.runner.many import ManyGames
@@ -66,10 +66,6 @@ class Outcomes(NamedTuple):
 
 class CutShort(Exception):
     """A match was told to stop in the middle. The games that had ended are no fair sample."""
-
-
-def default_opponent(game: Game) -> str:
-    return "greedy" if "greedy" in game.scripted else "random"
 
 
 def usable_cores() -> int:

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.statistics import Interval
-from vandtia_env.engine.options import Aim
+from vandtia_env.engine.state import Aim
 from vandtia_env.errors import OptionError, brief, printable, unknown
 from vandtia_env.support.extras import require
 

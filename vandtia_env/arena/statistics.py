@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vandtia_env.engine.options import Options
+from vandtia_env.engine.state import Options
 
 _Z95 = NormalDist().inv_cdf(0.975)
 _WEALTH_NEEDED = 20

@@ -12,10 +12,9 @@ from vandtia_env.arena.evaluation import GAMES, Evaluation
 from vandtia_env.arena.matches import Match, OnProgress, Outcomes, deal_count, worker_count
 from vandtia_env.arena.standings import Rating, SeatResult, Tournament
 from vandtia_env.arena.statistics import Scale, fit_ratings, reward_interval, share_interval
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.rng import LARGEST_SEED
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import OptionError, brief
 from vandtia_env.support.schema import whole_number
 

@@ -19,7 +19,6 @@ from torch import Tensor, nn
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.arena.evaluation import evaluate
-from vandtia_env.arena.matches import default_opponent
 from vandtia_env.bench.environments import Work, seats
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
@@ -79,7 +78,7 @@ def maskable_ppo(game: Game, threads: int) -> Work:
     config = _default_run(game, threads)
     model = MaskablePPO(
         "MlpPolicy",
-        _vec_env(game, config.ppo.games, players=seats(game, 2), seed=0),
+        CardVecEnv(game, config.ppo.games, players=seats(game, 2), seed=0),
         n_steps=config.ppo.rollout,
         batch_size=config.ppo.minibatch,
         n_epochs=config.ppo.epochs,
@@ -98,12 +97,12 @@ def maskable_ppo(game: Game, threads: int) -> Work:
 
 
 def native_vec_env(game: Game, size: int) -> Work:
-    return _vec_env_loop(game, _vec_env(game, size, players=seats(game)))
+    return _vec_env_loop(game, CardVecEnv(game, size, players=seats(game)))
 
 
 def dummy_vec_env(game: Game, size: int) -> Work:
     """Of our Gymnasium environment, in the wrappers that `gymnasium.make` puts round it."""
-    spec = EnvSpec(game.id, partial(SeatEnv, game, opponents=default_opponent(game)))
+    spec = EnvSpec(game.id, partial(SeatEnv, game))
     make = partial(gymnasium.make, spec, players=seats(game))
     return _vec_env_loop(game, DummyVecEnv([make] * size))
 
@@ -124,7 +123,7 @@ def sb3_predict(game: Game) -> Work:
     assert isinstance(champion, NetworkAgent)
     hidden = [len(layer.bias) for layer in champion.network.hidden]
     model = MaskablePPO(
-        "MlpPolicy", _vec_env(game, 1), policy_kwargs=shared_layers(hidden), device="cpu"
+        "MlpPolicy", CardVecEnv(game, 1), policy_kwargs=shared_layers(hidden), device="cpu"
     )
     situations = cycle(
         (seen["observation"].astype(np.float32), seen["action_mask"].astype(np.bool_))
@@ -157,10 +156,6 @@ def _default_run(game: Game, threads: int) -> Config:
     """It learns from every decision, as the peer does."""
     config = load_config(game.id).replace(players=seats(game, 2), ppo={"sample_share": 1})
     return config.replace(threads=threads, device="cpu")
-
-
-def _vec_env(game: Game, size: int, **settings: Any) -> CardVecEnv:
-    return CardVecEnv(game, size, opponents=default_opponent(game), **settings)
 
 
 def _vec_env_loop(game: Game, env: VecEnv) -> Work:

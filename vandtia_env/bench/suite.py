@@ -24,11 +24,10 @@ from typing import Any
 from vandtia_env.arena.matches import usable_cores
 from vandtia_env.bench import environments
 from vandtia_env.bench.environments import Work
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import built_in, versions_of
+from vandtia_env.engine.game import Game, versions_of
 from vandtia_env.envs.batch import Batch
 from vandtia_env.errors import OptionError, unknown
-from vandtia_env.support.extras import require
+from vandtia_env.support.extras import built_in, require
 from vandtia_env.support.schema import plain_name, whole_number
 
 _PLAYING = ("batch", "threads", "extras", "limit", "aec")

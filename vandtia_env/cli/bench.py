@@ -6,17 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from vandtia_env.cli.options import AsJson, game_option
-from vandtia_env.engine.registry import built_in, find_game
-from vandtia_env.support.extras import require
+from vandtia_env.cli import flags
+from vandtia_env.cli.flags import flag
+from vandtia_env.support.extras import built_in, require
 from vandtia_env.support.files import save_file
 
 if TYPE_CHECKING:
     from vandtia_env.bench.suite import Report
 
-_GAME = "A built-in game, or yours, as file.py:GAME.  [default: all the built-in ones]"
 _ONLY = (
     "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint; "
     "or target, which is long and runs only when named. Repeatable."
@@ -24,35 +21,36 @@ _ONLY = (
 
 
 def bench(
-    game: Annotated[str | None, game_option(_GAME)] = None,
-    only: Annotated[list[str] | None, typer.Option(metavar="PART", help=_ONLY)] = None,
-    rounds: Annotated[int, typer.Option(metavar="N", help="Medians are taken over these.")] = 5,
-    seconds: Annotated[float, typer.Option(metavar="S", help="For each side, each round.")] = 0.3,
-    chart: Annotated[Path | None, typer.Option(metavar="PNG", help="Also draw a chart.")] = None,
-    as_json: AsJson = False,
+    game: Annotated[str | None, flags.game_flag("all the built-in ones")] = None,
+    only: Annotated[list[str] | None, flag("PART", _ONLY)] = None,
+    rounds: Annotated[int, flag("N", "Medians are taken over these.")] = 5,
+    seconds: Annotated[float, flag("S", "For each side, each round.")] = 0.3,
+    chart: Annotated[Path | None, flag("PNG", "Also draw a chart.")] = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Measure speed beside other environments and learners.
 
     It takes a few minutes, and needs a machine that is otherwise idle.
     """
     from vandtia_env.bench.suite import benchmark
-    from vandtia_env.cli.progress import announce_compiling, progress_bar
+    from vandtia_env.cli.progress import progress_bar
+    from vandtia_env.engine.game import find_game
 
     if chart:
         require("bench", "matplotlib")
-    announce_compiling()
     games = [find_game(name) for name in ([game] if game else built_in)]
+    titles = {game.name: game.title for game in games}
     with progress_bar("Measuring") as on_progress:
         report = benchmark(games, only or (), rounds, seconds, on_progress)
     if as_json:
         print(json.dumps(asdict(report)))
     else:
-        _print_tables(report)
+        _print_tables(report, titles)
     if chart:
-        save_file(chart.expanduser(), _chart(report))
+        save_file(chart.expanduser(), _chart(report, titles))
 
 
-def _print_tables(report: "Report") -> None:
+def _print_tables(report: "Report", titles: dict[str, str]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -66,9 +64,9 @@ def _print_tables(report: "Report") -> None:
         verdict = f"missing: {', '.join(row.missing)}"
         if row.ratio and row.ratio_range:
             verdict = "{} ({} to {})".format(*map(_times, (row.ratio, *row.ratio_range)))
-        speed.add_row(find_game(row.game).title, row.ours, rate, row.peer, peer_rate, verdict)
+        speed.add_row(titles[row.game], row.ours, rate, row.peer, peer_rate, verdict)
 
-    costs = Table("", *(figure(find_game(game).title) for game in report.footprints), box=None)
+    costs = Table("", *(figure(titles[game]) for game in report.footprints), box=None)
     for name in next(iter(report.footprints.values()), {}):
         decimals = 2 if name.endswith("seconds") else 0
         figures = (f"{of_game[name]:,.{decimals}f}" for of_game in report.footprints.values())
@@ -78,7 +76,7 @@ def _print_tables(report: "Report") -> None:
     for game, learners in report.seconds_to_target.items():
         for name, seconds in learners.items():
             taken = f"{seconds:.1f}" if seconds else "not reached"
-            learning.add_row(find_game(game).title, name, taken)
+            learning.add_row(titles[game], name, taken)
 
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
@@ -89,7 +87,7 @@ def _print_tables(report: "Report") -> None:
     print(", ".join(f"{name} {value}" for name, value in report.machine.items()))
 
 
-def _chart(report: "Report") -> bytes:
+def _chart(report: "Report", titles: dict[str, str]) -> bytes:
     """A PNG with a bar for each game in each comparison, from equal speed to the measured ratio."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import FuncFormatter
@@ -101,7 +99,7 @@ def _chart(report: "Report") -> bytes:
     for number, game in enumerate(games):
         height, found = 0.8 / len(games), [ratios[label, game] for label in labels]
         places = [row - 0.4 + height * (number + 0.5) for row in range(len(labels))]
-        axes.barh(places, [r - 1 for r in found], height, left=1, label=find_game(game).title)
+        axes.barh(places, [r - 1 for r in found], height, left=1, label=titles[game])
         for place, ratio in zip(places, found, strict=True):
             axes.text(max(ratio, 1) * 1.05, place, _times(ratio), va="center", fontsize="small")
     axes.axvline(1, color="black", linewidth=0.8)

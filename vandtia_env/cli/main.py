@@ -21,6 +21,9 @@ def _reporting_user_code(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
+        from vandtia_env.cli.progress import announce_compiling
+
+        announce_compiling()
         try:
             command(**arguments)
         except (Exception, SystemExit) as fault:

@@ -1,65 +1,53 @@
 """The commands that play matches."""
 
-import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from vandtia_env.cli.options import (
-    AGENT_HELP,
-    Against,
-    AsJson,
-    GameName,
-    Players,
-    Rules,
-    Seed,
-    Workers,
-    game_and_options,
-    one_or_each,
-)
+from vandtia_env.cli import flags
+from vandtia_env.cli.flags import flag, switch
+
+Workers = Annotated[int | None, flag("N", "Does not change the result.  [default: all cores]")]
+Against = Annotated[
+    list[str] | None,
+    flag("AGENT", "Takes the other seats. Repeat it to give one for each, in turn."),
+]
 
 
 def evaluate(
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    agent: flags.AgentName,
     against: Against = None,
     games: Annotated[
         int | None,
-        typer.Option(
-            metavar="N",
-            help="Rounded up to whole deals.  [default: 10000; with --until-clear, 1000000]",
-        ),
+        flag("N", "Rounded up to whole deals.  [default: 10000; with --until-clear, 1000000]"),
     ] = None,
     until_clear: Annotated[
-        bool, typer.Option("--until-clear", help="Stop once one agent is clearly the stronger.")
+        bool, switch("--until-clear", "Stop once one agent is clearly the stronger.")
     ] = False,
-    game: GameName = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
     workers: Workers = None,
-    records: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save the first games here, for replay.")
-    ] = None,
-    record_games: Annotated[int, typer.Option(metavar="N", help="How many to save.")] = 100,
-    as_json: AsJson = False,
+    records: Annotated[Path | None, flag("DIR", "Save the first games here, for replay.")] = None,
+    record_games: Annotated[int, flag("N", "How many to save.")] = 100,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Measure one agent against others, by default greedy, or random in a game without it.
 
     Every deal is played with the agent in each seat, and the 95% interval is taken over deals.
     """
     from vandtia_env.arena.evaluation import default_games, evaluate
-    from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.cli.progress import counting_bar
 
-    announce_compiling()
-    chosen, options = game_and_options(game, players, rules)
+    chosen, options = flags.game_and_options(game, players, rules)
     games = default_games(until_clear) if games is None else games
     with counting_bar("Playing", games) as advance:
         result = evaluate(
             agent,
-            one_or_each(against) if against else None,
+            _one_or_each(against),
             game=chosen,
             games=games,
             until_clear=until_clear,
@@ -70,24 +58,20 @@ def evaluate(
             on_progress=advance,
             **options,
         )
-    print(json.dumps(asdict(result)) if as_json else result)
+    flags.print_result(result, as_json)
 
 
 def tournament(
-    agents: Annotated[list[str], typer.Argument(help=f"Two or more. {AGENT_HELP}")],
-    games: Annotated[int, typer.Option(metavar="N", help="For each match.")] = 10_000,
-    game: GameName = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
+    agents: Annotated[list[str], typer.Argument(help=f"Two or more. {flags.AGENT_HELP}")],
+    games: Annotated[int, flag("N", "For each match.")] = 10_000,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
     workers: Workers = None,
-    as_json: AsJson = False,
-    csv: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the pairs' results here.")
-    ] = None,
-    heat_map: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw them in this png, svg or pdf.")
-    ] = None,
+    as_json: flags.AsJson = False,
+    csv: Annotated[Path | None, flag("FILE", "Save the pairs' results here.")] = None,
+    heat_map: Annotated[Path | None, flag("FILE", "Draw them in this png, svg or pdf.")] = None,
 ) -> None:
     """Play everyone against everyone, and rate them.
 
@@ -95,11 +79,10 @@ def tournament(
     """
     from vandtia_env.arena.standings import check_heat_map
     from vandtia_env.arena.tournaments import pairings, tournament
-    from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.cli.progress import counting_bar
     from vandtia_env.support.files import check_writable, save_file
 
-    announce_compiling()
-    chosen, options = game_and_options(game, players, rules)
+    chosen, options = flags.game_and_options(game, players, rules)
     csv, heat_map = (path and Path(os.path.expanduser(path)) for path in (csv, heat_map))
     for path in filter(None, (csv, heat_map)):
         check_writable(path)
@@ -116,7 +99,7 @@ def tournament(
             on_progress=advance,
             **options,
         )
-    print(json.dumps(asdict(result)) if as_json else result)
+    flags.print_result(result, as_json)
     if csv:
         save_file(csv, result.to_csv().encode())
     if heat_map:
@@ -128,34 +111,31 @@ def _image_format(path: Path) -> str:
 
 
 def collect(
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="Where to save the decisions.")],
-    games: Annotated[int, typer.Option(metavar="N", help="How many to play.")] = 1_000,
+    agent: flags.AgentName,
+    out: Annotated[Path, flag("FILE.npz", "Where to save the decisions.")],
+    games: Annotated[int, flag("N", "How many to play.")] = 1_000,
     against: Against = None,
-    history: Annotated[
-        int, typer.Option(metavar="N", help="Also save the last N events before each decision.")
-    ] = 0,
+    history: Annotated[int, flag("N", "Also save the last N events before each decision.")] = 0,
     forced: Annotated[
-        bool, typer.Option("--forced", help="Keep the turns that have a single legal move.")
+        bool, switch("--forced", "Keep the turns that have a single legal move.")
     ] = False,
-    game: GameName = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
 ) -> None:
     """Save an agent's decisions as NumPy arrays, to learn from or to study.
 
     The agent plays every seat, unless --against is given.
     """
     from vandtia_env.arena.collecting import collect
-    from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.cli.progress import counting_bar
 
-    announce_compiling()
-    chosen, options = game_and_options(game, players, rules)
+    chosen, options = flags.game_and_options(game, players, rules)
     with counting_bar("Collecting", games) as advance:
         decisions = collect(
             agent,
-            one_or_each(against) if against else None,
+            _one_or_each(against),
             game=chosen,
             games=games,
             out=out,
@@ -166,3 +146,8 @@ def collect(
             **options,
         )
     print(f"Saved {len(decisions['action']):,} decisions from {games:,} games in {out}")
+
+
+def _one_or_each(agents: list[str] | None) -> str | list[str] | None:
+    """A flag that is given once is for all the other seats."""
+    return agents[0] if agents and len(agents) == 1 else agents or None

@@ -8,18 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vandtia_env.cli.options import (
-    AGENT_HELP,
-    AsJson,
-    GameName,
-    Players,
-    Rules,
-    Seed,
-    game_and_options,
-    game_option,
-    parse_rules,
-)
-from vandtia_env.engine.registry import find_game
+from vandtia_env.cli import flags
+from vandtia_env.cli.flags import flag, switch
 from vandtia_env.errors import OptionError, PositionError, RecordError
 
 if TYPE_CHECKING:
@@ -34,32 +24,22 @@ if TYPE_CHECKING:
 def play(
     against: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="AGENT",
-            help=f"{AGENT_HELP} Takes the other seats; or repeat it, for each seat after yours.  "
+        flag(
+            "AGENT",
+            f"{flags.AGENT_HELP} Takes the other seats; or repeat it, for each seat after yours.  "
             "[default: champion]",
         ),
     ] = None,
-    game: GameName = None,
-    players: Players = None,
-    rules: Rules = None,
-    seat: Annotated[
-        int | None, typer.Option(metavar="N", help="Yours; 0 starts.  [default: drawn]")
-    ] = None,
-    seed: Seed = None,
-    adviser: Annotated[
-        str | None, typer.Option(metavar="AGENT", help="Gives the hints.  [default: champion]")
-    ] = None,
-    language: Annotated[
-        str | None, typer.Option(metavar="en|sv", help="English or Swedish.")
-    ] = None,
-    records: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save each game here.")
-    ] = None,
-    terminal: Annotated[bool, typer.Option("--terminal", help="Play in the terminal.")] = False,
-    port: Annotated[
-        int | None, typer.Option(metavar="N", help="[default: 8710, or any that is free]")
-    ] = None,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seat: Annotated[int | None, flag("N", "Yours; 0 starts.  [default: drawn]")] = None,
+    seed: flags.Seed = None,
+    adviser: Annotated[str | None, flag("AGENT", "Gives the hints.  [default: champion]")] = None,
+    language: Annotated[str | None, flag("en|sv", "English or Swedish.")] = None,
+    records: Annotated[Path | None, flag("DIR", "Save each game here.")] = None,
+    terminal: Annotated[bool, switch("--terminal", "Play in the terminal.")] = False,
+    port: Annotated[int | None, flag("N", "[default: 8710, or any that is free]")] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Play against agents, in the browser or the terminal.
@@ -67,7 +47,6 @@ def play(
     In the browser, the flags are what the page suggests for a new game.
     """
     from vandtia_env.agents.loading import game_of
-    from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
     from vandtia_env.play.roster import Roster, load_named
     from vandtia_env.play.sitting import Sitting
@@ -77,12 +56,11 @@ def play(
 
     if not terminal:
         require("play", "flask", "filelock")
-    announce_compiling()
     against = against or []
     made_for = (found.short_id for found in map(game_of, [*against, adviser]) if found)
     if players is None and len(against) > 1:
         players = len(against) + 1
-    chosen, given = game_and_options(game or next(made_for, None), players, rules)
+    chosen, given = flags.game_and_options(game or next(made_for, None), players, rules)
     options = chosen.parse_options(given)
     opponents = load_named(against, chosen, options)
     advising = None if adviser is None else seated(adviser, chosen, options)
@@ -134,32 +112,29 @@ def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
 
 def replay(
     file: Annotated[Path, typer.Argument(help="A record.")],
-    seat: Annotated[
-        int | None, typer.Option(metavar="N", help="Show only what this seat saw.")
-    ] = None,
-    first: Annotated[int, typer.Option(metavar="N", help="Begin after this move.")] = 0,
-    last: Annotated[int | None, typer.Option(metavar="N", help="End after this move.")] = None,
-    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an animation.")] = None,
-    seconds: Annotated[float, typer.Option(metavar="S", help="A move's time in a GIF.")] = 1.0,
-    language: Annotated[str, typer.Option(metavar="en|sv", help="English or Swedish.")] = "en",
+    seat: Annotated[int | None, flag("N", "Show only what this seat saw.")] = None,
+    first: Annotated[int, flag("N", "Begin after this move.")] = 0,
+    last: Annotated[int | None, flag("N", "End after this move.")] = None,
+    gif: Annotated[Path | None, flag("FILE", "Write an animation.")] = None,
+    seconds: Annotated[float, flag("S", "A move's time in a GIF.")] = 1.0,
+    language: Annotated[str, flag("en|sv", "English or Swedish.")] = "en",
     review: Annotated[
-        bool, typer.Option("--review", help="Estimate a seat's chances, and its costliest moves.")
+        bool, switch("--review", "Estimate a seat's chances, and its costliest moves.")
     ] = False,
-    game: Annotated[str | None, game_option("The record's, if it is yours: file.py:GAME.")] = None,
+    game: Annotated[str | None, flags.game_flag("the record's")] = None,
 ) -> None:
     """Step through a recorded game, review it, or make a GIF of it.
 
     In a terminal, Enter shows the next move, 'a' all the rest, and 'q' quits.
     """
-    from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.words import find_language
+    from vandtia_env.engine.game import find_game
     from vandtia_env.envs.records import Record
     from vandtia_env.envs.replaying import Replay
     from vandtia_env.play.sitting import watch
     from vandtia_env.support.files import check_writable, save_file
     from vandtia_env.support.schema import whole_number
 
-    announce_compiling()
     language = find_language(language)
     if gif:
         if not 0.02 <= seconds <= 60:
@@ -229,21 +204,18 @@ def _step_through(
 
 def advise(
     position: Annotated[Path, typer.Argument(help="A JSON file, with ? for unseen cards.")],
-    agent: Annotated[
-        str | None, typer.Option(metavar="AGENT", help="Who advises.  [default: champion]")
-    ] = None,
+    agent: Annotated[str | None, flag("AGENT", "Who advises.  [default: champion]")] = None,
     game: Annotated[
         str | None,
-        game_option("[default: told from the keys and cards]"),
+        flags.game_flag("told from the keys and cards"),
     ] = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
-    as_json: AsJson = False,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Rank the legal moves of the seat on turn in a position."""
     from vandtia_env.agents.loading import load_agent
-    from vandtia_env.cli.progress import announce_compiling
     from vandtia_env.display.text import show
     from vandtia_env.display.words import printable
     from vandtia_env.play.advice import advice_as_text, advise
@@ -251,9 +223,8 @@ def advise(
     from vandtia_env.play.roster import Roster
     from vandtia_env.support.files import read_json
 
-    announce_compiling()
     data = read_json(position, PositionError)
-    options = parse_rules(rules) | ({} if players is None else {"players": players})
+    options = flags.given_options(players, rules)
     try:
         question = Question(data, game, options)
     except (OptionError, PositionError) as mistake:

@@ -1,51 +1,25 @@
 """The commands that make agents."""
 
-import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vandtia_env.cli.options import (
-    AGENT_HELP,
-    DEFAULT_GAME,
-    AsJson,
-    GameName,
-    Players,
-    Rules,
-    Seed,
-    game_and_options,
-    game_option,
-    parse_rules,
-)
-from vandtia_env.engine.registry import find_game
+from vandtia_env.cli import flags
+from vandtia_env.cli.flags import flag, switch
 from vandtia_env.errors import RunError, command_line
 from vandtia_env.support.extras import require, require_training
 
 if TYPE_CHECKING:
     from vandtia_env.learning.config import Config
 
-Steps = Annotated[int | None, typer.Option(metavar="N", help="The budget, in decisions.")]
-Init = Annotated[
-    str | None, typer.Option(metavar="AGENT", help="Start from this network's weights.")
-]
+Steps = Annotated[int | None, flag("N", "The budget, in decisions.")]
+Init = Annotated[str | None, flag("AGENT", "Start from this network's weights.")]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option(
-        "--set", metavar="KEY=VALUE", help="A key of the config, as ppo.entropy=0.05. Repeatable."
-    ),
+    flag("KEY=VALUE", "A key of the config, as ppo.entropy=0.05. Repeatable.", "--set"),
 ]
-GameToTrain = Annotated[
-    str | None,
-    typer.Option(
-        "--game",
-        metavar="GAME",
-        help=f"A built-in game, or yours, as file.py:GAME.  [default: {DEFAULT_GAME}]",
-    ),
-]
-"""As it is typed: a run's workers import the game by that name, and so does `--resume`."""
 
 
 def train(
@@ -53,30 +27,27 @@ def train(
         str | None,
         typer.Argument(help="A TOML file, or the name of a game's config.  [default: the game's]"),
     ] = None,
-    minutes: Annotated[float | None, typer.Option(metavar="M", help="The budget, in time.")] = None,
+    minutes: Annotated[float | None, flag("M", "The budget, in time.")] = None,
     steps: Steps = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: runs/GAME-N]")
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    out: Annotated[Path | None, flag("DIR", "The run folder.  [default: runs/GAME-N]")] = None,
+    resume: Annotated[bool, switch("--resume", "Go on with the run in DIR.")] = False,
     init: Init = None,
     assignments: Assignments = None,
-    workers: Annotated[int, typer.Option(metavar="N", help="Processes on this machine.")] = 1,
-    game: GameToTrain = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
+    workers: Annotated[int, flag("N", "Processes on this machine.")] = 1,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
 ) -> None:
     """Train an agent, and measure it against greedy, or random in a game that has none."""
     require_training()
-    from vandtia_env.cli.progress import announce_compiling, training_bar
+    from vandtia_env.cli.progress import training_bar
     from vandtia_env.learning.overrides import parse_assignments
 
-    announce_compiling()
-    flags = {"game": game, "players": players, "seed": seed, "init": init}
-    flags |= {f"rules.{name}": value for name, value in parse_rules(rules).items()}
+    given = {"game": game, "players": players, "seed": seed, "init": init}
+    given |= {f"rules.{name}": value for name, value in flags.given_options(None, rules).items()}
     budget = {"minutes": minutes, "steps": steps}
-    changes = [*flags.items(), *budget.items(), *parse_assignments(assignments or [])]
+    changes = [*given.items(), *budget.items(), *parse_assignments(assignments or [])]
     settings = _settings(config, changes, out, resume)
 
     from vandtia_env.learning.run import train, word_of_best
@@ -96,34 +67,30 @@ def train(
 
 
 def exploit(
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    minutes: Annotated[
-        float | None, typer.Option(metavar="M", help="The budget, in time.  [default: 10]")
-    ] = None,
+    agent: flags.AgentName,
+    minutes: Annotated[float | None, flag("M", "The budget, in time.  [default: 10]")] = None,
     steps: Steps = None,
-    games: Annotated[int, typer.Option(metavar="N", help="For the final measurement.")] = 40_000,
+    games: Annotated[int, flag("N", "For the final measurement.")] = 40_000,
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The run folder.  [default: runs/exploit-GAME-N]"),
+        Path | None, flag("DIR", "The run folder.  [default: runs/exploit-GAME-N]")
     ] = None,
     init: Init = None,
     assignments: Assignments = None,
-    game: GameToTrain = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
-    as_json: AsJson = False,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Train a player to beat one agent.
 
     Its reward on new deals is a lower bound on how far the agent can be exploited.
     """
     require_training()
-    from vandtia_env.cli.progress import announce_compiling, training_bar
-    from vandtia_env.learning.references import game_code, imported_game
+    from vandtia_env.cli.progress import training_bar
+    from vandtia_env.engine.game import code_names, find_game
 
-    announce_compiling()
-    version, options = game_and_options(imported_game(game), players, rules)
+    version, options = flags.game_and_options(game, players, rules)
 
     from vandtia_env.learning.exploit import exploit
     from vandtia_env.learning.overrides import parse_assignments
@@ -147,43 +114,37 @@ def exploit(
         folder = RunFolder(Path(result.exploiter).parent)
         config = folder.read_config()
         code: list[object] = [folder.config] if config.code_names() else []
-        if name := game_code.get(find_game(config.game)):
+        if name := code_names.get(find_game(config.game)):
             code += ["--game", name]
         go_on = command_line("vandtia", "train", *code, "--resume", "--out", folder.path)
         print(f"{result}. To go on: {go_on}", file=sys.stderr)
         raise typer.Exit(128 + result.signal)
-    print(json.dumps(asdict(result)) if as_json else result)
+    flags.print_result(result, as_json)
 
 
 def imitate(
     file: Annotated[Path, typer.Argument(metavar="FILE.npz", help="Decisions, as from collect.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that becomes the agent.")],
-    minutes: Annotated[
-        float | None, typer.Option(metavar="M", help="The budget, in time.  [default: 1]")
-    ] = None,
-    epochs: Annotated[
-        int | None, typer.Option(metavar="N", help="The budget, in passes over the data.")
-    ] = None,
+    out: Annotated[Path, flag("DIR", "The folder that becomes the agent.")],
+    minutes: Annotated[float | None, flag("M", "The budget, in time.  [default: 1]")] = None,
+    epochs: Annotated[int | None, flag("N", "The budget, in passes over the data.")] = None,
     hidden: Annotated[
-        list[int] | None,
-        typer.Option(metavar="N", help="A layer's width. Repeatable.  [default: 128, 64]"),
+        list[int] | None, flag("N", "A layer's width. Repeatable.  [default: 128, 64]")
     ] = None,
     plain: Annotated[
-        bool, typer.Option("--plain", help="Read the observation itself, and not the features.")
+        bool, switch("--plain", "Read the observation itself, and not the features.")
     ] = False,
-    game: Annotated[str | None, game_option("[default: that of the data]")] = None,
-    seed: Seed = None,
-    as_json: AsJson = False,
+    game: Annotated[str | None, flags.game_flag("that of the data")] = None,
+    seed: flags.Seed = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Fit a network to an agent's decisions, and measure it on games that are held out.
 
     DIR is then an agent, and can be the --init of a training run.
     """
     require_training()
-    from vandtia_env.cli.progress import announce_compiling, progress_bar
+    from vandtia_env.cli.progress import progress_bar
     from vandtia_env.learning.imitation import HIDDEN, imitate
 
-    announce_compiling()
     with progress_bar("Fitting") as report:
         result = imitate(
             file,
@@ -196,7 +157,7 @@ def imitate(
             seed=seed or 0,
             on_progress=lambda share, row: report(share, f"accuracy {row['accuracy']:.1%}"),
         )
-    print(json.dumps(asdict(result)) if as_json else result)
+    flags.print_result(result, as_json)
     if result.signal:
         raise typer.Exit(128 + result.signal)
 
@@ -205,27 +166,23 @@ def export(
     agent: Annotated[str, typer.Argument(help="champion, a checkpoint or a run folder.")],
     file: Annotated[Path, typer.Argument(metavar="FILE.onnx", help="The file to write.")],
     temperature: Annotated[
-        float | None,
-        typer.Option(metavar="T", help="0 always takes the likeliest move.  [default: its own]"),
+        float | None, flag("T", "0 always takes the likeliest move.  [default: its own]")
     ] = None,
-    games: Annotated[
-        int, typer.Option(metavar="N", help="Between the graph and the agent.")
-    ] = 2_000,
-    game: GameName = None,
-    players: Players = None,
-    rules: Rules = None,
-    seed: Seed = None,
-    as_json: AsJson = False,
+    games: Annotated[int, flag("N", "Between the graph and the agent.")] = 2_000,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Write a network as an ONNX graph, and measure the graph against it.
 
     The graph needs only the environment's observation and mask, and plays at any table.
     """
-    from vandtia_env.cli.progress import announce_compiling, counting_bar
+    from vandtia_env.cli.progress import counting_bar
     from vandtia_env.graphs.exporting import export
 
-    announce_compiling()
-    options = parse_rules(rules) | ({} if players is None else {"players": players})
+    options = flags.given_options(players, rules)
     with counting_bar("Playing", games) as report:
         result = export(
             agent,
@@ -237,28 +194,29 @@ def export(
             on_progress=report,
             **options,
         )
-    print(json.dumps(asdict(result)) if as_json else result)
+    flags.print_result(result, as_json)
 
 
 def plot(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf file.")],
+    out: Annotated[Path, flag("FILE", "A .png, .svg or .pdf file.")],
     metrics: Annotated[
         list[str] | None,
-        typer.Option(
+        flag(
+            "NAME",
+            "A column of log.csv. Repeatable.  [default: what the table rewards]",
             "--metric",
-            metavar="NAME",
-            help="A column of log.csv. Repeatable.  [default: what the table rewards]",
         ),
     ] = None,
-    x: Annotated[str, typer.Option("--x", metavar="AXIS", help="steps or seconds.")] = "steps",
-    game: Annotated[str | None, game_option("Yours, as file.py:GAME, for its title.")] = None,
+    x: Annotated[str, flag("AXIS", "steps or seconds.", "--x")] = "steps",
+    game: Annotated[str | None, flags.game_flag("the runs'")] = None,
 ) -> None:
     """Draw the runs' learning curves in one picture.
 
     Each is labelled by what differs between their configs.
     """
     require("train", "matplotlib")
+    from vandtia_env.engine.game import find_game
     from vandtia_env.learning.plotting import plot
 
     if game:
@@ -271,14 +229,14 @@ def _settings(
     config: str | None, changes: list[tuple[str, Any]], out: Path | None, resume: bool
 ) -> "Config":
     """The config that is named, or the run's own, or the game's default, with the changes."""
+    from vandtia_env.engine.game import find_game, imported_game
     from vandtia_env.learning.config import default_config, load_config
     from vandtia_env.learning.overrides import code_named_by, keyed, overridden
-    from vandtia_env.learning.references import imported_game
     from vandtia_env.learning.run_folder import RunFolder
 
     overrides = keyed(changes)
     # The game is imported first, since a config may have only its plain name.
-    name = imported_game(overrides.get(("game",), DEFAULT_GAME))
+    name = imported_game(overrides.get(("game",), flags.DEFAULT_GAME))
     if config:
         return overridden(load_config(config), overrides)
     game = find_game(str(name))

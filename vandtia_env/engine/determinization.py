@@ -11,13 +11,12 @@ import numpy as np
 
 from vandtia_env.engine import referee
 from vandtia_env.engine.contract import Determinization
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, find_game, versions_of
 from vandtia_env.engine.jit import Struct, index, inlined, kernel
 from vandtia_env.engine.layout import as_numbers
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
-from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.engine.rng import Purpose, new_rng
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.support.arrays import Int8s, Int64s, Structs
 

@@ -1,7 +1,10 @@
-"""The description of a game. Everything outside a game's own folder is written against this."""
+"""The description of a game, and finding one by its name.
+
+Everything outside a game's own folder is written against this.
+"""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -28,14 +31,14 @@ from vandtia_env.engine.history import HistoryFormat
 from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.kernels import Kernels
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.presenter import Presenter
-from vandtia_env.engine.registry import find_game, versions_of
 from vandtia_env.engine.rng import any_legal
-from vandtia_env.engine.state import state_struct
-from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError, brief
+from vandtia_env.engine.state import Options, state_struct
+from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError, brief, unknown
 from vandtia_env.support.arrays import Flags, Int8s, Structs
+from vandtia_env.support.extras import built_in
 from vandtia_env.support.schema import plain_name
+from vandtia_env.support.user_code import anchored, import_code, is_code_name
 
 
 @inlined
@@ -123,6 +126,11 @@ class Game:
     def short_id(self) -> str:
         """What stored files and results call it: the id, but for version 0 the plain name."""
         return self.id if self.version else self.name
+
+    @property
+    def yardstick(self) -> str:
+        """The built-in player that stands in wherever no opponent is named."""
+        return "greedy" if "greedy" in self.scripted else "random"
 
     @property
     def layout(self) -> Layout:
@@ -230,3 +238,78 @@ class Game:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return find_game, (self.id,)
+
+
+code_names: dict[Game, str] = {}
+"""The name that each of a user's games was imported by, so that another process can do the same."""
+_added: dict[str, dict[int, Game]] = {}
+
+
+def add_game(game: object) -> Game:
+    """Make a game from outside the package known. Adding its id again replaces it."""
+    if not isinstance(game, Game):
+        raise OptionError(f"a Game is wanted, not {brief(game)}")
+    if game.name not in built_in:
+        _added.setdefault(game.name, {})[game.version] = game
+    elif game not in versions_of(game.name):
+        raise OptionError(f"{game.name} is a built-in game; give yours another name")
+    return game
+
+
+def game_names() -> list[str]:
+    return [*built_in, *_added]
+
+
+def default_game() -> str:
+    return game_names()[0]
+
+
+def versions_of(name: str) -> list[Game]:
+    """Every version of the game that has exactly this name, the oldest first."""
+    if name in built_in:
+        return list(built_in[name]())
+    return [game for _, game in sorted(_added.get(name, {}).items())]
+
+
+def all_games() -> Iterator[Game]:
+    return (game for name in game_names() for game in versions_of(name))
+
+
+def imported_game(name: Any, folder: Path = Path()) -> Any:
+    """The id of the game that `file.py:GAME` or `package.module:GAME` names; else `name` itself.
+
+    It runs that code, so the name must come from the person who started the program. A file is
+    found from `folder`.
+    """
+    if not (isinstance(name, str) and is_code_name(name)):
+        return name
+    game = add_game(import_code(code := anchored(name, folder), shared=True))
+    code_names[game] = code
+    return game.id
+
+
+def find_game(name: str | Game, options: Iterable[object] = ()) -> Game:
+    """The game that a user names, in any case, with or without accents, and perhaps with `_vN`.
+
+    A name without a version is the oldest version that has all the `options`, given by name.
+    It runs no code of a user's, so the name may come from a stored file or a request.
+    """
+    if isinstance(name, Game):
+        return name
+    spelt = plain_name(name)
+    versions = versions_of(stem := re.sub(r"_v\d+$", "", spelt))
+    if not versions:
+        raise OptionError(_unknown_game(name))
+    if spelt == stem:
+        wanted = set(map(plain_name, options))
+        return min(versions, key=lambda game: len(wanted - game.options.model_fields.keys()))
+    by_id = {game.id: game for game in versions}
+    if spelt not in by_id:
+        raise OptionError(f"there is no {spelt}; {stem} has {' and '.join(by_id)}")
+    return by_id[spelt]
+
+
+def _unknown_game(name: object) -> str:
+    if is_code_name(str(name)):
+        return f"the game {brief(name)} names code, which only --game and a config's game may do"
+    return f"{unknown('game', name, game_names())} (name one of your own as --game file.py:GAME)"

@@ -13,8 +13,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.errors import PositionError, brief
 from vandtia_env.support.schema import Schema, Whole, refuse_newer
 

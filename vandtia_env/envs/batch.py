@@ -14,10 +14,9 @@ from vandtia_env.engine.determinization import determinize_all
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED, observe_kernel
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
-from vandtia_env.engine.state import RUNNING
+from vandtia_env.engine.state import RUNNING, Options
 from vandtia_env.errors import NotResetError, OptionError, PositionError, brief
 from vandtia_env.runner.arguments import IllegalPolicy, flag, game_and_table
 from vandtia_env.runner.many import MAX_GAMES, ManyGames

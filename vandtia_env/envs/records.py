@@ -15,9 +15,8 @@ from pydantic import Field
 
 from vandtia_env.engine.events import Event
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position, Shuffle
-from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
+from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS, Options
 from vandtia_env.errors import RecordError, brief
 from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.files import read_json, readable_json, save_file

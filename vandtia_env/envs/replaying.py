@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from vandtia_env.engine.events import Event
+from vandtia_env.engine.game import find_game
 from vandtia_env.engine.positions import Position, Shuffle
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.engine.typed_moves import read_move
 from vandtia_env.envs.records import Record, Result, Step, result_of

@@ -17,10 +17,8 @@ from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.arena.evaluation import Evaluation, evaluate
 from vandtia_env.arena.matches import OnProgress
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import default_game, find_game
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.game import Game, default_game, find_game
+from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.errors import AgentError, CheckpointError, OptionError, command_line, printable
 from vandtia_env.support.arrays import Floats
 from vandtia_env.support.extras import require

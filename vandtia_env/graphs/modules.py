@@ -19,14 +19,12 @@ from torch._export import utils as export_utils
 from torch.nn.utils.parametrize import is_parametrized
 
 from vandtia_env.agents.network import checked_sampling
-from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.agents.onnx_graph import import_onnxruntime
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game
+from vandtia_env.agents.onnx_agent import OnnxAgent, import_onnxruntime, parts_of
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.errors import CheckpointError, ConfigError, brief
 from vandtia_env.graphs.module_calls import ALL_ROWS, ROWS, Samples, refusal, stack_of, standard
 from vandtia_env.graphs.module_state import Arrays, as_array, borrowed, lazy_names, tensors_of
-from vandtia_env.graphs.policy import Array, Player, parts_of, policy_graph, remove_notes
+from vandtia_env.graphs.policy import Array, Player, policy_graph, remove_notes
 from vandtia_env.graphs.tracing import OPSET, Trace
 from vandtia_env.support.files import save_file
 

@@ -1,15 +1,14 @@
 """An agent's graph: the features, a network, and the logits that it plays by."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
-from google.protobuf.message import Message
 
 from vandtia_env.agents.champions import specialists_for
 from vandtia_env.agents.network import Network
-from vandtia_env.agents.onnx_graph import METADATA_KEY, GraphMetadata
+from vandtia_env.agents.onnx_agent import METADATA_KEY, GraphMetadata, parts_of
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.errors import AgentError
@@ -68,7 +67,7 @@ def policy_graph(
     logits, value = outputs(players[first])
     for kind in others:
         its_logits, its_value = outputs(players[kind])
-        is_its_table = np.equal(specialists_for(game, seen), kind)
+        is_its_table = np.equal(specialists_for(game, seen, max(players) + 1), kind)
         logits = np.where(is_its_table, its_logits, logits)
         value = np.where(is_its_table, its_value, value)
     trace.output("logits", logits)
@@ -114,12 +113,3 @@ def remove_notes(model: onnx.ModelProto) -> None:
     for part in parts_of(model):
         for field in _NOTES.intersection(part.DESCRIPTOR.fields_by_name):
             part.ClearField(field)
-
-
-def parts_of(message: Any) -> Iterator[Any]:
-    """All that it holds, at any depth: nodes, subgraphs, functions, tensors and types."""
-    for field, held in message.ListFields():
-        if field.message_type:
-            for part in [held] if isinstance(held, Message) else held:
-                yield part
-                yield from parts_of(part)

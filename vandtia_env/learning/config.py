@@ -17,9 +17,15 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from vandtia_env.agents.checkpoint import Widths
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import default_game, find_game, game_names, versions_of
+from vandtia_env.engine.game import (
+    Game,
+    default_game,
+    find_game,
+    game_names,
+    imported_game,
+    versions_of,
+)
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import ConfigError, InputError, OptionError, unknown
 from vandtia_env.learning import references
 from vandtia_env.learning.references import AgentReference, FunctionReference, label
@@ -191,7 +197,7 @@ class Config(Schema):
             raise OptionError(str(fault), keys=["game"]) from None
         if game.features is None:
             data["network"] = _standard_keys(network) | {"features": False}
-        if (against := references.baseline(game)) != EvaluationSettings().against:
+        if (against := game.yardstick) != EvaluationSettings().against:
             data["evaluation"] = {"against": against} | _standard_keys(evaluation)
         return data | {"game": game.short_id}
 
@@ -334,7 +340,7 @@ def _read(path: Path, **changes: Any) -> Config:
 def _with_game_imported(data: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
     if "game" not in data:
         return data
-    return data | {"game": references.imported_game(data["game"], folder)}
+    return data | {"game": imported_game(data["game"], folder)}
 
 
 def _combinations(game: Game, choices: Mapping[str, list[Any]]) -> list[Options]:

@@ -15,11 +15,10 @@ import psutil
 from numpy.typing import NDArray
 
 from vandtia_env.agents.features import Encoded, Features
-from vandtia_env.agents.versions import compatible_versions
+from vandtia_env.agents.versions import made_for
 from vandtia_env.arena.collecting import FORMAT_VERSION, METADATA
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import all_games, find_game
+from vandtia_env.engine.game import Game, find_game
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import InputError, brief
 from vandtia_env.support.arrays import Floats, Int64s
 from vandtia_env.support.files import MAX_JSON_VALUES, cause_of, parse_json
@@ -104,7 +103,8 @@ def _checked(arrays: Arrays, wanted: str | Game | None, features: bool) -> Decis
             f"observation should have a row a decision, not shape {observations.shape}"
         )
     actions, episodes, *rewards = (_column(n, a, len(observations)) for n, a in arrays.items())
-    game = _game_of(about, observations.shape[1], wanted)
+    name, width = str(about.get("game", "")), observations.shape[1]
+    game = made_for(width, name, about.get("layout"), find_game(wanted) if wanted else None)
     features = features and game.features is not None
     encoded = Features(game, plain=not features).encode(observations, masks)
     players = about.get("players")
@@ -138,24 +138,6 @@ def _column(name: str, array: NDArray[Any], rows: int) -> NDArray[Any]:
         row = is_right.argmin()
         raise InputError(f"row {row}: {name} cannot be {array.flat[row]}")
     return column
-
-
-def _game_of(about: dict[str, Any], width: int, wanted: str | Game | None) -> Game:
-    """As the metadata says, or else by the width of an observation."""
-    allowed = compatible_versions(find_game(wanted)) if wanted else []
-    known = allowed + list(all_games())
-    fitting = [version for version in known if version.layout.size == width]
-    if "game" in about:
-        fitting = [find_game(str(about["game"]))]
-    if not fitting:
-        sizes = ", ".join(f"{version.id} has {version.layout.size}" for version in allowed or known)
-        raise InputError(f"an observation in it has {width} numbers; {sizes}")
-    game = fitting[0]
-    if allowed and game not in allowed:
-        raise InputError(f"these are decisions in {game.title}, not in {allowed[0].title}")
-    if about.get("layout", game.layout.digest) != game.layout.digest:
-        raise InputError(f"it was made with another layout of the {game.id} observation")
-    return game
 
 
 def _tables(game: Game, observations: NDArray[Any]) -> list[Options]:

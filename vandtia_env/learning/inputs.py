@@ -15,9 +15,8 @@ from vandtia_env.agents.network import Layer, Network
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import index, kernel
 from vandtia_env.engine.kernels import REDEAL
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, seeds
-from vandtia_env.learning.references import baseline
+from vandtia_env.engine.state import Options
 from vandtia_env.runner.many import ManyGames
 from vandtia_env.support.arrays import Int8s
 
@@ -151,7 +150,7 @@ def fit_encoding(
 def _trial_observations(game: Game, tables: Sequence[Options]) -> Int8s:
     """From players that are mostly greedy, so that games end, and sometimes random."""
     games = ManyGames(game, tables, seeds(0, _TRIAL_GAMES, Purpose.TRAINING))
-    greedy, random = (load_agent(name, game=game, seed=0) for name in (baseline(game), "random"))
+    greedy, random = (load_agent(name, game=game, seed=0) for name in (game.yardstick, "random"))
     rng, samples = np.random.default_rng(0), []
     games.deal(games.rows)
     for move in range(_TRIAL_MOVES):

@@ -19,11 +19,9 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import Network
 from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.rng import Purpose, derive
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.learning.config import POOL, SELF, Config
 from vandtia_env.learning.references import usable
 from vandtia_env.runner.many import CALLER, Seating

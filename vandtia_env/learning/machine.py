@@ -11,7 +11,7 @@ import psutil
 import torch
 
 from vandtia_env.arena.matches import usable_cores
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.errors import ConfigError, RunError
 from vandtia_env.learning.config import Config
 from vandtia_env.support.user_code import is_from_user_code

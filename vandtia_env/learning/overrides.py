@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.learning.config import BUDGETS, POOL, SELF, Config, default_config, standard_key
 from vandtia_env.learning.references import resolved_agent

@@ -18,7 +18,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.errors import ConfigError, InputError, RunError, brief, printable, unknown
 from vandtia_env.learning.config import Config, dotted, read_data
 from vandtia_env.support.files import read_text, save_file

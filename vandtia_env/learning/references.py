@@ -13,30 +13,9 @@ from vandtia_env.agents.base import Actor
 from vandtia_env.agents.checkpoint import saved_as
 from vandtia_env.agents.loading import builtin_names, names_code
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game, imported
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.support.schema import plain_name
 from vandtia_env.support.user_code import anchored, home_of, import_code, is_code_name
-
-game_code: dict[Game, str] = {}
-"""The name that each of a user's games was imported by, so that another process can do the same."""
-
-
-def imported_game(name: Any, folder: Path = Path()) -> Any:
-    """The id of the game that `file.py:GAME` names, found from `folder`; else `name` itself.
-
-    It runs that code, so the name must come from the person who started the program.
-    """
-    if not _is_code_name(name):
-        return name
-    game_id = imported(code := anchored(name, folder))
-    game_code[find_game(game_id)] = code
-    return game_id
-
-
-def baseline(game: Game) -> str:
-    """The built-in player that stands in wherever none is named."""
-    return "greedy" if "greedy" in game.scripted else "random"
 
 
 def _agent(value: object) -> object:

@@ -11,7 +11,7 @@ from typing import Any
 
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.errors import ConfigError, RunError, brief
 from vandtia_env.learning.budget import PATIENCE, Budget, Clock, Interrupts
 from vandtia_env.learning.config import Config

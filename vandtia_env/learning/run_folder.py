@@ -21,7 +21,7 @@ import tomli_w
 
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
 from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import find_game
 from vandtia_env.errors import CheckpointError, ConfigError, InputError, RunError, printable
 from vandtia_env.learning.config import BUDGETS, Config, default_config, dotted, read_data
 from vandtia_env.learning.learner import Graph, Metrics, SavedAgent, State

@@ -13,8 +13,7 @@ from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
 from vandtia_env.agents.loading import agent_file, load_agent
 from vandtia_env.agents.network import Layer, Network, NetworkAgent
 from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.errors import CheckpointError, ConfigError, printable
 from vandtia_env.learning.config import Config, NetworkSettings
 from vandtia_env.learning.learner import Graph, SavedAgent

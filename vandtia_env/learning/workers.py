@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
+from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
 import torch
 
-from vandtia_env.engine import registry
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, add_game, code_names, find_game, imported_game
 from vandtia_env.errors import InputError, RunError, printable
 from vandtia_env.learning.budget import Interrupts
 from vandtia_env.learning.config import Config
@@ -18,8 +18,7 @@ from vandtia_env.learning.learner import DivergenceError, Learner, Metrics, Save
 from vandtia_env.learning.machine import check_memory, reporting_memory_faults, torch_threads
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.process_group import ProcessGroup, WorkerLostError, join_leader
-from vandtia_env.learning.references import game_code
-from vandtia_env.support.extras import plugins
+from vandtia_env.support.extras import built_in, plugins
 from vandtia_env.support.user_code import is_from_user_code, own_traceback
 
 _ITERATE, _SEND_GAMES = "iterate", "send games"
@@ -45,7 +44,7 @@ class Leader:
         self.workers_signal = 0
         """A signal that one of the others has got."""
         if group.size > 1:
-            game = _pickled(_way_to_import(registry.find_game(config.game)))
+            game = _pickled(_way_to_import(find_game(config.game)))
             group.broadcast((game, _pickled(config), state or learner.state()))
 
     def iterate(self, progress: float, length: int | None = None) -> Metrics:
@@ -96,14 +95,15 @@ def main() -> None:
         sys.exit(printable(f"error in a worker: {cause}", keep="\n"))
 
 
-def _way_to_import(game: Game) -> Callable[[], object]:
+def _way_to_import(game: Game) -> Callable[[], Any]:
     """For a worker: as the leader did, or else from the parts that a user has registered."""
-    if game in game_code or game.name in registry.built_in:
-        return partial(registry.imported, game_code.get(game, game.id))
-    parts = {part.name: getattr(game, part.name) for part in fields(game) if part.init}
+    if game in code_names or game.name in built_in:
+        return partial(imported_game, code_names.get(game, game.id))
+    parts = {part.name: getattr(game, part.name) for part in fields(game) if part.name != "extends"}
     if any(part is sys.modules["__main__"] for part in parts.values()):
         raise RunError(f"workers must import {game.title}; put it in a module, not in the script")
-    return lambda: registry.add(Game(**parts))
+    older = game.extends and _way_to_import(game.extends)
+    return lambda: add_game(Game(**parts, extends=older and find_game(older())))
 
 
 def _pickled(value: object) -> bytes:

@@ -9,10 +9,9 @@ import numpy as np
 import pyspiel
 
 from vandtia_env.engine.determinization import Determinizer
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, all_games
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.positions import RANKS
-from vandtia_env.engine.registry import all_games
 from vandtia_env.engine.rng import MAX_PICKS, Purpose, new_rng
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING
 from vandtia_env.errors import OptionError, PositionError, brief

@@ -8,13 +8,11 @@ from open_spiel.python.algorithms.ismcts import ISMCTSBot
 
 from vandtia_env.agents.base import Agent, ScriptedAgent
 from vandtia_env.engine.determinization import Determinizer
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.kernels import PLAY, RESUME
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import STRIDE
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.openspiel.games import SpielState, load_game
-from vandtia_env.runner.opponents import yardstick
 from vandtia_env.support.arrays import Actions, Int8s
 from vandtia_env.support.schema import whole_number
 
@@ -56,7 +54,7 @@ class _GreedyRollouts:
 
     def __init__(self, game: Game, rng: np.random.RandomState) -> None:
         self._rng = rng
-        self._greedy = ScriptedAgent(game, yardstick(game), rng.randint(2**31))
+        self._greedy = ScriptedAgent(game, game.yardstick, rng.randint(2**31))
         self._drive = game.kernels.drive_slot
         self._slot = np.zeros(1, game.kernels.slot)
 

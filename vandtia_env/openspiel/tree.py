@@ -13,9 +13,8 @@ from vandtia_env.engine.events import LOG, read_log
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import RecentEvents, remember_move
 from vandtia_env.engine.kernels import DEAL, PLAY, RESUME, Slot, seen_by
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import MAX_PICKS, SCRIPT
-from vandtia_env.engine.state import RUNNING, struct
+from vandtia_env.engine.state import RUNNING, Options, struct
 from vandtia_env.errors import IllegalMoveError, brief
 from vandtia_env.support.arrays import Int8s, Structs
 

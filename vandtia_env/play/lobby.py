@@ -23,10 +23,8 @@ from pydantic import Field
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import builtin_names
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.game import Game, find_game
+from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.envs.records import MAX_BYTES, MAX_MOVES
 from vandtia_env.errors import InputError, RecordError
 from vandtia_env.play.refusals import Refusal, refusing

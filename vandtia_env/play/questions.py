@@ -14,7 +14,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from vandtia_env.engine.game import Game
+from vandtia_env.engine.game import Game, find_game, game_names, versions_of
 from vandtia_env.engine.positions import (
     RANKS,
     UNSEEN,
@@ -25,7 +25,6 @@ from vandtia_env.engine.positions import (
     rank_of,
     read_cards,
 )
-from vandtia_env.engine.registry import find_game, game_names, versions_of
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.runner.single import SingleGame

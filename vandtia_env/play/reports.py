@@ -5,10 +5,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from vandtia_env.display.words import Narrator, agent_name, labels, words_of
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.presenter import Offer, Scene
-from vandtia_env.engine.registry import built_in, find_game
+from vandtia_env.engine.state import Options
 from vandtia_env.envs.rendering import Spectator
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import InputError
@@ -18,6 +17,7 @@ from vandtia_env.play.refusals import Refusal
 from vandtia_env.play.review import Review, can_review, narrators_for
 from vandtia_env.play.roster import all_rules, form_of, house_rules
 from vandtia_env.play.sitting import Sitting, watch
+from vandtia_env.support.extras import built_in
 
 MAX_LOG_LINES = 200
 

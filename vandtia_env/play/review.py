@@ -15,8 +15,8 @@ from vandtia_env.display.words import Narrator, agent_name, printable
 from vandtia_env.engine.determinization import determinize_all
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.rng import Purpose, new_rng
+from vandtia_env.engine.state import Options
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import AgentError, RecordError
 from vandtia_env.play.advice import advise

@@ -7,10 +7,8 @@ from typing import Any
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import builtin_names
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game, versions_of
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.game import Game, find_game, versions_of
+from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.errors import AgentError, InputError, printable, unknown
 from vandtia_env.play.refusals import Refusal
 from vandtia_env.runner.opponents import load_opponents, seated

@@ -10,10 +10,9 @@ import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.presenter import Scene
 from vandtia_env.engine.rng import Purpose, derive
-from vandtia_env.engine.state import RUNNING
+from vandtia_env.engine.state import RUNNING, Options
 from vandtia_env.engine.typed_moves import read_move
 from vandtia_env.envs.records import Record, record_of
 from vandtia_env.envs.rendering import Spectator

@@ -8,9 +8,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import Game, find_game
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import IllegalMoveError, OptionError, UnknownMoveError, brief, unknown
 from vandtia_env.support.arrays import Actions
 from vandtia_env.support.schema import plain_name

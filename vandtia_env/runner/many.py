@@ -14,9 +14,8 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH, RecentEvents
 from vandtia_env.engine.jit import Struct, index, kernel
 from vandtia_env.engine.kernels import DEAL_ONLY, SHOW_ONLY, Arrays, Listener, first_illegal
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
-from vandtia_env.engine.state import NOT_IN_POSITION, RUNNING
+from vandtia_env.engine.state import NOT_IN_POSITION, RUNNING, Options
 from vandtia_env.errors import OptionError
 from vandtia_env.runner.arguments import IllegalPolicy, action_array
 from vandtia_env.runner.opponents import Episodes

@@ -7,11 +7,9 @@ import numpy as np
 
 from vandtia_env.agents.base import Agent, new_episodes, reserve_episodes
 from vandtia_env.agents.loading import AgentSpec, load_agent
-from vandtia_env.engine.game import Game
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
+from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.rng import Purpose, derive
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.errors import OptionError
 from vandtia_env.support.arrays import Int64s
 from vandtia_env.support.schema import plain_name
@@ -26,14 +24,9 @@ def seated(spec: AgentSpec, game: Game, table: Options, *, allow_code: bool = Tr
     return agent
 
 
-def yardstick(game: Game) -> str:
-    """The scripted player that stands in wherever none is named."""
-    return "greedy" if "greedy" in game.scripted else "random"
-
-
 def load_opponents(opponents: Opponents | None, game: Game, table: Options) -> list[Agent]:
     """An agent for each other seat, in playing order from the seat after the learner's."""
-    others, opponents = table.players - 1, yardstick(game) if opponents is None else opponents
+    others, opponents = table.players - 1, game.yardstick if opponents is None else opponents
     if not isinstance(opponents, list | tuple):
         return [seated(opponents, game, table)] * others  # type: ignore[arg-type]
     if len(opponents) != others:

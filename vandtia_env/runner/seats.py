@@ -18,10 +18,9 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
 from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.kernels import SKIP_FORCED
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, derive, seeds
-from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS
+from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS, Options
 from vandtia_env.errors import IllegalMoveError, NotResetError, brief
 from vandtia_env.runner.arguments import IllegalPolicy, action_array, flag, game_and_table
 from vandtia_env.runner.many import CALLER, MAX_GAMES, GamesWithScriptedTurns

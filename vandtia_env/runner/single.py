@@ -13,10 +13,9 @@ from vandtia_env.engine.events import LOG, Event, read_log
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import RecentEvents, remember_move
 from vandtia_env.engine.kernels import DEAL, FORFEIT, PLAY, RESUME, seen_by
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, seeds
-from vandtia_env.engine.state import FORFEITED, NOT_IN_POSITION, RUNNING
+from vandtia_env.engine.state import FORFEITED, NOT_IN_POSITION, RUNNING, Options
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.runner.arguments import IllegalPolicy
 from vandtia_env.runner.opponents import Episodes

@@ -30,19 +30,10 @@ def checkpoint_of(model: BaseAlgorithm) -> Checkpoint:
     if (normalizer := model.get_vec_normalize_env()) and normalizer.norm_obs:
         raise sb3_files.refusal(name, sb3_files.SCALED)
     weights = {key: value.cpu().numpy() for key, value in model.policy.state_dict().items()}
-    policy = sb3_files.policy_of(weights, model.policy_kwargs, _training(model), name)
+    last_seen = None if model._last_obs is None else np.asarray(model._last_obs)
+    training = sb3_files.Training(model.num_timesteps, last_seen)
+    policy = sb3_files.policy_of(weights, model.policy_kwargs, training, name)
     return Checkpoint.from_sb3(policy, name)
-
-
-def _training(model: BaseAlgorithm) -> sb3_files.Training:
-    states = model.policy.optimizer.state_dict()["state"]
-    moments = [states.get(number, {}).get("exp_avg_sq") for number in (0, 1)]
-    return sb3_files.Training(
-        model.num_timesteps,
-        None if model._last_obs is None else np.asarray(model._last_obs),
-        None if moments[0] is None else (moments[0].cpu().numpy(), moments[1].cpu().numpy()),
-        model._last_original_obs is not None,
-    )
 
 
 class SelfPlayCallback(BaseCallback):

@@ -11,9 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.registry import find_game
 from vandtia_env.errors import OptionError, brief
-from vandtia_env.learning.references import baseline
 from vandtia_env.runner.arguments import reset_options
 from vandtia_env.runner.opponents import Opponents, seated
 from vandtia_env.runner.seats import ManySeats, OneSeat, Results
@@ -107,7 +105,7 @@ class CardVecEnv(SeatsVecEnv):
         seats = ManySeats.at_one_table(
             game,
             num_envs,
-            baseline(find_game(game)) if opponents is None else opponents,
+            opponents,
             options,
             seat=seat,
             illegal=illegal,

@@ -1,14 +1,16 @@
-"""Optional dependencies: name the extra that a missing one belongs to."""
+"""What is loaded only when it is needed: the games, the plug-ins and the extras."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
 from vandtia_env.errors import MissingExtraError
 
+built_in: dict[str, Callable[[], Sequence[Any]]] = {}
+"""By its name, what loads the versions of each game of this package. The first is the default."""
 plugins: dict[str, Callable[[], Any]] = {}
 """What an upper room gives a lower one: the agent `ismcts` and the learner `sb3`. Each entry loads
-its class, and the package fills them in as it is imported."""
+its class. The package fills both tables as it is imported."""
 
 
 def require(extra: str, *modules: str) -> None:

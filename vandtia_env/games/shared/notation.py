@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vandtia_env.engine.jit import Struct
-from vandtia_env.engine.options import Options
 from vandtia_env.engine.positions import Position, check_cards, check_table, demand, join, masked
-from vandtia_env.engine.state import FINISHED
+from vandtia_env.engine.state import FINISHED, Options
 from vandtia_env.games.shared.house_rules import MAX_IDLE
 
 

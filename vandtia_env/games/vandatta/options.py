@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vandtia_env.engine.options import Aim, Options
-from vandtia_env.engine.state import MAX_PLAYERS
+from vandtia_env.engine.state import MAX_PLAYERS, Aim, Options
 from vandtia_env.games.shared.house_rules import rank_number, require_distinct, spell_rank
 from vandtia_env.support.schema import AnyCase, Whole
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from vandtia_env.engine.options import Aim, Options
+from vandtia_env.engine.state import Aim, Options
 from vandtia_env.errors import OptionError
 from vandtia_env.games.shared.house_rules import rank_number, require_distinct, spell_rank
 from vandtia_env.support.schema import AnyCase, plain_name

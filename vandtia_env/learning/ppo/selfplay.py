@@ -14,11 +14,11 @@ import torch
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.engine.game import find_game
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.kernels import SKIP_FORCED
-from vandtia_env.engine.options import Options
-from vandtia_env.engine.registry import find_game
 from vandtia_env.engine.rng import Purpose, new_rng, seeds
+from vandtia_env.engine.state import Options
 from vandtia_env.learning.config import Config, PPOSettings
 from vandtia_env.learning.inputs import fit_encoding
 from vandtia_env.learning.learner import (
