@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from vandtia_env.agents import sb3_files
+from vandtia_env.agents.base import compatible_versions
 from vandtia_env.agents.network import (
     Layer,
     Network,
@@ -21,18 +22,9 @@ from vandtia_env.agents.network import (
     checked_sampling,
 )
 from vandtia_env.agents.sb3_files import SavedPolicy
-from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game, find_game, versions_of
 from vandtia_env.errors import CheckpointError, OptionError
-from vandtia_env.support import __version__
-from vandtia_env.support.files import (
-    MAX_JSON_VALUES,
-    check_size,
-    parse_json,
-    read_bytes,
-    readable_json,
-    save_file,
-)
+from vandtia_env.support import __version__, files
 from vandtia_env.support.schema import Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 2
@@ -96,7 +88,7 @@ class Checkpoint:
         return NetworkAgent(self.game, name, self.network, self.temperature, seed, self.epsilon)
 
     def save(self, path: str | Path) -> None:
-        save_file(Path(path), self.to_bytes(), CheckpointError)
+        files.save_file(Path(path), self.to_bytes(), CheckpointError)
 
     def to_bytes(self) -> bytes:
         network = self.network
@@ -124,15 +116,15 @@ class Checkpoint:
         }
         refusal = CheckpointError, "this checkpoint cannot be saved"
         metadata = _Metadata.parse(data, *refusal)
-        text = readable_json(lambda: json.dumps(metadata.model_dump()), *refusal).decode()
+        text = files.readable_json(lambda: json.dumps(metadata.model_dump()), *refusal).decode()
         content = safetensors.numpy.save(tensors, {_METADATA_KEY: text})
-        check_size(len(content), MAX_BYTES, *refusal)
+        files.check_size(len(content), MAX_BYTES, *refusal)
         return content
 
     @classmethod
     def load(cls, path: str | Path, game: str | Game | None = None) -> "Checkpoint":
         """Read and check a checkpoint or a MaskablePPO `.zip`. With `game`, refuse any other's."""
-        content = read_bytes(saved_as(Path(path)), CheckpointError, MAX_BYTES)
+        content = files.read_bytes(saved_as(Path(path)), CheckpointError, MAX_BYTES)
         return cls.from_bytes(content, path, game)
 
     @classmethod
@@ -185,7 +177,7 @@ def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadat
     text = (header.get("__metadata__") or {}).get(_METADATA_KEY)
     if text is None:
         raise CheckpointError(f"{source}: a safetensors file, but not a vandtia_env checkpoint")
-    data = parse_json(text, CheckpointError, source, MAX_JSON_VALUES)
+    data = files.parse_json(text, CheckpointError, source, files.MAX_JSON_VALUES)
     refuse_newer(data, FORMAT_VERSION, CheckpointError, source)
     return tensors, _Metadata.parse(data, CheckpointError, source)
 

@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from vandtia_env.agents.base import Actor, Agent, ScriptedAgent
+from vandtia_env.agents.base import Actor, Agent, ScriptedAgent, compatible_versions
 from vandtia_env.agents.champions import load_champion
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint, saved_as
 from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
-from vandtia_env.agents.versions import compatible_versions
 from vandtia_env.engine.game import Game, all_games, find_game
 from vandtia_env.errors import AgentError, CheckpointError, brief, unknown
 from vandtia_env.support.extras import plugins

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from vandtia_env.agents.base import Agent
+from vandtia_env.agents.base import Agent, converted, refuse_unseen_rules
 from vandtia_env.agents.inference import (
     FAST_MATH,
     MAX_COLUMNS,
@@ -18,7 +18,6 @@ from vandtia_env.agents.inference import (
     pack,
     run,
 )
-from vandtia_env.agents.versions import converted, refuse_unseen_rules
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel

@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from vandtia_env.agents.base import Agent, Turns
-from vandtia_env.agents.network import assessment, checked_sampling, sample_move
-from vandtia_env.agents.versions import (
+from vandtia_env.agents.base import (
+    Agent,
+    Turns,
     compatible_versions,
     converted,
     made_for,
     refuse_unseen_rules,
 )
+from vandtia_env.agents.network import assessment, checked_sampling, sample_move
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.history import MAX_LENGTH, WIDTH
 from vandtia_env.engine.jit import Struct, kernel

@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent
+from vandtia_env.agents.base import Agent, converted
 from vandtia_env.agents.champions import Specialists
 from vandtia_env.agents.inference import FAST_MATH, Packed, Scratch, new_scratch, output, run
 from vandtia_env.agents.network import Network, NetworkAgent, assessment, gumbel, softmax
-from vandtia_env.agents.versions import converted
 from vandtia_env.engine import referee
 from vandtia_env.engine.bits import lowest_bit
 from vandtia_env.engine.contract import Encoder, Observer, Rules

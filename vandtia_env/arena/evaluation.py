@@ -5,14 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from vandtia_env.agents.loading import AgentSpec
-from vandtia_env.arena.matches import (
-    Archive,
-    Match,
-    OnProgress,
-    Outcomes,
-    deal_count,
-    worker_count,
-)
+from vandtia_env.arena import matches
 from vandtia_env.arena.statistics import Evidence, Interval, Scale, reward_interval, share_interval
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.rng import LARGEST_SEED
@@ -57,7 +50,7 @@ class Evaluation:
     last_ci95: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, match: Match, outcomes: Outcomes) -> "Evaluation":
+    def of(cls, match: matches.Match, outcomes: matches.Outcomes) -> "Evaluation":
         wins, rewards, finished = outcomes.wins, outcomes.rewards, ~outcomes.truncated
         won, counted = (wins * finished).mean(axis=1), finished.mean(axis=1)
         reward = float(rewards.mean())
@@ -145,7 +138,7 @@ def evaluate(
     workers: int | None = None,
     records: str | os.PathLike[str] | None = None,
     record_games: int = 100,
-    on_progress: OnProgress | None = None,
+    on_progress: matches.OnProgress | None = None,
     **options: Any,
 ) -> Evaluation:
     """Play every deal with `agent` in each seat, and copies of `against` in the others.
@@ -161,10 +154,12 @@ def evaluate(
     """
     against = find_game(game).yardstick if against is None else against
     _, table, sides = seat_sides(agent, against, game, options)
-    deals = deal_count(default_games(until_clear) if games is None else games, table.players)
-    seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), worker_count(workers)
-    archive = None if records is None else Archive(records, record_games)
-    match = Match(sides[0], sides[1:], table, seed, archive=archive)
+    deals = matches.deal_count(
+        default_games(until_clear) if games is None else games, table.players
+    )
+    seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), matches.worker_count(workers)
+    archive = None if records is None else matches.Archive(records, record_games)
+    match = matches.Match(sides[0], sides[1:], table, seed, archive=archive)
     if until_clear:
         return _until_clear(match, deals, workers, on_progress)
     return Evaluation.of(match, match.play(deals, workers, on_progress))
@@ -175,12 +170,12 @@ def default_games(until_clear: bool) -> int:
 
 
 def _until_clear(
-    match: Match, deals: int, workers: int, on_progress: OnProgress | None
+    match: matches.Match, deals: int, workers: int, on_progress: matches.OnProgress | None
 ) -> Evaluation:
     table = match.options
     rewards, wins = Evidence(Scale.of(table, table.max_reward)), Evidence()
 
-    def is_clear(outcomes: Outcomes) -> bool:
+    def is_clear(outcomes: matches.Outcomes) -> bool:
         rewards.add(outcomes.rewards.mean(axis=1))
         wins.add(outcomes.wins.mean(axis=1))
         return rewards.rules_out(0.0)

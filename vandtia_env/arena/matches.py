@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent
-from vandtia_env.agents.versions import compatible_versions
+from vandtia_env.agents.base import Agent, compatible_versions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.rng import Purpose, derive, seeds

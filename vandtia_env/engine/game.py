@@ -13,19 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from vandtia_env.engine.contract import (
-    Bot,
-    Champions,
-    Determinization,
-    Encoder,
-    Features,
-    Move,
-    Notation,
-    Observer,
-    Renaming,
-    Rules,
-    Shuffles,
-)
+from vandtia_env.engine import contract
 from vandtia_env.engine.events import EventKind
 from vandtia_env.engine.history import HistoryFormat
 from vandtia_env.engine.jit import Struct, inlined, part
@@ -47,19 +35,19 @@ def _choose_at_random(observation: Int8s, mask: Int8s, rng: Struct) -> int:
 
 
 @inlined
-def _copy(observation: Int8s, out: Int8s) -> Renaming:
+def _copy(observation: Int8s, out: Int8s) -> contract.Renaming:
     for column in range(len(observation)):
         out[column] = observation[column]
     return 0, 0
 
 
 @inlined
-def _same_move(renaming: Renaming, move: int) -> int:
+def _same_move(renaming: contract.Renaming, move: int) -> int:
     return move
 
 
-_RANDOM: Bot = part(f"{__name__}.random", choose=_choose_at_random)
-_PLAIN: Encoder = part(f"{__name__}.plain", encode=_copy, output_of=_same_move)
+_RANDOM: contract.Bot = part(f"{__name__}.random", choose=_choose_at_random)
+_PLAIN: contract.Encoder = part(f"{__name__}.plain", encode=_copy, output_of=_same_move)
 """For a network that takes an observation as it is, and has an output for each action."""
 
 
@@ -77,30 +65,30 @@ class Game:
     moves: tuple[str, ...]
     options: type[Options]
     state: np.dtype[np.void]
-    rules: Rules
-    observation: Observer
-    notation: Notation
+    rules: contract.Rules
+    observation: contract.Observer
+    notation: contract.Notation
     events: tuple[EventKind, ...] = ()
     """What its rules emit."""
-    move_parts: tuple[Move, ...] = ()
+    move_parts: tuple[contract.Move, ...] = ()
     """For each action, in a game that is shown to people."""
-    hidden: Observer | None = None
+    hidden: contract.Observer | None = None
     """What a seat cannot see."""
-    determinization: Determinization | None = None
-    features: Features | None = None
+    determinization: contract.Determinization | None = None
+    features: contract.Features | None = None
     """What our networks read, if not the observation itself."""
     array_features: Callable[["Game", Any], tuple[Any, Any]] | None = None
     """From rows of observations to the same features and each move's action, in array operations,
     which a graph can hold."""
-    shuffles: Shuffles | None = None
+    shuffles: contract.Shuffles | None = None
     """For a game that shuffles in play."""
     presenter: type[Presenter] = Presenter
-    champions: Champions | None = None
+    champions: contract.Champions | None = None
     configs: tuple[Path, ...] = ()
     """Its training configs, which go by their files' names. The default is named as the game is."""
     learning_target: float | None = None
     """The win rate against `greedy` that `vandtia bench` times learners to."""
-    scripted: Mapping[str, Bot] = field(default_factory=dict)
+    scripted: Mapping[str, contract.Bot] = field(default_factory=dict)
     """Its built-in players by name. `random` is added."""
     moves_at: Callable[[Any], Flags] | None = None
     """Which moves can ever be legal under the given options. By default, all."""
@@ -154,7 +142,7 @@ class Game:
     def usable_moves(self, options: Options) -> Flags:
         return self.moves_at(options) if self.moves_at else np.ones(len(self.moves), np.bool_)
 
-    def encoder(self, features: bool) -> Encoder:
+    def encoder(self, features: bool) -> contract.Encoder:
         """For a network that reads the game's features, or else the observation itself."""
         return self.features if features and self.features else _PLAIN
 

@@ -77,7 +77,7 @@ class BatchResult:
 
 
 class Batch:
-    """`size` games at the same table. docs/batch.md has the arguments.
+    """`size` games at the same table. docs/environments.md has the arguments.
 
     The results do not depend on `threads`. A call that raises has changed nothing.
     """

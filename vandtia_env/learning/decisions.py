@@ -14,8 +14,8 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
+from vandtia_env.agents.base import made_for
 from vandtia_env.agents.features import Encoded, Features
-from vandtia_env.agents.versions import made_for
 from vandtia_env.arena.collecting import FORMAT_VERSION, METADATA
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.state import Options

@@ -23,18 +23,9 @@ from vandtia_env.display.words import find_language
 from vandtia_env.envs.records import FORMAT_VERSION, Record
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import InputError, OptionError, RecordError
+from vandtia_env.play import reports
 from vandtia_env.play.lobby import Lobby, Order
 from vandtia_env.play.refusals import Refusal, blaming, refusing
-from vandtia_env.play.reports import (
-    Report,
-    game_report,
-    hint_report,
-    menu_report,
-    replay_report,
-    review_report,
-    table_report,
-    unfinished_report,
-)
 from vandtia_env.play.review import review
 from vandtia_env.play.roster import name_of
 from vandtia_env.play.sitting import Sitting
@@ -61,52 +52,52 @@ class Turn(Schema):
 
 
 @api.get("/menu")
-def menu() -> Report:
+def menu() -> reports.Report:
     with _lobby() as lobby:
-        return menu_report(lobby, _language())
+        return reports.menu_report(lobby, _language())
 
 
 @api.post("/tables")
-def try_table() -> Report:
+def try_table() -> reports.Report:
     order = _body(Order)
     with _lobby() as lobby:
-        return table_report(lobby, order)
+        return reports.table_report(lobby, order)
 
 
 @api.get("/games")
-def unfinished() -> Report:
+def unfinished() -> reports.Report:
     with _lobby() as lobby:
-        return unfinished_report(lobby, _language())
+        return reports.unfinished_report(lobby, _language())
 
 
 @api.post("/games")
-def deal() -> Report:
+def deal() -> reports.Report:
     order = _body(Order)
     with _lobby() as lobby:
         return {"key": lobby.open(order)}
 
 
 @api.get("/games/<key>")
-def look(key: str) -> Report:
+def look(key: str) -> reports.Report:
     with _lobby() as lobby:
-        return game_report(lobby.find(key), _language())
+        return reports.game_report(lobby.find(key), _language())
 
 
 @api.delete("/games/<key>")
-def discard(key: str) -> Report:
+def discard(key: str) -> reports.Report:
     with _lobby() as lobby:
         lobby.discard(key)
         return {}
 
 
 @api.get("/games/<key>/step")
-def step(key: str) -> Report:
+def step(key: str) -> reports.Report:
     with _lobby() as lobby:
         return {"step": lobby.find(key).sitting.step}
 
 
 @api.post("/games/<key>/moves")
-def move(key: str) -> Report:
+def move(key: str) -> reports.Report:
     turn, language = _body(Turn), _language()
     with _lobby() as lobby:
         with lobby.moving(key) as opened:
@@ -116,11 +107,11 @@ def move(key: str) -> Report:
                 _let_opponents_play(opened.sitting, _SECONDS_A_SKIP * turn.skip)
             else:
                 opened.sitting.play(turn.move, turn.cards)
-        return game_report(opened, language)
+        return reports.game_report(opened, language)
 
 
 @api.get("/games/<key>/hint")
-def hint(key: str) -> Report:
+def hint(key: str) -> reports.Report:
     language = _language()
     with _lobby() as lobby:
         sitting = lobby.find(key).sitting
@@ -129,7 +120,7 @@ def hint(key: str) -> Report:
         adviser = roster.adviser_at(sitting.options)
         with blaming(adviser.name):
             advice = sitting.hint(adviser)
-        return hint_report(sitting, advice, name_of(roster.adviser), language)
+        return reports.hint_report(sitting, advice, name_of(roster.adviser), language)
 
 
 @api.get("/games/<key>/record")
@@ -144,14 +135,14 @@ def record(key: str) -> Response:
 
 
 @api.post("/replays")
-def replay() -> Report:
+def replay() -> reports.Report:
     """The body is the record itself. Nothing of it is kept."""
     language = _language()
-    return replay_report(*_replay(), language)
+    return reports.replay_report(*_replay(), language)
 
 
 @api.post("/reviews")
-def judge() -> Report:
+def judge() -> reports.Report:
     """The body is a record, as for a replay."""
     language = _language()
     checked, seat = _replay()
@@ -159,7 +150,7 @@ def judge() -> Report:
         adviser = lobby.roster(checked.game).adviser_at(checked.options)
         with blaming(adviser.name):
             found = review(checked, seat or 0, adviser)
-    return review_report(checked, found, language)
+    return reports.review_report(checked, found, language)
 
 
 def _let_opponents_play(sitting: Sitting, seconds: float) -> None:

@@ -16,14 +16,8 @@ from vandtia_env.agents.network import Layer, Network
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import SavedAgent, Tensors, checkpoint
 from vandtia_env.learning.machine import fast_dtype
+from vandtia_env.learning.models import products
 from vandtia_env.learning.models.policy import OUTCOME, Policy, Prediction, Predictor, legal_actions
-from vandtia_env.learning.models.products import (
-    Picks,
-    gate,
-    picked_gradients,
-    picked_product,
-    sparse_product,
-)
 from vandtia_env.support.arrays import Int8s
 
 VALUES = 2
@@ -145,7 +139,9 @@ def _forward(weights: Weights, inputs: Int8s, masks: Int8s, activation: str = "r
     return Prediction(rows, actions, logits, estimates.view(height, VALUES))
 
 
-def dense_pass(inputs: Int8s, picks: Picks, *weights: Tensor, activation: str = "relu") -> Tensor:
+def dense_pass(
+    inputs: Int8s, picks: products.Picks, *weights: Tensor, activation: str = "relu"
+) -> Tensor:
     *hidden, last_weight, last_bias = weights
     signal = torch.from_numpy(inputs).to(last_weight)
     for weight, bias in zip(hidden[::2], hidden[1::2], strict=True):
@@ -156,29 +152,29 @@ def dense_pass(inputs: Int8s, picks: Picks, *weights: Tensor, activation: str = 
 
 class _SparsePass(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Int8s, picks: Picks, *weights: Tensor) -> Tensor:
+    def forward(context: Any, inputs: Int8s, picks: products.Picks, *weights: Tensor) -> Tensor:
         *hidden, last_weight, last_bias = arrays = [part.detach().numpy() for part in weights]
         signals: list[Any] = [inputs]
         for weight, bias in zip(hidden[::2], hidden[1::2], strict=True):
-            sums = sparse_product(signals[-1], weight, bias)
+            sums = products.sparse_product(signals[-1], weight, bias)
             signals.append(torch.from_numpy(sums).relu_().numpy())
         context.kept = signals, picks, arrays[::2]
-        return torch.from_numpy(picked_product(signals[-1], last_weight, last_bias, picks))
+        return torch.from_numpy(products.picked_product(signals[-1], last_weight, last_bias, picks))
 
     @staticmethod
     def backward(context: Any, of_outputs: Tensor) -> tuple[Tensor | None, ...]:
         signals, picks, weights = context.kept
-        gradient, *found = picked_gradients(
+        gradient, *found = products.picked_gradients(
             signals[-1], weights[-1], picks, of_outputs.contiguous().numpy()
         )
         for depth in reversed(range(len(weights) - 1)):
             of_bias = np.zeros(gradient.shape[1], np.float32)
-            gate(gradient, signals[depth + 1], of_bias)
+            products.gate(gradient, signals[depth + 1], of_bias)
             if depth:  # Whichever has the more zeros goes first.
-                of_weight = sparse_product(gradient.T, signals[depth]).T
-                gradient = sparse_product(gradient, weights[depth].T)
+                of_weight = products.sparse_product(gradient.T, signals[depth]).T
+                gradient = products.sparse_product(gradient, weights[depth].T)
             else:
-                of_weight = sparse_product(signals[0].T, gradient)
+                of_weight = products.sparse_product(signals[0].T, gradient)
             found = [of_weight, of_bias, *found]
         return None, None, *map(torch.from_numpy, found)
 

@@ -17,17 +17,8 @@ from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, InputError, brief
+from vandtia_env.graphs import module_state
 from vandtia_env.graphs.module_calls import ROWS, Samples, refusal, stack_of, standard
-from vandtia_env.graphs.module_state import (
-    Arrays,
-    ModuleState,
-    as_array,
-    borrowed,
-    device_of,
-    lazy_names,
-    plain_name,
-    wipe,
-)
 from vandtia_env.graphs.modules import PREFIX, ModuleGraph, weights_of
 from vandtia_env.learning.inputs import whole_encoding
 from vandtia_env.learning.learner import DivergenceError, Graph, SavedAgent
@@ -58,7 +49,7 @@ class OwnNetwork(Policy):
             self.module, self._samples = module, Samples(module, game, features)
             self.history = self._samples.history
             _wake(module, self._samples)
-            self._state = ModuleState(module)
+            self._state = module_state.ModuleState(module)
             self._statistics = _rehearse(self._state, self._samples, fewest_rows)
 
     def predictor(self) -> Predictor:
@@ -81,7 +72,10 @@ class OwnNetwork(Policy):
         arrays = self._state.renamed(
             {name.removeprefix(PREFIX): t.numpy() for name, t in tensors.items()}
         )
-        weights = ((plain_name(name), as_array(w)) for name, w in self.module.named_parameters())
+        weights = (
+            (module_state.plain_name(name), module_state.as_array(w))
+            for name, w in self.module.named_parameters()
+        )
         if all(name in arrays and arrays[name].shape == own.shape for name, own in weights):
             self._state.load(arrays)
         else:  # torch knows the names that hooks give, and tells what does not fit.
@@ -98,7 +92,7 @@ class OwnNetwork(Policy):
         graph = self._graph
         if not all(weight.isfinite().all() for weight in self.parameters() if weight.requires_grad):
             raise DivergenceError
-        with borrowed(self.module):
+        with module_state.borrowed(self.module):
             self.module.eval()
             state = self._state.dump()
         content = graph.to_bytes(state, temperature, epsilon, steps=steps, config=config)
@@ -107,7 +101,7 @@ class OwnNetwork(Policy):
     def player(self, saved: SavedAgent, name: str) -> Agent:
         """Torch on compiled features is several times as fast as the graph."""
         assert isinstance(saved, Graph)
-        with borrowed(self.module):
+        with module_state.borrowed(self.module):
             self._state.load(weights_of(saved.content), extra=False)
             twin = _take_twin(self.module.eval(), self._samples)
         return saved.agent(name) if twin is None else _ModuleAgent(twin, self, saved, name)
@@ -155,7 +149,7 @@ class _ModuleAgent(Agent):
 def _predict(
     module: nn.Module, inputs: Int8s, masks: Int8s, histories: Int16s | None
 ) -> Prediction:
-    device = device_of(module)
+    device = module_state.device_of(module)
     arguments = [torch.from_numpy(inputs).to(device, torch.float32)]
     if histories is not None and histories.shape[1]:
         arguments.append(torch.from_numpy(histories).to(device, torch.int64))
@@ -166,11 +160,11 @@ def _predict(
     return Prediction(rows, actions, legal_logits, values)
 
 
-def _grown(stored: Arrays, state: ModuleState) -> Arrays:
+def _grown(stored: module_state.Arrays, state: module_state.ModuleState) -> module_state.Arrays:
     """Where a later version of the game has made a tensor longer, its new part is as it was made,
     or in a parameter 0. A parameter that does not fit is left out."""
     arrays, own = state.renamed(stored), state.dump()
-    weights = {plain_name(name) for name, _ in state.module.named_parameters()}
+    weights = {module_state.plain_name(name) for name, _ in state.module.named_parameters()}
     for name in arrays.keys() & own.keys():
         old, new = arrays[name], np.zeros_like(own[name]) if name in weights else own[name]
         if old.ndim == new.ndim and all(map(le, old.shape, new.shape)):
@@ -195,16 +189,16 @@ def _wake(module: nn.Module, samples: Samples) -> None:
     """Make the first call, in which lazy layers get their weights."""
     with suppress(ConfigError):  # The rehearsal tells of faults in what it returns.
         samples.outputs(module.eval())
-        if lazy_names(module):
+        if module_state.lazy_names(module):
             samples.outputs(module.train())
     module.train()
     if not any(weight.requires_grad for weight in module.parameters()):
         raise ConfigError("the model has no parameters to train")
-    if names := lazy_names(module):
+    if names := module_state.lazy_names(module):
         raise refusal(module, f"the network never uses its lazy {names[0]}, so that has no size")
 
 
-def _rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str]:
+def _rehearse(state: module_state.ModuleState, samples: Samples, fewest_rows: int) -> set[str]:
     """Play, learn and resume, and leave the module as it was. A minibatch may be of `fewest_rows`.
 
     Returns the names of the buffers in which it keeps statistics.
@@ -213,7 +207,7 @@ def _rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str
     weights = dict(module.named_parameters())
     before = _play(module, samples, ROWS)
     _play(module, samples, 1)
-    with borrowed(module):
+    with module_state.borrowed(module):
         for rows in (ROWS, fewest_rows, ROWS // 2):
             _learn(module.train(), samples, rows)
         for name, weight in module.named_parameters():
@@ -235,7 +229,7 @@ def _rehearse(state: ModuleState, samples: Samples, fewest_rows: int) -> set[str
     kept = (n for n in stored.keys() & learned.keys() if stored[n].shape == learned[n].shape)
     moved = {name for name in kept if stored[name].tobytes() != learned[name].tobytes()}
     floats = (name for name, buffer in module.named_buffers() if buffer.is_floating_point())
-    return {name for name in floats if plain_name(name) in moved}
+    return {name for name in floats if module_state.plain_name(name) in moved}
 
 
 @torch.no_grad()
@@ -244,8 +238,8 @@ def _take_twin(module: nn.Module, samples: Samples) -> nn.Module | None:
     with no help from it, and is not changed by playing."""
     try:
         wanted = samples.play(*samples.outputs(module))
-        twin = ModuleState(copy.deepcopy(module))
-        wipe(module)
+        twin = module_state.ModuleState(copy.deepcopy(module))
+        module_state.wipe(module)
         before = twin.dump()
         found = samples.play(*samples.outputs(twin.module))
     except Exception:
@@ -254,14 +248,14 @@ def _take_twin(module: nn.Module, samples: Samples) -> nn.Module | None:
     return twin.module if is_same else None
 
 
-def _contents(arrays: Arrays) -> dict[str, bytes]:
+def _contents(arrays: module_state.Arrays) -> dict[str, bytes]:
     return {name: array.tobytes() for name, array in arrays.items()}
 
 
 @torch.no_grad()
 def _play(module: nn.Module, samples: Samples, rows: int) -> Tensor:
     """With the same random numbers each time: the export tells which line draws them."""
-    with borrowed(module), seeded(0, device_of(module)):
+    with module_state.borrowed(module), seeded(0, module_state.device_of(module)):
         return samples.play(*samples.finite_outputs(module.eval(), rows))
 
 

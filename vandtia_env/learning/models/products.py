@@ -5,22 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.inference import (
-    BLOCK,
-    FAST_MATH,
-    GROUP,
-    aligned_floats,
-    list_nonzero,
-    rounded_up,
-    sum_block,
-)
+from vandtia_env.agents import inference
 from vandtia_env.engine.jit import index, inlined, kernel
 from vandtia_env.support.arrays import Floats, Int32s, Int64s
 
 Picks = tuple[Int64s, Int64s]
 """Some places in a matrix: the row of each, and its column."""
 
-_DEPTH = 11 * GROUP
+_DEPTH = 11 * inference.GROUP
 """Rows of the dense matrix that are used together: a block of each stays in the nearest cache."""
 _HEIGHT = 256
 """Rows of the result that are finished together."""
@@ -31,8 +23,8 @@ def sparse_product(sparse: NDArray[Any], dense: Floats, bias: Floats | None = No
     (height, depth), width = sparse.shape, dense.shape[1]
     if len(dense) != depth:
         raise ValueError(f"cannot multiply matrices of shapes {sparse.shape} and {dense.shape}")
-    padded = rounded_up(width)
-    out = aligned_floats(height * padded).reshape(height, padded)
+    padded = inference.rounded_up(width)
+    out = inference.aligned_floats(height * padded).reshape(height, padded)
     first = np.zeros(padded, np.float32)
     first[:width] = 0 if bias is None else bias
     is_turned = not sparse.flags.c_contiguous
@@ -42,9 +34,9 @@ def sparse_product(sparse: NDArray[Any], dense: Floats, bias: Floats | None = No
 
 
 def _room() -> tuple[Floats, Floats, Int32s, Int64s]:
-    signals = aligned_floats(_HEIGHT * _DEPTH).reshape(_HEIGHT, _DEPTH)
+    signals = inference.aligned_floats(_HEIGHT * _DEPTH).reshape(_HEIGHT, _DEPTH)
     places, counts = np.empty(signals.shape, np.int32), np.empty(_HEIGHT, np.int64)
-    return aligned_floats(_DEPTH * BLOCK), signals, places, counts
+    return inference.aligned_floats(_DEPTH * inference.BLOCK), signals, places, counts
 
 
 @kernel()
@@ -65,13 +57,13 @@ def _multiply(
             depth = min(_DEPTH, len(dense) - left)
             _fill_signals(signals[:height], sparse, is_turned, top, left, depth)
             for row in range(height):
-                counts[row] = list_nonzero(signals[row], _DEPTH, places[row])
-            for at in range(0, out.shape[1], BLOCK):
+                counts[row] = inference.list_nonzero(signals[row], _DEPTH, places[row])
+            for at in range(0, out.shape[1], inference.BLOCK):
                 _fill_tile(tile, dense[left : left + depth], at)
                 for row in range(height):
                     block = out[index(top + row)][index(at) :]
                     so_far = block if left else bias[index(at) :]
-                    sum_block(block, so_far, tile, signals[row], places[row], counts[row])
+                    inference.sum_block(block, so_far, tile, signals[row], places[row], counts[row])
 
 
 @inlined
@@ -98,10 +90,10 @@ def _fill_signals(
 def _fill_tile(tile: Floats, rows: Floats, at: int) -> None:
     """A block of each row, one after the other. Past the rows' end it has zeros."""
     for k in range(len(rows)):
-        source, block = rows[k][at : at + BLOCK], tile[k * BLOCK :]
+        source, block = rows[k][at : at + inference.BLOCK], tile[k * inference.BLOCK :]
         for j in range(len(source)):
             block[index(j)] = source[index(j)]
-        for j in range(len(source), BLOCK):
+        for j in range(len(source), inference.BLOCK):
             block[index(j)] = 0
 
 
@@ -137,7 +129,7 @@ def _demand(holds: object, otherwise: str) -> None:
         raise ValueError(otherwise)
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel(fastmath=inference.FAST_MATH)
 def _pick(
     signal: Floats, weight: Floats, bias: Floats, rows: Int64s, outputs: Int64s, out: Floats
 ) -> None:
@@ -148,7 +140,7 @@ def _pick(
         out[k] = total
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel(fastmath=inference.FAST_MATH)
 def _unpick(
     signal: Floats,
     weight: Floats,
@@ -178,7 +170,7 @@ def gate(gradient: Floats, signal: Floats, total: Floats) -> None:
     _gate(gradient, signal, total)
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel(fastmath=inference.FAST_MATH)
 def _gate(gradient: Floats, signal: Floats, total: Floats) -> None:
     for row in range(len(signal)):
         shares, numbers = gradient[row], signal[row]
