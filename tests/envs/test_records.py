@@ -116,16 +116,15 @@ def test_a_forfeit_in_a_single_seat_is_recorded(game):
     assert (replay.result.ending, replay.result.rewards) == ("forfeited", [0.5, -1, 0.5])
 
 
-@pytest.mark.parametrize("mode", [0, SKIP_FORCED])
-def test_a_game_among_many_is_recorded_from_its_seed(module, mode):
+def test_a_game_among_many_is_recorded_from_its_seed(module):
     options, seed = module.GAME.parse_options({"players": 2}), np.uint64(2**63 + 5)
     games = ManyGames(module.GAME, [options], np.array([seed]))
     agent, actions = load_agent("greedy", game=module.GAME, seed=0), []
     games.deal(games.rows)
     while not games.ended()[0]:
         actions.extend(games.ask(agent, games.rows))
-        games.step(games.rows, np.array(actions[-1:]), mode)
-    record = record_deal(module.GAME, options, ["a", "b"], seed, actions, skips_forced=bool(mode))
+        games.step(games.rows, np.array(actions[-1:]), SKIP_FORCED)
+    record = record_deal(module.GAME, options, ["a", "b"], seed, actions)
     assert len(record.moves) == games.arrays.length[0]
     assert Replay(record).result.rewards == games.arrays.rewards[0].tolist()
 

@@ -183,16 +183,14 @@ def _spooled(rounds: Iterable[Decisions], about: Decisions, path: Path | None) -
             except OSError as fault:
                 cause = cause_of(fault)
                 raise InputError(f"{folder}: the data cannot be kept here: {cause}") from None
-        arrays = {name: _mapped(files[name], like) for name, like in decisions.items()} | about
+        arrays = decisions | about
+        for name, like in decisions.items():
+            if files[name].tell():  # An empty file cannot be mapped.
+                mapped = np.memmap(files[name], like.dtype, "c")
+                arrays[name] = np.asarray(mapped).reshape(-1, *like.shape[1:])
         if path:
             _save(arrays, files, path)
         return arrays
-
-
-def _mapped(file: IO[bytes], like: NDArray[Any]) -> NDArray[Any]:
-    if not file.tell():  # An empty file cannot be mapped.
-        return like
-    return np.asarray(np.memmap(file, like.dtype, "c")).reshape(-1, *like.shape[1:])
 
 
 def _save(arrays: Decisions, files: dict[str, IO[bytes]], path: Path) -> None:

@@ -154,9 +154,8 @@ def evaluate(
     """
     against = find_game(game).yardstick if against is None else against
     _, table, sides = seat_sides(agent, against, game, options)
-    deals = matches.deal_count(
-        default_games(until_clear) if games is None else games, table.players
-    )
+    games = default_games(until_clear) if games is None else games
+    deals = matches.deal_count(games, table.players)
     seed, workers = whole_number("seed", seed, 0, LARGEST_SEED), matches.worker_count(workers)
     archive = None if records is None else matches.Archive(records, record_games)
     match = matches.Match(sides[0], sides[1:], table, seed, archive=archive)

@@ -133,7 +133,7 @@ class Archive:
             names = [sides[side].name for side in _seating(seat, table.players, len(sides))]
             path = self._path(deal, seat)
             try:
-                made = record_deal(games.game, table, names, int(seed), actions, skips_forced=True)
+                made = record_deal(games.game, table, names, int(seed), actions)
                 save_new_file([path], made.to_bytes(), RecordError)
             except RecordError as fault:
                 if os.path.lexists(path):

@@ -30,8 +30,17 @@ def seats(game: Game, players: int = _PLAYERS) -> int:
         return game.options().players
 
 
+def under_way(game: Game, size: int, moves: int = 100, **settings: Any) -> Batch:
+    """Past the set-up, which all the games go through together."""
+    games = Batch(game, size, seed=0, players=seats(game), **settings)
+    games.reset()
+    for _ in range(moves):
+        games.step(games.sample())
+    return games
+
+
 def batch(game: Game, size: int, threads: int = 1, history: int | None = None) -> Work:
-    games = _under_way(game, size, threads=threads, history=history)
+    games = under_way(game, size, threads=threads, history=history)
 
     def work() -> int:
         games.step(games.sample())
@@ -42,7 +51,7 @@ def batch(game: Game, size: int, threads: int = 1, history: int | None = None) -
 
 def rollouts(game: Game, size: int) -> Work:
     """Every game is imagined from an observation of its own, and then played on."""
-    games = _under_way(game, size)
+    games = under_way(game, size)
     observations = games.step(games.sample()).observation.copy()
 
     def work() -> int:
@@ -110,15 +119,6 @@ def uno() -> Work:
         return moves
 
     return work
-
-
-def _under_way(game: Game, size: int, **settings: Any) -> Batch:
-    """Past the set-up, which all the games go through together."""
-    games = Batch(game, size, seed=0, players=seats(game), **settings)
-    games.reset()
-    for _ in range(100):
-        games.step(games.sample())
-    return games
 
 
 def _aec_loop(env: Any) -> Work:

@@ -19,9 +19,8 @@ from torch import Tensor, nn
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.arena.evaluation import evaluate
-from vandtia_env.bench.environments import Work, seats
+from vandtia_env.bench.environments import Work, seats, under_way
 from vandtia_env.engine.game import Game
-from vandtia_env.envs.batch import Batch
 from vandtia_env.envs.seat import SeatEnv
 from vandtia_env.learning.config import Config, NetworkSettings, load_config
 from vandtia_env.learning.learner import Learner
@@ -175,10 +174,8 @@ def _vec_env_loop(game: Game, env: VecEnv) -> Work:
 
 def _choices(game: Game) -> list[dict[str, Any]]:
     """Observations with several legal moves, since our agent would not think about a forced one."""
-    games = Batch(game, 1_000, seed=0, players=seats(game))
-    result = games.reset()
-    for _ in range(40):
-        games.step(games.sample())
+    games = under_way(game, 1_000, moves=39)
+    result = games.step(games.sample())
     pairs = zip(result.observation, result.action_mask, strict=True)
     return [{"observation": seen, "action_mask": mask} for seen, mask in pairs if mask.sum() > 1]
 

@@ -106,7 +106,9 @@ def benchmark(
     for done, (game, part) in enumerate(jobs):
         on_progress(done / len(jobs), f"{game.title}: {part}")
         if part == "footprint":
-            report.footprints[game.name] = _footprint(game, rounds)
+            sizes = {f"bytes_a_game_at_{n}": _bytes_a_game(game, n) for n in (1_024, 65_536)}
+            starts = _start_seconds(game, rounds) if game.name in built_in else {}
+            report.footprints[game.name] = starts | sizes
         elif part == "target":
             require("bench", *_TORCH)
             from vandtia_env.bench.learners import seconds_to_target
@@ -230,11 +232,6 @@ def _machine() -> dict[str, Any]:
         with suppress(metadata.PackageNotFoundError):
             machine[package] = metadata.version(package)
     return machine
-
-
-def _footprint(game: Game, rounds: int) -> dict[str, float]:
-    sizes = {f"bytes_a_game_at_{size}": _bytes_a_game(game, size) for size in (1_024, 65_536)}
-    return _start_seconds(game, rounds) | sizes if game.name in built_in else sizes
 
 
 def _start_seconds(game: Game, rounds: int) -> dict[str, float]:

@@ -54,23 +54,21 @@ class Determinizer:
         self.game = game = game_of_width(len(numbers), versions_of(game.name)) or game
         """The version that the observation is of."""
         self.observation = game.layout.checked(numbers, PositionError).copy()
-        self.options = _options_shown(game, self.observation)
+        shown = _parts(game).options_of(game.layout.decode(self.observation))
+        self.options = _parsed(game, tuple(shown.items()))
         self.blank = game.blank_states(self.options)
         """An array of one state that holds the options, for `determinize` to fill a copy of."""
         attempt = _attempt(game, self.observation[None], self.blank, _CHECKING.copy(), False)
         if attempt.failed >= 0:
             _explain(game, self.options, self.observation, attempt)
         mask = np.unpackbits(attempt.legal.view(np.uint8), bitorder="little")[: len(game.moves)]
-        self.mask: Int8s = mask.view(np.int8)
-        if not np.array_equal(given.get("action_mask", self.mask), self.mask):
+        if not np.array_equal(given.get("action_mask", mask), mask):
             raise PositionError(f"{_PREFIX}its action mask is not the set of legal moves")
 
-    def states(self, rng: Structs) -> Structs:
-        """An array of one state that the observer could be in. Likelier hands come more often."""
-        return _attempt(self.game, self.observation[None], self.blank, rng, True).states
-
     def position(self, rng: Structs) -> Position:
-        return self.game.notation.write(self.states(rng).view(np.recarray)[0])
+        """One that the observer could be in. Likelier hands come more often."""
+        states = _attempt(self.game, self.observation[None], self.blank, rng, True).states
+        return self.game.notation.write(states.view(np.recarray)[0])
 
 
 def determinize_all(
@@ -128,17 +126,13 @@ def _explain(game: Game, options: Options, observation: Int8s, attempt: _Attempt
     elif len(columns := np.flatnonzero(attempt.seen_again != observation)):
         cause = f"{game.layout.columns[columns[0]].name} does not agree with the rest"
     else:
-        cause = _position_fault(game, options, attempt.states[attempt.failed :][:1])
+        cause = "its columns do not agree with each other"
+        try:
+            position = game.notation.write(attempt.states.view(np.recarray)[attempt.failed])
+            game.read_position(position, options, game.blank_states(options))
+        except PositionError as refusal:
+            cause = refusal.cause.get("reason", str(refusal))
     raise PositionError(_PREFIX + cause)
-
-
-def _position_fault(game: Game, options: Options, states: Structs) -> str:
-    try:
-        position = game.notation.write(states.view(np.recarray)[0])
-        game.read_position(position, options, game.blank_states(options))
-    except PositionError as fault:
-        return fault.cause.get("reason", str(fault))
-    return "its columns do not agree with each other"
 
 
 def _require_table(shown: Options, table: Options) -> None:
@@ -148,17 +142,12 @@ def _require_table(shown: Options, table: Options) -> None:
             raise PositionError(f"it is from a table with {name}={value}, not {ours[name]}")
 
 
-def _options_shown(game: Game, observation: Int8s) -> Options:
-    shown = _parts(game).options_of(game.layout.decode(observation))
-    try:
-        return _parsed(game, tuple(shown.items()))
-    except OptionError as fault:
-        raise PositionError(f"{_PREFIX}{fault}") from None
-
-
 @lru_cache(maxsize=64)
 def _parsed(game: Game, options: tuple[tuple[str, Any], ...]) -> Options:
-    return game.parse_options(dict(options))
+    try:
+        return game.parse_options(dict(options))
+    except OptionError as fault:
+        raise PositionError(f"{_PREFIX}{fault}") from None
 
 
 def _parts(game: Game) -> Determinization:

@@ -28,7 +28,43 @@ from vandtia_env.runner.single import SingleGame
 Observation = dict[str, NDArray[Any]]
 
 
-class CardEnv(AECEnv):  # type: ignore[misc]
+class NamedPlayers:
+    """What both PettingZoo environments tell of their game and of each player in it."""
+
+    possible_agents: list[str]
+    observation_spaces: dict[str, Any]
+    action_spaces: "dict[str, spaces.Discrete[np.int64]]"
+    _playing: SingleGame
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def position(self) -> Position:
+        """The whole position, as plain JSON data that `reset` takes."""
+        return self._playing.position()
+
+    def view(self, agent: str) -> Position:
+        """The position, with `?` for every card that this player has not seen."""
+        return self._playing.view(self._seat(agent))
+
+    def history(self, agent: str) -> list[dict[str, Any]]:
+        """All that this player has seen happen since the reset, oldest first."""
+        return self._playing.history(self._seat(agent))
+
+    def record(self, agents: Sequence[str] | None = None) -> Record:
+        """The game so far, to save and replay. `agents` names the players, by seat."""
+        return record_of(self._playing, self.possible_agents if agents is None else agents)
+
+    def _seat(self, agent: str) -> int:
+        if agent not in self.possible_agents:
+            raise OptionError(unknown("player", agent, self.possible_agents))
+        return self.possible_agents.index(agent)
+
+
+class CardEnv(NamedPlayers, AECEnv):  # type: ignore[misc]
     """One game, in which `player_0`, `player_1`, ... take turns.
 
     `options` are `players`, `decks`, `max_moves` and the game's rules. An illegal action raises,
@@ -82,12 +118,6 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             parts["history"] = self.game.history.space(self._history)
         return spaces.Dict(**parts)
 
-    def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
-        return self.action_spaces[agent]
-
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a new game, or start from `options["position"]`. Other keys are ignored."""
         self._playing.start(seed, reset_options(options).get("position"))
@@ -105,7 +135,10 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             raise self._nobody_on_turn()
         playing, agent = self._playing, self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
-            self._step_after_end(action)
+            if action is not None:
+                raise IllegalMoveError(f"the game is over, so step takes None, not {brief(action)}")
+            self._was_dead_step(None)
+            self._has_stepped = True
             return
         has_rewards = playing.play(action)
         self._has_stepped = True
@@ -127,12 +160,6 @@ class CardEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(names, playing.status == TRUNCATED)
         self.terminations = dict.fromkeys(names, playing.status not in (RUNNING, TRUNCATED))
         self.infos = {name: playing.info(seat) for seat, name in enumerate(names)}
-
-    def _step_after_end(self, action: Any) -> None:
-        if action is not None:
-            raise IllegalMoveError(f"the game is over, so step takes None, not {brief(action)}")
-        self._was_dead_step(None)
-        self._has_stepped = True
 
     def _nobody_on_turn(self) -> NotResetError | IllegalMoveError:
         if not self._playing.is_started:
@@ -188,30 +215,9 @@ class CardEnv(AECEnv):  # type: ignore[misc]
             self._has_stepped = False
             yield self.agent_selection
 
-    def position(self) -> Position:
-        """The whole position, as plain JSON data that `reset` takes."""
-        return self._playing.position()
-
-    def view(self, agent: str) -> Position:
-        """The position, with `?` for every card that this player has not seen."""
-        return self._playing.view(self._seat(agent))
-
-    def history(self, agent: str) -> list[dict[str, Any]]:
-        """All that this player has seen happen since the reset, oldest first."""
-        return self._playing.history(self._seat(agent))
-
-    def record(self, agents: Sequence[str] | None = None) -> Record:
-        """The game so far, to save and replay. `agents` names the players, by seat."""
-        return record_of(self._playing, self.possible_agents if agents is None else agents)
-
     def render(self) -> Any:
         names, pace = self.possible_agents, self.metadata["render_fps"]
         return self._renderer.render(self.render_mode, names, self._playing.turn, pace)
 
     def close(self) -> None:
         self._renderer.close()
-
-    def _seat(self, agent: str) -> int:
-        if agent not in self.possible_agents:
-            raise OptionError(unknown("player", agent, self.possible_agents))
-        return self.possible_agents.index(agent)

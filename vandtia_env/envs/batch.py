@@ -16,7 +16,7 @@ from vandtia_env.engine.history import history_length
 from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED, observe_kernel
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
-from vandtia_env.engine.state import RUNNING, Options
+from vandtia_env.engine.state import RUNNING
 from vandtia_env.errors import NotResetError, OptionError, PositionError, brief
 from vandtia_env.runner.arguments import IllegalPolicy, flag, game_and_table
 from vandtia_env.runner.many import MAX_GAMES, ManyGames
@@ -48,9 +48,6 @@ class SavedStates:
         rows = np.arange(len(self))[games].reshape(-1)
         states, histories = self._states.take(rows), self._histories.take(rows, 0)
         return replace(self, _states=states, _histories=histories, _sampling_key=None)
-
-    def __repr__(self) -> str:
-        return f"<the states of {len(self):,} games of {self._game.id}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +125,7 @@ class Batch:
         self, seed: int | None = None, *, positions: Sequence[Position] | None = None
     ) -> BatchResult:
         """Deal every game, or take up `positions`: from `seed`, or else on from the last one."""
-        games, rewards = self._games, self._games.arrays.rewards
+        games = self._games
         if positions is None:
             if seed is not None:
                 self._seed(seed)
@@ -138,20 +135,18 @@ class Batch:
             words = games.arrays.states["seed"]
             words = words if seed is None else seeds(seed, self.size, Purpose.DEALS)
             states, earned = self._read(positions, words)
-            self._require_running(states)
-            if seed is not None:
-                self._seed(seed)
             self._take_up(states)
-            rewards[:] = earned
+            games.arrays.rewards[:] = earned
+            if seed is not None:
+                self._sampling_key = derive(seed, Purpose.SAMPLING)
         self._skip_openings(games.rows)
         return self._publish()
 
     def step(self, actions: Any) -> BatchResult:
         """Make one move in every game."""
         self._require_start()
-        games, result = self._games, self._result
-        moves, all_legal = games.check(games.rows, actions, self._policy)
-        result.illegal[:] = False if all_legal else games.illegal(games.rows, moves)
+        games = self._games
+        moves, self._result.illegal[:] = games.check(games.rows, actions, self._policy)
         games.clear_results()
         mode = SKIP_FORCED * self.skip_forced | REDEAL * self.autoreset
         self._in_parts(lambda part: games.step(games.rows[part], moves[part], mode))
@@ -189,7 +184,7 @@ class Batch:
     def positions(self) -> list[Position]:
         """The whole position of each game, as plain JSON data that `reset` takes."""
         self._require_start()
-        return list(map(self.game.notation.write, self._games.arrays.states.view(np.recarray)))
+        return list(map(self._games.position, range(self.size)))
 
     def get_state(self) -> SavedStates:
         """A copy of all the games, with their histories and their random numbers."""
@@ -200,10 +195,25 @@ class Batch:
 
     def set_state(self, states: SavedStates) -> BatchResult:
         """Go on from what `get_state` gave, in a batch at the same table."""
-        games, histories, key = _unpack(states, self.game, self.options, self.size, self.history)
-        self._require_running(games)
-        self._take_up(games, histories)
-        self._sampling_key = self._sampling_key if key is None else key
+        if not isinstance(states, SavedStates):
+            raise PositionError(f"set_state takes what get_state gave, not {brief(states)}")
+        if (theirs := states._game) is not self.game:
+            raise PositionError(
+                f"these states are of {theirs.id}, but the batch plays {self.game.id}"
+            )
+        if states._states.dtype != self.game.state:
+            raise PositionError(
+                "these states are from another version of vandtia_env; use positions"
+            )
+        for name, value in self.options.settings().items():
+            if states._settings[name] != value:
+                raise PositionError(f"these states are from a table with another {name}")
+        self._require_size(len(states), "states")
+        if (kept := states._histories.shape[2]) < (wanted := self.history):
+            raise OptionError(f"the batch has history={wanted}, but these states keep only {kept}")
+        self._take_up(states._states, states._histories[:, :, kept - wanted :])
+        if states._sampling_key is not None:
+            self._sampling_key = states._sampling_key
         return self._publish()
 
     def imagine(
@@ -219,10 +229,7 @@ class Batch:
         key = (self._sampling_key + _KEY_STEP) % 2**64
         rng = new_rng(key if seed is None else seed, Purpose.DETERMINIZATION)
         states = determinize_all(self.game, self.options, observations, rng, weighted)
-        if len(states) != self.size:
-            raise PositionError(
-                f"the batch has {self.size:,} games, but was given {len(states):,} observations"
-            )
+        self._require_size(len(states), "observations")
         self._take_up(states)
         self._sampling_key = key if seed is None else derive(seed, Purpose.SAMPLING)
         return self._publish()
@@ -245,11 +252,13 @@ class Batch:
             earned.append(playing.collect_rewards())
         return states, earned
 
-    def _require_running(self, states: Structs) -> None:
-        if self.autoreset and (over := states["status"] != RUNNING).any():
-            raise PositionError(f"game {over.argmax()} is over, which needs autoreset=False")
+    def _require_size(self, size: int, kind: str) -> None:
+        if size != self.size:
+            raise PositionError(f"the batch has {self.size:,} games, but was given {size:,} {kind}")
 
     def _take_up(self, states: Structs, histories: Int16s | None = None) -> None:
+        if self.autoreset and (over := states["status"] != RUNNING).any():
+            raise PositionError(f"game {over.argmax()} is over, which needs autoreset=False")
         self._clear_results()
         self._games.take_up(states, histories)
 
@@ -293,26 +302,6 @@ class Batch:
         work(first)
         for future in running:
             future.result()
-
-
-def _unpack(
-    saved: object, game: Game, options: Options, size: int, history: int
-) -> tuple[Structs, Int16s, int | None]:
-    """The states, their last `history` events and the sampling key, if they fit such a batch."""
-    if not isinstance(saved, SavedStates):
-        raise PositionError(f"set_state takes what get_state gave, not {brief(saved)}")
-    if saved._game is not game:
-        raise PositionError(f"these states are of {saved._game.id}, but the batch plays {game.id}")
-    if saved._states.dtype != game.state:
-        raise PositionError("these states are from another version of vandtia_env; use positions")
-    for name, value in options.settings().items():
-        if saved._settings[name] != value:
-            raise PositionError(f"these states are from a table with another {name}")
-    if len(saved) != size:
-        raise PositionError(f"the batch has {size:,} games, but was given {len(saved):,} states")
-    if (kept := saved._histories.shape[2]) < history:
-        raise OptionError(f"the batch has history={history}, but these states keep only {kept}")
-    return saved._states, saved._histories[:, :, kept - history :], saved._sampling_key
 
 
 @cache

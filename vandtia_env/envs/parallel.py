@@ -1,17 +1,14 @@
 """The PettingZoo parallel view, for libraries that take nothing else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.positions import Position
-from vandtia_env.envs.aec import CardEnv
-from vandtia_env.envs.records import Record
+from vandtia_env.envs.aec import CardEnv, NamedPlayers
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.runner.arguments import flag
 from vandtia_env.runner.seats import LearnerView
@@ -21,7 +18,7 @@ Infos = dict[str, dict[str, Any]]
 Flags = dict[str, bool]
 
 
-class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
+class CardParallelEnv(NamedPlayers, ParallelEnv):  # type: ignore[misc]
     """Everybody may give an action at every step, and only that of the player on turn counts.
 
     It takes the options of the AEC environment, which is `aec`. A player who waits has the
@@ -38,7 +35,7 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
         self.aec = CardEnv(game, history=history, **options)
         self.metadata = self.aec.metadata = self.aec.metadata | self.metadata
         self.render_mode = self.aec.render_mode
-        self.possible_agents = self.aec.possible_agents
+        self.possible_agents, self._playing = self.aec.possible_agents, self.aec._playing
         self._flat = LearnerView(self.aec.game, history=history) if flag("flat", flat) else None
         self.observation_spaces = {
             name: self._flat.spaces()[0] if self._flat else space
@@ -47,12 +44,6 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
         self.action_spaces = self.aec.action_spaces
         self.state_space = self.aec.state_space
         self.agents: list[str] = []
-
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
-        return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
@@ -93,18 +84,6 @@ class CardParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.int8]:
         return self.aec.state()
-
-    def position(self) -> Position:
-        return self.aec.position()
-
-    def view(self, agent: str) -> Position:
-        return self.aec.view(agent)
-
-    def history(self, agent: str) -> list[dict[str, Any]]:
-        return self.aec.history(agent)
-
-    def record(self, agents: Sequence[str] | None = None) -> Record:
-        return self.aec.record(agents)
 
     def render(self) -> Any:
         return self.aec.render()

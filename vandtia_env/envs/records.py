@@ -127,23 +127,17 @@ def record_of(playing: SingleGame, agents: Sequence[str]) -> Record:
 
 
 def record_deal(
-    game: Game,
-    options: Options,
-    agents: Sequence[str],
-    seed: int,
-    actions: Iterable[int],
-    *,
-    skips_forced: bool = False,
+    game: Game, options: Options, agents: Sequence[str], seed: int, actions: Iterable[int]
 ) -> Record:
     """The record of the first game that `ManyGames` deals from `seed`, one of its seed words.
 
-    With `skips_forced`, `actions` lacks the moves that the engine made under `SKIP_FORCED`.
+    `actions` lacks the moves that the engine made under `SKIP_FORCED`.
     """
     playing = SingleGame(game, options)
     playing.start_from(seed)
     for action in actions:
         playing.play(action)
-        while skips_forced and np.count_nonzero(playing.mask) == 1:
+        while np.count_nonzero(playing.mask) == 1:
             playing.play(playing.mask.argmax())
     return record_of(playing, agents)
 

@@ -18,7 +18,6 @@ from vandtia_env.runner.many import MAX_REDEALS
 from vandtia_env.runner.opponents import Opponents, load_opponents, reseeded
 from vandtia_env.runner.seats import INTERRUPTED, LearnerView, were_settled
 from vandtia_env.runner.single import SingleGame
-from vandtia_env.support.schema import whole_number
 
 
 class SeatEnv(gymnasium.Env[Any, Any]):
@@ -53,8 +52,8 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         self.observation_space, self.action_space = self._view.spaces()
         self.opponents = opponents
         self._draws_seat = seat is None
-        self.seat = 0 if seat is None else self._checked_seat(seat)
         self._playing = SingleGame(self.game, self.options, illegal)
+        self.seat = 0 if seat is None else self._playing.checked_seat(seat)
         self._renderer = rendering.Renderer(self._playing, render_view)
         self._shown = self._view.show(self._playing.observation, self._playing.mask)
         self._is_under_way = False
@@ -68,9 +67,6 @@ class SeatEnv(gymnasium.Env[Any, Any]):
     def opponents(self, opponents: Opponents | None) -> None:
         self._opponents = load_opponents(opponents, self.game, self.options)
 
-    def _checked_seat(self, seat: int) -> int:
-        return whole_number("seat", seat, 0, self.options.players - 1)
-
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
@@ -79,7 +75,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         A deal that ends before that turn is dealt again.
         """
         playing, position = self._playing, arguments.reset_options(options).get("position")
-        self._checked_seat(self.seat)
+        playing.checked_seat(self.seat)
         games_seed = arguments.seed_from_np_random(self) if seed is None else seed
         was_under_way, self._is_under_way = self._is_under_way, True
         try:
@@ -106,8 +102,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         playing = self._playing
         self._require_turn()
         if self._shown.moves is not None and playing.is_started and playing.status == RUNNING:
-            actions = arguments.action_array([action], 1)
-            (action,) = self._view.to_moves(self._shown.moves[None], actions, playing.illegal)
+            (action,) = self._view.to_moves(self._shown.moves[None], [action], playing.illegal)
         self._is_under_way = True
         try:
             playing.play(action)

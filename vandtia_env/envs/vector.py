@@ -51,7 +51,11 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
     ) -> None:
         if render_mode is not None or "render_view" in options:
             self.render()
-        self.autoreset_mode = _checked_mode(autoreset_mode)
+        mode = plain_name(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "")
+        if mode not in _MODES:
+            known = (known.value for known in AutoresetMode)
+            raise OptionError(unknown("autoreset_mode", autoreset_mode, known))
+        self.autoreset_mode = _MODES[mode]
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._seats = ManySeats.at_one_table(
             game,
@@ -88,7 +92,7 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         if not chosen.all():
             seats.require_turn()
         if isinstance(seed, list | tuple | range) or getattr(seed, "ndim", 0) == 1:
-            self._deal_seeded(seats.rows[chosen], seed)
+            seats.deal_seeded(seats.rows[chosen], seed)
         else:
             self._deal(seats.rows[chosen], seed)
         self._awaits_deal &= ~chosen
@@ -101,12 +105,6 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
         if seed is not None:
             super().reset(seed=int(seed))
         self._seats.deal(rows)
-
-    def _deal_seeded(self, rows: Rows, seeds: Any) -> None:
-        if len(seeds) != self.num_envs:
-            raise OptionError(f"{self.num_envs} games need as many seeds, not {len(seeds)}")
-        by_row = {row: seeds[row] for row in rows.tolist() if seeds[row] is not None}
-        self._seats.deal_seeded(by_row, rows[~np.isin(rows, list(by_row))])
 
     def step(self, actions: Any) -> tuple[Any, Floats, Flags, Flags, Infos]:
         """In next-step mode, the action for a game that has just ended is ignored."""
@@ -183,10 +181,3 @@ class SeatVectorEnv(VectorEnv[Any, Any, NDArray[Any]]):
 def _with_validity(infos: Infos, valid: Flags) -> Infos:
     """Gymnasium pairs each key with `_key`, which says for which games it holds a value."""
     return infos | {f"_{key}": valid.copy() for key in infos}
-
-
-def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    name = plain_name(getattr(mode, "value", mode)).replace("_", "")
-    if name not in _MODES:
-        raise OptionError(unknown("autoreset_mode", mode, (m.value for m in AutoresetMode)))
-    return _MODES[name]

@@ -11,6 +11,7 @@ import pyspiel
 from vandtia_env.engine.determinization import Determinizer
 from vandtia_env.engine.game import Game, all_games
 from vandtia_env.engine.history import history_length
+from vandtia_env.engine.kernels import DEAL, RESUME
 from vandtia_env.engine.positions import RANKS
 from vandtia_env.engine.rng import MAX_PICKS, Purpose, new_rng
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING
@@ -30,12 +31,11 @@ _registered: dict[str, Game] = {}
 def load_game(game: str | Game, *, history: int = HISTORY, **options: Any) -> "SpielGame":
     """As `pyspiel.load_game`, with the environments' options, and for any registered game."""
     game, table = game_and_table(game, options)
-    _register(game, game.id)
     params = _parameters(game) | {"history": history_length(history)}
     for key, value in table.model_dump(exclude_defaults=True).items():
         is_rank = value in RANKS and not isinstance(params[key], str)
         params[key] = RANKS.index(value) + 2 if is_rank else value
-    return pyspiel.load_game(game.id, params)
+    return _load(game, game.id, params)
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
@@ -60,11 +60,11 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             max_game_length=self.table.settings()["max_moves"],
         )
         super().__init__(_game_type(game, self.name), facts, params)
-        self.root = Node.root(game, self.table)
+        self.root = Node.at(game, game.blank_states(self.table), DEAL)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own way of copying and pickling would bring back only its C++ half."""
-        return _reload, (self.game, self.name, self.get_parameters())
+        return _load, (self.game, self.name, self.get_parameters())
 
     def max_chance_nodes_in_history(self) -> int:
         """OpenSpiel adds this to the number of moves, in 32 bits."""
@@ -79,7 +79,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         states = self.game.blank_states(self.table)
         position = determinizer.position(new_rng(seed, Purpose.SAMPLING))
         self.game.read_position(position, self.table, states)
-        return SpielState(self, Node.at(self.game, states))
+        return SpielState(self, Node.at(self.game, states, RESUME))
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> "Observer | None":
         """None, as for OpenSpiel's own games, unless it is all that a single player sees."""
@@ -262,7 +262,7 @@ def _register(game: Game, name: str) -> None:
         _registered[name] = game
 
 
-def _reload(game: Game, name: str, params: dict[str, Any]) -> SpielGame:
+def _load(game: Game, name: str, params: dict[str, Any]) -> SpielGame:
     _register(game, name)
     return pyspiel.load_game(name, params)
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from vandtia_env.engine.events import LOG, read_log
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import RecentEvents, remember_move
-from vandtia_env.engine.kernels import DEAL, PLAY, RESUME, Slot, seen_by
+from vandtia_env.engine.kernels import DEAL, PLAY, Slot, seen_by
 from vandtia_env.engine.rng import MAX_PICKS, SCRIPT
-from vandtia_env.engine.state import RUNNING, Options, struct
+from vandtia_env.engine.state import RUNNING, struct
 from vandtia_env.errors import IllegalMoveError, brief
 from vandtia_env.support.arrays import Int8s, Structs
 
@@ -35,13 +35,10 @@ class Node:
     """The events of the move that this node completes."""
 
     @classmethod
-    def root(cls, game: Game, options: Options) -> Self:
-        return cls(game, _slot_holding(game, game.blank_states(options)))._after(DEAL, 0)
-
-    @classmethod
-    def at(cls, game: Game, states: Structs) -> Self:
-        """The node for an array of one state that is known to be sound."""
-        return cls(game, _slot_holding(game, states))._after(RESUME, 0)
+    def at(cls, game: Game, states: Structs, order: int) -> Self:
+        """From an array of one state: a blank one to `DEAL`, or a sound one to `RESUME`."""
+        slot = (bytes(SCRIPT.itemsize) + states.tobytes()).ljust(_slot_type(game).itemsize, b"\0")
+        return cls(game, slot)._after(order, 0)
 
     def child(self, action: int) -> Self:
         """After a move, or at a chance node, after the card `action` is laid next in the stock."""
@@ -159,10 +156,6 @@ def _slot_type(game: Game) -> np.dtype[np.void]:
 
     state = struct(("script", SCRIPT), *fields(game.state).items())
     return struct(*(fields(game.kernels.slot) | {"game": state}).items())
-
-
-def _slot_holding(game: Game, states: Structs) -> bytes:
-    return (bytes(SCRIPT.itemsize) + states.tobytes()).ljust(_slot_type(game).itemsize, b"\0")
 
 
 def _digest(earlier: str, news: bytes) -> str:

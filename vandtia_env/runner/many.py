@@ -19,7 +19,7 @@ from vandtia_env.engine.state import NOT_IN_POSITION, RUNNING, Options
 from vandtia_env.errors import OptionError
 from vandtia_env.runner.arguments import IllegalPolicy, action_array
 from vandtia_env.runner.opponents import Episodes
-from vandtia_env.support.arrays import Int16s, Rows, Structs
+from vandtia_env.support.arrays import Flags, Int16s, Rows, Structs
 
 MAX_GAMES = 2**22
 MAX_REDEALS = 1_000
@@ -138,30 +138,23 @@ class ManyGames:
             history = self.history(rows, arrays.player[rows], agent.history)
         if agent.remembers:
             episodes = self._episodes.numbers(agent, rows.tolist(), arrays.player[rows].tolist())
-
-        def position(k: int) -> Position:
-            return self.game.notation.write(arrays.states.view(np.recarray)[rows[k]])
-
         observations, masks = arrays.observation.take(rows, 0), arrays.action_mask.take(rows, 0)
-        return agent.decide(Turns(observations, masks, history, episodes, position))
+        turns = Turns(observations, masks, history, episodes, lambda k: self.position(rows[k]))
+        return agent.decide(turns)
 
     def abandon(self) -> None:
         """Let the agents forget every game that they remember."""
         self._episodes.close()
-
-    def _spare_forced_turns(self, agents: Sequence[Agent], seating: Seating, rows: Rows) -> None:
-        """`SKIP_FORCED` must leave every turn to an agent that remembers."""
-        self._has_memories |= any(agent.remembers for agent in agents)
-        if self._has_memories:
-            remembers = np.array([*(agent.remembers for agent in agents), False])[seating[rows]]
-            self.arrays.always_asked[rows] = np.packbits(remembers, 1, "little")[:, 0]
 
     def let_agents_play(
         self, agents: Sequence[Agent], seating: Seating, rows: Rows, mode: int = 0
     ) -> None:
         """Play each of `rows` until it ends, or until it is the turn of a seat with no agent."""
         self.seat_agents(agents)
-        self._spare_forced_turns(agents, seating, rows)
+        self._has_memories |= any(agent.remembers for agent in agents)
+        if self._has_memories:  # `SKIP_FORCED` must leave every turn to an agent that remembers.
+            remembers = np.array([*(agent.remembers for agent in agents), False])[seating[rows]]
+            self.arrays.always_asked[rows] = np.packbits(remembers, 1, "little")[:, 0]
         status, player = self.arrays.states["status"], self.arrays.player
         while True:
             on_turn = seating[rows, player[rows]]
@@ -189,14 +182,16 @@ class ManyGames:
                 return
         raise OptionError("every game ends before the learner has a turn; raise max_moves")
 
+    def position(self, row: int) -> Position:
+        return self.game.notation.write(self.arrays.states.view(np.recarray)[row])
+
     def snapshot(self) -> list[dict[str, Any]]:
         """The running games as plain data, for `restore`."""
-        states = self.arrays.states.view(np.recarray)
         return [
-            {"position": self.game.notation.write(state)}
-            | {name: int(state[name]) for name in NOT_IN_POSITION}
+            {"position": self.position(row)}
+            | {name: int(self.arrays.states[name][row]) for name in NOT_IN_POSITION}
             | ({"history": history.tolist()} if self.recent else {})
-            for state, history in zip(states, self.histories(), strict=True)
+            for row, history in enumerate(self.histories())
         ]
 
     def restore(self, snapshot: Sequence[Mapping[str, Any]]) -> None:
@@ -216,22 +211,17 @@ class ManyGames:
             self.keep_history(histories.shape[2])
         self.take_up(states, histories)
 
-    def check(self, rows: Rows, actions: Any, policy: IllegalPolicy) -> tuple[Rows, bool]:
-        """A caller's actions, one for each of `rows`, fit for `step`; and whether all are legal."""
-        moves = action_array(actions, len(rows))
-        k = first_illegal(self.arrays.legal, rows, moves)
-        if k >= 0:
-            row = rows[k]
-            player = f"player_{self.arrays.player[row]} in game {row}"
-            mask = self.arrays.action_mask[row]
-            policy.object_to(self.game.illegal_move(int(np.asarray(actions)[k]), mask, player))
-        return moves, k < 0
-
-    def illegal(self, rows: Rows, actions: Rows) -> NDArray[np.bool_]:
-        """Which of `actions` would forfeit their games."""
-        is_move = (actions >= 0) & (actions < len(self.game.moves))
-        is_legal = is_move & (self.arrays.action_mask[rows, actions * is_move] != 0)
-        return ~is_legal & (self.arrays.states["status"][rows] == RUNNING)
+    def check(self, rows: Rows, actions: Any, policy: IllegalPolicy) -> tuple[Rows, Flags | bool]:
+        """A caller's actions, one for each of `rows`, fit for `step`; and which of them forfeit."""
+        arrays, moves = self.arrays, action_array(actions, len(rows))
+        if (k := first_illegal(arrays.legal, rows, moves)) < 0:
+            return moves, False
+        row, action = rows[k], int(np.asarray(actions)[k])
+        player = f"player_{arrays.player[row]} in game {row}"
+        policy.object_to(self.game.illegal_move(action, arrays.action_mask[row], player))
+        is_move = (moves >= 0) & (moves < len(self.game.moves))
+        is_legal = is_move & (arrays.action_mask[rows, moves * is_move] != 0)
+        return moves, ~is_legal & (arrays.states["status"][rows] == RUNNING)
 
 
 class GamesWithScriptedTurns(ManyGames):

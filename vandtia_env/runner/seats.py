@@ -21,7 +21,7 @@ from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, derive, seeds
 from vandtia_env.engine.state import FORFEITED, MAX_PLAYERS, Options
-from vandtia_env.errors import IllegalMoveError, NotResetError, brief
+from vandtia_env.errors import IllegalMoveError, NotResetError, OptionError, brief
 from vandtia_env.runner.arguments import IllegalPolicy, action_array, flag, game_and_table
 from vandtia_env.runner.many import CALLER, MAX_GAMES, GamesWithScriptedTurns
 from vandtia_env.runner.opponents import Opponents, load_opponents, reseeded
@@ -72,8 +72,9 @@ class LearnerView:
         encoded = self._features.encode(observations, masks)
         return Shown(encoded.features, encoded.mask, encoded.moves)
 
-    def to_moves(self, moves: Int16s, actions: Actions, policy: IllegalPolicy) -> Actions:
-        """`moves[k, actions[k]]`. An illegal action raises, or gives a move that forfeits."""
+    def to_moves(self, moves: Int16s, given: Any, policy: IllegalPolicy) -> Actions:
+        """`moves[k, given[k]]`. An illegal action raises, or gives a move that forfeits."""
+        actions = action_array(given, len(moves))
         known = actions.clip(0, moves.shape[1] - 1)
         chosen = np.where(known == actions, moves[np.arange(len(moves)), known], NO_MOVE)
         for k in np.flatnonzero(chosen == NO_MOVE)[:1]:
@@ -182,8 +183,11 @@ class ManySeats:
             self._deal_to_learner(rows)
         self._arrive()
 
-    def deal_seeded(self, seed_by_row: Mapping[int, int], others: Rows) -> None:
-        """Start each of those games as the Gymnasium environment does, and `others` unseeded."""
+    def deal_seeded(self, rows: Rows, given: Any) -> None:
+        """Start each of `rows` as the Gymnasium environment does, from `given[row]` or None."""
+        if len(given) != self.size:
+            raise OptionError(f"{self.size} games need as many seeds, not {len(given)}")
+        seed_by_row = {row: given[row] for row in rows.tolist() if given[row] is not None}
         words = {row: seeds(seed, 1, Purpose.DEALS)[0] for row, seed in seed_by_row.items()}
         self._set_off()
         for row, seed in seed_by_row.items():
@@ -194,7 +198,7 @@ class ManySeats:
             self._deal_to_learner(self.rows[row : row + 1])
         if words:
             self._rng = np.random.default_rng(list(words.values()))
-        self.deal(others)
+        self.deal(rows[~np.isin(rows, list(words))])
 
     def _deal_to_learner(self, rows: Rows) -> None:
         self.steps[rows] = 0
@@ -219,8 +223,7 @@ class ManySeats:
         self.require_turn()
         games, arrays = self.games, self.games.arrays
         if (moves_of := self._show().moves) is not None:
-            given = action_array(actions, len(rows))
-            actions = self.view.to_moves(moves_of[rows], given, self._policy)
+            actions = self.view.to_moves(moves_of[rows], actions, self._policy)
         moves, _ = games.check(rows, actions, self._policy)
         self._set_off()
         self.steps[rows] += 1
@@ -309,8 +312,7 @@ class OneSeat:
 
     def position(self) -> Position:
         self._seats.require_turn()
-        states = self._seats.games.arrays.states.view(np.recarray)
-        return self.game.notation.write(states[self._row])
+        return self._seats.games.position(self._row)
 
     def view(self) -> Position:
         return self.game.notation.hide(self.position(), int(self._seats.seats[self._row]))

@@ -65,7 +65,8 @@ class SingleGame:
         self.observation: Int8s = slot["observation"][0]
         """What the seat on turn sees. Each move overwrites it, and `mask`."""
         self.mask: Int8s = slot["mask"][0]
-        self._turns = Turns(self.observation[None], self.mask[None], position=self._position_of)
+        rows = self.observation[None], self.mask[None]
+        self._turns = Turns(*rows, position=lambda _: self.position())
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
@@ -156,9 +157,6 @@ class SingleGame:
         episodes = self._episodes.numbers(agent, [0], [self.turn]) if agent.remembers else None
         return agent.decide(self._turns._replace(history=history, episodes=episodes)).item()
 
-    def _position_of(self, _row: int) -> Position:
-        return self.position()
-
     def abandon(self) -> None:
         """Let the agents that remember this game forget it."""
         if self._episodes:
@@ -178,7 +176,7 @@ class SingleGame:
 
     def history(self, seat: int) -> list[dict[str, Any]]:
         """All that a seat has seen happen, oldest first."""
-        return self.game.history.as_dicts(chain.from_iterable(self.events()), self._checked(seat))
+        return self.game.history.as_dicts(chain(*self.events()), self.checked_seat(seat))
 
     def history_array(self, seat: int, length: int) -> Int16s:
         """The last `length` events that a seat saw, in a fresh array."""
@@ -186,7 +184,7 @@ class SingleGame:
             recent = RecentEvents.empty(1, self.options.players, max(length, 1))
             self._catch_up(recent=recent)
             self._recent = recent
-        return self._recent.of_seat(self._checked(seat), length)
+        return self._recent.of_seat(self.checked_seat(seat), length)
 
     def _catch_up(
         self, events: list[list[Event]] | None = None, recent: RecentEvents | None = None
@@ -214,7 +212,7 @@ class SingleGame:
         self._require_start()
         if seat == self.turn:
             return self.observation.copy(), self.mask.copy()
-        seen = seen_by(self.game.observation, self.states, self._checked(seat))
+        seen = seen_by(self.game.observation, self.states, self.checked_seat(seat))
         return seen, np.zeros_like(self.mask)
 
     def info(self, seat: int) -> dict[str, Any]:
@@ -230,9 +228,9 @@ class SingleGame:
         return self.game.notation.write(self.states.view(np.recarray)[0])
 
     def view(self, seat: int) -> Position:
-        return self.game.notation.hide(self.position(), self._checked(seat))
+        return self.game.notation.hide(self.position(), self.checked_seat(seat))
 
-    def _checked(self, seat: int) -> int:
+    def checked_seat(self, seat: int) -> int:
         return whole_number("seat", seat, 0, self.options.players - 1)
 
     def _require_start(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, Event
@@ -33,8 +34,8 @@ def restate(
     hands = [seat["hand"].split() for seat in after["seats"]]
     if len(shuffle.hands) != len(hands):
         raise RecordError(f"the shuffle has {len(shuffle.hands)} hands for {len(hands)} seats")
-    in_play = _all_of(after["pile"].split(), after["stock"].split(), *hands)
-    if in_play != _all_of(shuffle.pile, shuffle.stock, *shuffle.hands):
+    in_play = chain(after["pile"].split(), after["stock"].split(), *hands)
+    if sorted(in_play) != sorted(chain(shuffle.pile, shuffle.stock, *shuffle.hands)):
         raise RecordError("the shuffle does not hold exactly the cards that are in play")
     seats = [s | {"hand": hand} for s, hand in zip(after["seats"], shuffle.hands, strict=True)]
     if events[0].kind == "deal":
@@ -45,10 +46,6 @@ def restate(
     else:
         stated = _draws(shuffle, events, after["pile"].split(), hands)
     return list(stated), after | {"pile": shuffle.pile, "stock": shuffle.stock, "seats": seats}
-
-
-def _all_of(*zones: list[str]) -> Counter[str]:
-    return Counter(card for zone in zones for card in zone)
 
 
 def _new_deal(shuffle: Shuffle, deal: Event, hand_size: int) -> Iterator[Event]:
