@@ -171,7 +171,8 @@ def test_another_games_graph_is_refused(load):
     ],
 )
 def test_our_metadata_is_checked(load, changes, cause):
-    model, metadata = graph(), onnx_agent.GraphMetadata.of(GAME).model_dump()
+    model, metadata = graph(), {"format_version": 1, "package_version": "0.1.0"}
+    metadata |= {"game": GAME.short_id, "layout": GAME.layout.digest}
     onnx.helper.set_model_props(model, {"vandtia_env": json.dumps(metadata | changes)})
     with pytest.raises(CheckpointError, match=cause):
         load(model)

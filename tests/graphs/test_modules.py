@@ -8,7 +8,7 @@ from torch import nn
 
 from vandtia_env import evaluate, load_agent, vandatta_v0
 from vandtia_env.agents.features import Features
-from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.onnx_agent import Graph
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.errors import InputError
 from vandtia_env.graphs.module_calls import Samples
@@ -49,7 +49,7 @@ def test_new_weights_reach_the_graph_of_a_recurrent_network_on_the_features():
     graph = ModuleGraph(trained, Samples(trained, GAME, features=True))
     trained.load_state_dict(Recurrent().state_dict() | {"scale": torch.tensor(0.2)})
     content = graph.to_bytes({}, steps=5)
-    agent = OnnxAgent.from_bytes(content, "mine", GAME)
+    agent = Graph(content, "mine", GAME).agent("mine")
     assert (agent.history, agent.steps, trained.training) == (3, 5, True)
     assert __file__.encode() not in content
     for name, values in trained.state_dict().items():

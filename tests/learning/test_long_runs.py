@@ -14,9 +14,10 @@ from runs import at_step, files, log, running, saved_steps, tiny, weights, write
 from vandtia_env import load_agent
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.errors import RunError
-from vandtia_env.learning import run, run_folder
+from vandtia_env.learning import run
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.run import train
+from vandtia_env.support.files import write_atomically
 
 pytestmark = pytest.mark.slow
 
@@ -222,15 +223,13 @@ def test_snapshots_are_spread_over_the_budget_through_an_interruption(tmp_path):
 
 
 def test_a_log_that_a_spreadsheet_holds_open_does_not_stop_the_run(tmp_path, monkeypatch, caplog):
-    write = run_folder.write_atomically
-
     def as_on_windows(path, content):
         if path.name == "log.csv":
             raise PermissionError(13, "Access is denied")
-        write(path, content)
+        write_atomically(path, content)
 
     with monkeypatch.context() as patch:
-        patch.setattr(run_folder, "write_atomically", as_on_windows)
+        patch.setattr("vandtia_env.support.files.write_atomically", as_on_windows)
         result = train(tiny(), tmp_path)
     assert caplog.text.count("log.csv is out of date") == 1
     train(tiny(), tmp_path, resume=True)

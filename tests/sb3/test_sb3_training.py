@@ -4,6 +4,7 @@ import csv
 import os
 import signal
 
+import numpy as np
 import pytest
 from command_line import run
 
@@ -103,7 +104,8 @@ def test_a_last_minibatch_of_one_row_does_no_harm(tmp_path):
 def test_divergence_stops_the_run_and_keeps_the_last_good_agent(tmp_path):
     with pytest.raises(RunError, match="diverged"):
         train(tiny("vandatta", {"learning_rate": 1e30}), tmp_path)
-    assert Checkpoint.load(tmp_path / "agent.safetensors").network.is_finite()
+    layers = Checkpoint.load(tmp_path / "agent.safetensors").network.layers.values()
+    assert all(np.isfinite(part).all() for layer in layers for part in layer)
 
 
 def test_more_workers_are_refused(tmp_path):

@@ -14,17 +14,11 @@ from pydantic import Field
 
 from vandtia_env.agents import sb3_files
 from vandtia_env.agents.base import compatible_versions
-from vandtia_env.agents.network import (
-    Layer,
-    Network,
-    NetworkAgent,
-    checked_network,
-    checked_sampling,
-)
-from vandtia_env.agents.sb3_files import SavedPolicy
+from vandtia_env.agents.network import Layer, Network, NetworkAgent
 from vandtia_env.engine.game import Game, find_game, versions_of
-from vandtia_env.errors import CheckpointError, OptionError
+from vandtia_env.errors import CheckpointError, InputError
 from vandtia_env.support import __version__, files
+from vandtia_env.support.arrays import Tensors
 from vandtia_env.support.schema import Real, Schema, Whole, refuse_newer
 
 FORMAT_VERSION = 2
@@ -34,7 +28,6 @@ MAX_LAYERS = 16
 
 _METADATA_KEY = "vandtia_env"
 
-Tensors = dict[str, NDArray[Any]]
 Widths = Annotated[list[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)]], Field(max_length=MAX_LAYERS)]
 
 
@@ -76,8 +69,7 @@ class Checkpoint:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "game", find_game(self.game))
-        checked_sampling(self.temperature, self.epsilon)
-        checked_network(self.network, self.game)
+        self.agent()  # Which checks the rest.
 
     def agent(
         self, name: str = "checkpoint", seed: int | None = None, temperature: float | None = None
@@ -130,29 +122,32 @@ class Checkpoint:
     @classmethod
     def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> "Checkpoint":
         if sb3_files.is_zip(content):
-            return cls.from_sb3(sb3_files.read_policy(content, source, MAX_BYTES), source, game)
+            return cls.from_sb3(*sb3_files.read_policy(content, source, MAX_BYTES), source, game)
         return cls._checked(*_read_safetensors(content, source), source, game)
 
     @classmethod
     def from_sb3(
-        cls, policy: SavedPolicy, source: object, game: str | Game | None = None
+        cls, tensors: Tensors, facts: dict[str, Any], source: object, game: str | Game | None = None
     ) -> "Checkpoint":
         """At temperature 0, it picks what SB3's `predict(deterministic=True)` picks."""
-        return cls._checked(policy.tensors, _sb3_metadata(policy, source), source, game)
+        stamp = {"format_version": FORMAT_VERSION, "package_version": __version__}
+        data = stamp | facts | {"temperature": 0, "config": {}}
+        return cls._checked(tensors, _Metadata.parse(data, CheckpointError, source), source, game)
 
     @classmethod
     def _checked(
         cls, tensors: Tensors, metadata: _Metadata, source: object, game: str | Game | None
     ) -> "Checkpoint":
-        made_for = _game_of(metadata, source)
-        if game is not None and (wanted := find_game(game)) not in compatible_versions(made_for):
-            raise CheckpointError(
-                f"{source}: this is a checkpoint for {made_for.title} ({made_for.short_id}), "
-                f"not for {wanted.title} ({wanted.short_id})"
-            )
+        wanted = None if game is None else find_game(game)
+        try:
+            made_for = _game_of(metadata, wanted)
+            network = _read_network(tensors, metadata.network, made_for)
+            network.packed_for(made_for)
+        except InputError as fault:
+            raise CheckpointError(f"{source}: {fault}") from None
         return cls(
             made_for,
-            _read_network(tensors, metadata.network, made_for, source),
+            network,
             metadata.temperature,
             metadata.steps,
             metadata.config,
@@ -182,20 +177,6 @@ def _read_safetensors(content: bytes, source: object) -> tuple[Tensors, _Metadat
     return tensors, _Metadata.parse(data, CheckpointError, source)
 
 
-def _sb3_metadata(policy: SavedPolicy, source: object) -> _Metadata:
-    data = {
-        "format_version": FORMAT_VERSION,
-        "package_version": __version__,
-        "game": policy.game.name,
-        "layout_version": policy.game.version,
-        "network": policy.shape,
-        "temperature": 0,
-        "steps": policy.steps,
-        "config": {},
-    }
-    return _Metadata.parse(data, CheckpointError, source)
-
-
 def _layout_digest(game: Game, features: bool) -> str:
     """Changes with the name, place or bound of any column that a network reads, and of any move."""
     columns = [*game.layout.columns, *(game.columns(True) if features else ())]
@@ -203,32 +184,34 @@ def _layout_digest(game: Game, features: bool) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _game_of(metadata: _Metadata, source: object) -> Game:
-    try:
-        versions = versions_of(find_game(metadata.game).name)
-    except OptionError as fault:
-        raise CheckpointError(f"{source}: {fault}") from None
+def _game_of(metadata: _Metadata, wanted: Game | None) -> Game:
+    versions = versions_of(find_game(metadata.game).name)
     game = next((game for game in versions if game.version == metadata.layout_version), None)
     if game is None:
         raise CheckpointError(
-            f"{source}: made for {versions[0].name}_v{metadata.layout_version}, "
+            f"made for {versions[0].name}_v{metadata.layout_version}, "
             f"but this version of vandtia_env has {' and '.join(game.id for game in versions)}"
         )
     digest, ours = metadata.layout_digest, _layout_digest(game, bool(metadata.network.features))
     if digest not in (None, ours):  # Format 1 states none.
         raise CheckpointError(
-            f"{source}: made for another layout of {game.id}: the columns or moves that it "
+            f"made for another layout of {game.id}: the columns or moves that it "
             f"learned (digest {digest[:16]}) are not this game's ({ours})"
+        )
+    if wanted and wanted not in compatible_versions(game):
+        raise CheckpointError(
+            f"this is a checkpoint for {game.title} ({game.short_id}), "
+            f"not for {wanted.title} ({wanted.short_id})"
         )
     return game
 
 
-def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -> Network:
+def _read_network(tensors: Tensors, shape: _Shape, game: Game) -> Network:
     def take(name: str, dtype: type, *dimensions: int) -> NDArray[Any]:
         tensor = tensors.pop(name, None)
         if tensor is None or tensor.dtype != dtype or tensor.shape != dimensions:
             wanted = f"{np.dtype(dtype)} of shape {dimensions}"
-            raise CheckpointError(f"{source}: the tensor {name} is missing, or is not {wanted}")
+            raise CheckpointError(f"the tensor {name} is missing, or is not {wanted}")
         return np.array(tensor)
 
     def layer(name: str, inputs: int, outputs: int) -> Layer:
@@ -241,9 +224,5 @@ def _read_network(tensors: Tensors, shape: _Shape, game: Game, source: object) -
     policy = layer("policy", widths[-1], len(game.moves))
     value = layer("value", widths[-1], 1) if "value.weight" in tensors else None
     if tensors:
-        raise CheckpointError(f"{source}: unexpected tensor {min(tensors)[:60]!r}")
-    network = Network(inputs, hidden, policy, value, shape.activation, bool(shape.features))
-    try:
-        return checked_network(network, game)
-    except CheckpointError as fault:
-        raise CheckpointError(f"{source}: {fault}") from None
+        raise CheckpointError(f"unexpected tensor {min(tensors)[:60]!r}")
+    return Network(inputs, hidden, policy, value, shape.activation, bool(shape.features))

@@ -77,9 +77,6 @@ class Features:
     def __reduce__(self) -> tuple[Any, ...]:
         return Features, (self.game, self.plain)
 
-    def __repr__(self) -> str:
-        return f"Features({self.game.id!r}{', plain=True' * self.plain})"
-
 
 def _look_up(table: Int16s, chosen: Any, kind: str) -> Any:
     indices = np.asarray(chosen)

@@ -6,7 +6,7 @@ from pathlib import Path
 from vandtia_env.agents.base import Actor, Agent, ScriptedAgent, compatible_versions
 from vandtia_env.agents.champions import load_champion
 from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint, saved_as
-from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
+from vandtia_env.agents.onnx_agent import Graph
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.agents.user import UserAgent
 from vandtia_env.engine.game import Game, all_games, find_game
@@ -18,6 +18,7 @@ from vandtia_env.support.user_code import home_of, import_code, is_code_name, ru
 
 AgentSpec = str | os.PathLike[str] | Actor
 """A built-in agent's name, a file, a run folder, `module:name`, or any object with `act`."""
+SavedAgent = Checkpoint | Graph
 
 AGENT_FILE = "agent.safetensors"
 GRAPH_FILE = "agent.onnx"
@@ -74,10 +75,13 @@ def load_agent(
         raise AgentError(f"{unknown('agent', name, builtin_names(game))} (nor is it a file)")
     if path.suffix.lower() == ".py":
         raise AgentError(f"{name}: say which agent in this file you mean, as in {name}:MyAgent")
-    stored = _read(path, game)
-    if isinstance(stored, Graph):
-        return OnnxAgent(stored, name, seed, temperature)
-    return stored.agent(name, seed, temperature)
+    return read_saved(path, game).agent(name, seed, temperature)
+
+
+def read_saved(path: Path, game: Game | None = None) -> SavedAgent:
+    if path.suffix.lower() == ".onnx":
+        return Graph(read_bytes(path, CheckpointError, MAX_BYTES), path, game)
+    return Checkpoint.load(path, game)
 
 
 def names_code(spec: object) -> bool:
@@ -90,20 +94,16 @@ def names_code(spec: object) -> bool:
     )
 
 
-def agent_file(spec: object) -> Path | None:
-    """The file that a path or a run folder stands for. None for any other kind of agent."""
-    if not isinstance(spec, str | os.PathLike) or names_code(spec):
-        return None
-    path = _file_named(os.fspath(spec))
-    return None if path and isinstance(spec, str) and _is_built_in(plain_name(spec)) else path
-
-
 def game_of(spec: object) -> Game | None:
     """The game that an agent was made for, if it says. No code is imported to find out."""
     if isinstance(spec, Agent):
         return spec.game
-    path = agent_file(spec)
-    return _read(path, None).game if path else None
+    if not isinstance(spec, str | os.PathLike) or names_code(spec):
+        return None
+    path = _file_named(os.fspath(spec))
+    if path is None or (isinstance(spec, str) and _is_built_in(plain_name(spec))):
+        return None
+    return read_saved(path).game
 
 
 def _is_built_in(name: str) -> bool:
@@ -120,12 +120,6 @@ def _file_named(name: str) -> Path | None:
         files = path / AGENT_FILE, path / GRAPH_FILE, Path(f"{path}.zip")
         return next(filter(os.path.exists, files), files[0])
     return path if os.path.exists(path) or path.suffix or len(path.parts) > 1 else None
-
-
-def _read(path: Path, game: Game | None) -> Checkpoint | Graph:
-    if path.suffix.lower() == ".onnx":
-        return Graph(read_bytes(path, CheckpointError, MAX_BYTES), path, game)
-    return Checkpoint.load(path, game)
 
 
 def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agent:

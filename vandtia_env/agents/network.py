@@ -7,17 +7,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from vandtia_env.agents import inference
 from vandtia_env.agents.base import Agent, converted, refuse_unseen_rules
-from vandtia_env.agents.inference import (
-    FAST_MATH,
-    MAX_COLUMNS,
-    Packed,
-    Scratch,
-    new_scratch,
-    output,
-    pack,
-    run,
-)
+from vandtia_env.agents.inference import FAST_MATH, Packed, Scratch, new_scratch, output, run
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, inlined, kernel
@@ -53,12 +45,6 @@ class Network:
         hidden = {f"hidden.{index}": layer for index, layer in enumerate(self.hidden)}
         return hidden | {"policy": self.policy} | ({"value": self.value} if self.value else {})
 
-    def encoder(self, game: Game) -> Encoder:
-        return game.encoder(self.features)
-
-    def is_finite(self) -> bool:
-        return all(np.isfinite(part).all() for layer in self.layers.values() for part in layer)
-
     def packed_for(self, game: Game) -> Packed:
         """A copy that compiled code can trust with this game's observations."""
         if game not in self._packed:
@@ -66,7 +52,8 @@ class Network:
             policy = Layer(*map(np.asarray, self.policy))
             no_value = Layer(np.zeros_like(policy.weight[:1]), np.full(1, np.nan, np.float32))
             heads = (policy, self.value or no_value)
-            self._packed[game] = pack(self.inputs, self.hidden, heads, self.activation == "tanh")
+            is_tanh = self.activation == "tanh"
+            self._packed[game] = inference.pack(self.inputs, self.hidden, heads, is_tanh)
         return self._packed[game]
 
     @cached_property
@@ -121,7 +108,12 @@ class NetworkAgent(Agent):
     ) -> None:
         super().__init__(game, name, seed)
         self.temperature, self.epsilon = checked_sampling(temperature, epsilon)
-        self.network = checked_network(network, self.game)
+        if not isinstance(network, Network):
+            raise AgentError(
+                f"a Network is wanted, such as an agent's .network, not {brief(network)}"
+            )
+        network.packed_for(self.game)
+        self.network = network
 
     def check_table(self, table: Options) -> None:
         refuse_unseen_rules(table, self.game, self.name)
@@ -135,7 +127,7 @@ class NetworkAgent(Agent):
         observations, masks = converted(observations, masks, given, self.game, self.name)
         network, actions = self.network.packed_for(self.game), np.empty(len(masks), np.int64)
         parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
-        choose = _choose_kernel(self.network.encoder(self.game))
+        choose = _choose_kernel(self.game.encoder(self.network.features))
         choose(*parts, observations, masks, self.temperature, self.epsilon, rng, actions)
         return actions
 
@@ -154,9 +146,8 @@ class NetworkAgent(Agent):
         logits = np.full((len(masks), max(len(given.moves), masks.shape[1])), -np.inf, np.float32)
         network, values = self.network.packed_for(self.game), np.empty(len(masks), np.float32)
         parts = tuple(network), tuple(new_scratch(network))
-        _outputs_kernel(self.network.encoder(self.game))(
-            *parts, observations, masks, logits, values
-        )
+        evaluate = _outputs_kernel(self.game.encoder(self.network.features))
+        evaluate(*parts, observations, masks, logits, values)
         return logits[:, : len(given.moves)], values
 
 
@@ -166,13 +157,6 @@ def checked_sampling(temperature: object, epsilon: object) -> tuple[float, float
     if not (isinstance(epsilon, int | float | np.number) and 0 <= epsilon <= 1):
         raise AgentError(f"epsilon must be a number from 0 to 1, not {brief(epsilon)}")
     return float(temperature), float(epsilon)
-
-
-def checked_network(network: object, game: Game) -> Network:
-    if not isinstance(network, Network):
-        raise AgentError(f"a Network is wanted, such as an agent's .network, not {brief(network)}")
-    network.packed_for(game)
-    return network
 
 
 def softmax(logits: Floats) -> Floats:
@@ -211,8 +195,8 @@ def _checked_inputs(given: Any, game: Game, features: bool) -> int:
     inputs, columns = np.asarray(given), len(game.columns(features))
     if features and game.features is None:
         raise CheckpointError(f"this network reads features, but {game.title} has none")
-    if columns > MAX_COLUMNS:
-        raise CheckpointError(f"a network reads at most {MAX_COLUMNS:,} columns, not {columns:,}")
+    if columns > (most := inference.MAX_COLUMNS):
+        raise CheckpointError(f"a network reads at most {most:,} columns, not {columns:,}")
     if inputs.shape[1:] != (3,) or not len(inputs) or inputs.dtype.kind not in "iu":
         raise CheckpointError("its inputs should be rows of three integers: column, floor and span")
     if inputs.min() < 0 or inputs.max() >= 2**31 or inputs[:, 0].max() >= columns:

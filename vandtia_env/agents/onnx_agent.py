@@ -4,27 +4,20 @@ import os
 import threading
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from vandtia_env.agents.base import (
-    Agent,
-    Turns,
-    compatible_versions,
-    converted,
-    made_for,
-    refuse_unseen_rules,
-)
+from vandtia_env.agents import base
+from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.agents.network import assessment, checked_sampling, sample_move
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.history import MAX_LENGTH, WIDTH
 from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import CheckpointError, InputError, brief
-from vandtia_env.support import __version__
 from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s
 from vandtia_env.support.extras import require
 from vandtia_env.support.files import MAX_JSON_VALUES, parse_json
@@ -65,35 +58,42 @@ class GraphMetadata(Schema):
     steps: Whole = Field(default=0, ge=0)
     config: dict[str, Any] = {}
 
-    @classmethod
-    def of(cls, game: Game, **details: Any) -> Self:
-        return cls(
-            format_version=FORMAT_VERSION,
-            package_version=__version__,
-            game=game.short_id,
-            layout=game.layout.digest,
-            **details,
-        )
-
 
 class Graph:
-    """With `game`, any other game's graph is refused. Its own `game` is the version it reads."""
+    """An `.onnx` file's content, checked. It can stand where a `Checkpoint` does.
+
+    With `game`, any other game's graph is refused. Its own `game` is the version that it reads.
+    """
 
     def __init__(self, content: bytes, source: object, game: str | Game | None = None) -> None:
         self.content, self.source = content, str(source)
-        self._session = _open_session(content, source)
         self._options = import_onnxruntime().RunOptions()
         self._options.log_severity_level = _SILENT
+        _refuse_unsafe(content, source)
+        try:
+            self._session = open_session(content)
+        except Exception as fault:  # onnxruntime's errors have no common class.
+            raise self._error(f"not a valid ONNX graph: {_cause(fault)}") from None
         self._inputs = self._checked_inputs()
         self._outputs = self._checked_outputs()
-        self.metadata = self._read_metadata()
+        about = self._read_metadata()
         try:
-            self.game, self.knows = self._versions(None if game is None else find_game(game))
+            self.game, self.knows = self._versions(about, None if game is None else find_game(game))
         except InputError as fault:
             raise self._error(str(fault)) from None
+        self.steps, self.config = (about.steps, about.config) if about else (0, {})
+        self.temperature, self.epsilon = (about.temperature, about.epsilon) if about else (1.0, 0.0)
         self.history = self._history_length()
         self._check_columns()
         self._try_once()
+
+    def agent(
+        self, name: str, seed: int | None = None, temperature: float | None = None
+    ) -> "OnnxAgent":
+        return OnnxAgent(self, name, seed, 1 if temperature is None else temperature)
+
+    def to_bytes(self) -> bytes:
+        return self.content
 
     @np.errstate(over="ignore")  # An illegal move's logit may be the lowest double.
     def run(self, turns: Turns) -> tuple[Floats, Floats]:
@@ -114,11 +114,10 @@ class Graph:
         return Graph, (self.content, self.source, self.game)
 
     def _pass(self, feed: dict[str, Any]) -> dict[str, Any]:
-        options = self._options
         try:
-            found = self._session.run(self._outputs, feed, options)
+            found = self._session.run(self._outputs, feed, self._options)
         except Exception as fault:  # onnxruntime's errors have no common class.
-            cause = f"it took over {MAX_SECONDS} s" if options.terminate else _cause(fault)
+            cause = f"it took over {MAX_SECONDS} s" if self._options.terminate else _cause(fault)
             raise self._error(f"the graph cannot be run: {cause}") from None
         return dict(zip(self._outputs, found, strict=True))
 
@@ -169,16 +168,16 @@ class Graph:
         refuse_newer(data, FORMAT_VERSION, CheckpointError, self.source)
         return GraphMetadata.parse(data, CheckpointError, self.source)
 
-    def _versions(self, wanted: Game | None) -> tuple[Game, Game]:
+    def _versions(self, about: GraphMetadata | None, wanted: Game | None) -> tuple[Game, Game]:
         """The one that it reads, and the one whose rules it knows."""
-        about, width = self.metadata, self._inputs["observation"][0][1]
+        width = self._inputs["observation"][0][1]
         if about is None:
             is_open = not isinstance(width, int)
-            game = wanted if wanted and is_open else made_for(width, None, None, wanted)
+            game = wanted if wanted and is_open else base.made_for(width, None, None, wanted)
             return game, game
-        game = made_for(width, about.game, about.layout, wanted)
+        game = base.made_for(width, about.game, about.layout, wanted)
         knows = find_game(about.knows or game)
-        if knows not in compatible_versions(game):
+        if knows not in base.compatible_versions(game):
             raise InputError(f"a {game.id} graph cannot know the rules of {knows.id}")
         return game, knows
 
@@ -230,6 +229,16 @@ def import_onnxruntime() -> Any:
     return onnxruntime
 
 
+def open_session(content: bytes) -> Any:
+    """For a graph that is known to be safe. On one thread: callers spread games over the cores."""
+    runtime = import_onnxruntime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    providers = ["CPUExecutionProvider"]
+    return runtime.InferenceSession(content, options, providers, enable_fallback=False)
+
+
 def parts_of(message: Any) -> Iterator[Any]:
     """All that a model holds, at any depth: nodes, subgraphs, functions, tensors and types."""
     for field, held in message.ListFields():
@@ -249,21 +258,6 @@ def _cast(numbers: NDArray[Any], kind: str) -> Any:
         return numbers.astype(np.float32 if kind == "float" else kind)
     halves = (numbers.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
     return import_onnxruntime().OrtValue.ortvalue_from_numpy_with_onnx_type(halves, _BFLOAT16)
-
-
-def _open_session(content: bytes, source: object) -> Any:
-    """On one thread: callers spread their games over the cores."""
-    runtime = import_onnxruntime()
-    _refuse_unsafe(content, source)
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
-    options.add_session_config_entry("session.load_model_format", "ONNX")
-    try:
-        return runtime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], enable_fallback=False
-        )
-    except Exception as fault:  # onnxruntime's errors have no common class.
-        raise CheckpointError(f"{source}: not a valid ONNX graph: {_cause(fault)}") from None
 
 
 def _refuse_unsafe(content: bytes, source: object) -> None:
@@ -304,21 +298,14 @@ def _cause(fault: Exception) -> str:
 class OnnxAgent(Agent):
     """Samples among the legal moves from the graph's logits, sharpened by `temperature`."""
 
-    def __init__(
-        self, graph: Graph, name: str, seed: int | None = None, temperature: float | None = None
-    ) -> None:
+    def __init__(self, graph: Graph, name: str, seed: int | None, temperature: float) -> None:
         super().__init__(graph.game, name, seed)
         self.graph, self.history, self.knows = graph, graph.history, graph.knows
-        self.temperature, _ = checked_sampling(1 if temperature is None else temperature, 0)
-        self.steps = graph.metadata.steps if graph.metadata else 0
-        self.config = graph.metadata.config if graph.metadata else {}
-
-    @classmethod
-    def from_bytes(cls, content: bytes, source: object, game: str | Game | None) -> Self:
-        return cls(Graph(content, source, game), str(source))
+        self.steps, self.config = graph.steps, graph.config
+        self.temperature, _ = checked_sampling(temperature, 0)
 
     def check_table(self, table: Options) -> None:
-        refuse_unseen_rules(table, self.knows, self.name)
+        base.refuse_unseen_rules(table, self.knows, self.name)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
         return self.decide_once(Turns(observations, masks))
@@ -344,7 +331,7 @@ class OnnxAgent(Agent):
         logits = np.full(masks.shape, -np.inf, np.float32)
         given = self.version_of(observations, masks)
         for old, new in pairwise((given, self.knows, self.game)):
-            observations, masks = converted(observations, masks, old, new, self.name)
+            observations, masks = base.converted(observations, masks, old, new, self.name)
         if history is None:
             history = np.zeros((len(masks), self.history, WIDTH), np.int16)
         found, values = self.graph.run(Turns(observations, masks, history))

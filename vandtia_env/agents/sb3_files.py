@@ -11,16 +11,17 @@ import re
 import zipfile
 from collections.abc import Mapping
 from itertools import count, islice, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.network import whole_observation
 from vandtia_env.engine.determinization import game_of_width
-from vandtia_env.engine.game import Game, all_games
+from vandtia_env.engine.game import all_games
 from vandtia_env.engine.layout import Layout
 from vandtia_env.errors import CheckpointError, InputError, brief
+from vandtia_env.support.arrays import Tensors
 from vandtia_env.support.extras import require
 from vandtia_env.support.files import MAX_JSON_VALUES, parse_json
 
@@ -42,23 +43,8 @@ _STATE_DICT = {"collections OrderedDict", "torch._utils _rebuild_tensor_v2", "to
 _MAX_PICKLE_BYTES = 2**18
 _OPCODES_OF_AN_ARRAY = 200
 
-Tensors = dict[str, NDArray[Any]]
-
-
-class Training(NamedTuple):
-    """What a model still shows of the observations that it learned from."""
-
-    steps: int
-    last_observations: NDArray[Any] | None
-
-
-class SavedPolicy(NamedTuple):
-    """Its tensors and its shape are as a checkpoint has them, and not yet checked."""
-
-    game: Game
-    tensors: Tensors
-    shape: dict[str, Any]
-    steps: int
+SavedPolicy = tuple[Tensors, dict[str, Any]]
+"""Its tensors and a part of its metadata, as a checkpoint has them, and not yet checked."""
 
 
 def is_zip(content: bytes) -> bool:
@@ -74,10 +60,11 @@ def read_policy(content: bytes, source: object, max_bytes: int) -> SavedPolicy:
         text = _read_member(archive, "data", MAX_SETTINGS_BYTES).decode()
         settings = parse_json(text, CheckpointError, source, MAX_JSON_VALUES)
         options, space_type = settings["policy_kwargs"], settings["observation_space"][":type:"]
-        require_plain_mlp(settings["policy_class"].get("__module__"), space_type, options, source)
+        module = settings["policy_class"].get("__module__")
+        activation = mlp_activation(module, space_type, options, source)
         weights = _read_weights(_read_member(archive, "policy.pth", max_bytes))
-        training = Training(settings["num_timesteps"], _array_in(settings.get("_last_obs")))
-        return policy_of(weights, options, training, source)
+        steps, last_seen = settings["num_timesteps"], _array_in(settings.get("_last_obs"))
+        return policy_of(weights, activation, steps, last_seen, source)
     except InputError:
         raise
     except Exception as fault:  # The errors of zipfile and torch have no common class.
@@ -85,10 +72,10 @@ def read_policy(content: bytes, source: object, max_bytes: int) -> SavedPolicy:
         raise CheckpointError(f"{source}: the zip file is cut off or damaged ({cause})") from None
 
 
-def require_plain_mlp(
+def mlp_activation(
     policy_module: object, space_type: str, options: Mapping[str, Any], source: object
-) -> None:
-    """Refuse all but an MLP over one array. Classes in the `policy_kwargs` may be text."""
+) -> str:
+    """It refuses all but an MLP over one array. Classes in the `policy_kwargs` may be text."""
     extractor = str(options.get("features_extractor_class", _FLATTEN))
     activation = str(options.get("activation_fn", _TANH))
     if policy_module != _POLICY_MODULE:
@@ -100,14 +87,15 @@ def require_plain_mlp(
     elif activation not in _ACTIVATIONS:
         obstacle = f"its activation is {_class_name(activation)}; only Tanh and ReLU are supported"
     else:
-        return
+        return _ACTIVATIONS[activation]
     raise refusal(source, obstacle)
 
 
 def policy_of(
-    weights: Tensors, options: Mapping[str, Any], training: Training, source: object
+    weights: Tensors, activation: str, steps: int, last_seen: NDArray[Any] | None, source: object
 ) -> SavedPolicy:
-    """The actor in an `MlpPolicy`'s state dict. Its shape tells which game it plays."""
+    """The actor in an `MlpPolicy`'s state dict. Its shape tells which game it plays, and the
+    observations that it has `last_seen` whether they were scaled."""
     places = (f"mlp_extractor.policy_net.{2 * index}" for index in count())
     hidden = list(takewhile(lambda place: f"{place}.weight" in weights, places))
     names = {place: f"hidden.{index}" for index, place in enumerate(hidden)}
@@ -127,15 +115,19 @@ def policy_of(
             "fits none of the games; was it trained with a wrapper that changes them?"
         )
     features = game.features if inputs != game.layout.size else None
-    _require_unscaled(training, features.LAYOUT if features else game.layout, source)
+    if last_seen is not None:
+        _require_unscaled(last_seen, features.LAYOUT if features else game.layout, source)
+    elif steps:
+        raise refusal(source, _IN_DOUBT)
     tensors["inputs"] = whole_observation(game, features is not None)
     shape = {
         "kind": "mlp",
         "hidden": [len(weights[f"{place}.bias"]) for place in hidden],
-        "activation": _ACTIVATIONS[str(options.get("activation_fn", _TANH))],
+        "activation": activation,
         "features": int(features is not None),
     }
-    return SavedPolicy(game, tensors, shape, training.steps)
+    facts = {"game": game.name, "layout_version": game.version, "network": shape, "steps": steps}
+    return tensors, facts
 
 
 def refusal(source: object, obstacle: str) -> CheckpointError:
@@ -146,15 +138,11 @@ def _class_name(text: str) -> str:
     return brief(text.rpartition(".")[2].removesuffix("'>"))
 
 
-def _require_unscaled(training: Training, layout: Layout, source: object) -> None:
-    if training.last_observations is not None:
-        rows = training.last_observations.reshape(-1, layout.size)
-        seen = layout.checked(rows, lambda _: refusal(source, SCALED))
-        players = [column for column, field in enumerate(layout.columns) if field.name == "players"]
-        if (seen[:, players] < 2).any():  # Scaled numbers that are then rounded look whole.
-            raise refusal(source, SCALED)
-    elif training.steps:
-        raise refusal(source, _IN_DOUBT)
+def _require_unscaled(last_seen: NDArray[Any], layout: Layout, source: object) -> None:
+    seen = layout.checked(last_seen.reshape(-1, layout.size), lambda _: refusal(source, SCALED))
+    players = [column for column, field in enumerate(layout.columns) if field.name == "players"]
+    if (seen[:, players] < 2).any():  # Scaled numbers that are then rounded look whole.
+        raise refusal(source, SCALED)
 
 
 def _opened(content: bytes) -> zipfile.ZipFile:

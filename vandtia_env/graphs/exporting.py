@@ -13,7 +13,7 @@ from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.agents.champions import Specialists
 from vandtia_env.agents.loading import AgentSpec, game_of, load_agent
 from vandtia_env.agents.network import NetworkAgent, softmax
-from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.arena.evaluation import Evaluation, evaluate
 from vandtia_env.arena.matches import OnProgress
@@ -88,7 +88,7 @@ def export(
     else:
         raise AgentError(_no_network(source, game))
 
-    graph = OnnxAgent.from_bytes(content, os.fspath(path), game)
+    graph = Graph(content, os.fspath(path), game).agent(os.fspath(path))
     tables = [table, *varied_tables(game, graph.knows)]
     turns = sample_turns(game, tables, _SAMPLED_GAMES, graph.history)
     differences = np.abs(_probabilities(graph, turns) - _probabilities(source, turns)).max(axis=1)

@@ -6,7 +6,7 @@ use the original.
 """
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, starmap
@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from vandtia_env.graphs.module_calls import is_users_file
-
-Arrays = dict[str, NDArray[Any]]
+from vandtia_env.support.arrays import Tensors
 
 _OF_EVERY_MODULE = frozenset(vars(nn.Module()))
 _COMPILED = "_orig_mod."
@@ -43,7 +42,7 @@ class ModuleState:
         values = self._values()
         self._first = {name: v for name, v in values.items() if isinstance(v, int | float | None)}
 
-    def dump(self) -> Arrays:
+    def dump(self) -> Tensors:
         """By the names of `state_dict`. What is no tensor has its kind after a colon."""
         arrays = {}
         for name, value in self._values().items():
@@ -55,7 +54,7 @@ class ModuleState:
                 arrays[f"{name}:number"] = np.array(value)
         return {name: array for name, array in arrays.items() if array.dtype.kind in "biuf"}
 
-    def load(self, arrays: Mapping[str, NDArray[Any]], extra: bool = True) -> None:
+    def load(self, arrays: Tensors, extra: bool = True) -> None:
         """A tensor that `arrays` lacks stays as it is. `extra` is for `set_extra_state`, which may
         reach what `borrowed` does not put back."""
         values = self._first | dict(starmap(_decoded, self.renamed(arrays).items()))
@@ -71,7 +70,7 @@ class ModuleState:
                     places[name] = _Place(vars(part), key, None)
         self._fill(places, values)
 
-    def renamed(self, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
+    def renamed(self, arrays: Tensors) -> Tensors:
         """By the names that `dump` gives, where a shared tensor is stored by another of its own."""
         first = {id(tensor): name for name, tensor in reversed(tensors_of(self.module).items())}
         named = chain(

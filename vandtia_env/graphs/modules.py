@@ -19,13 +19,14 @@ from torch._export import utils as export_utils
 from torch.nn.utils.parametrize import is_parametrized
 
 from vandtia_env.agents.network import checked_sampling
-from vandtia_env.agents.onnx_agent import OnnxAgent, import_onnxruntime, parts_of
+from vandtia_env.agents.onnx_agent import Graph, import_onnxruntime, open_session, parts_of
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.errors import CheckpointError, ConfigError, brief
 from vandtia_env.graphs.module_calls import ALL_ROWS, ROWS, Samples, refusal, stack_of, standard
-from vandtia_env.graphs.module_state import Arrays, as_array, borrowed, lazy_names, tensors_of
+from vandtia_env.graphs.module_state import as_array, borrowed, lazy_names, tensors_of
 from vandtia_env.graphs.policy import Array, Player, policy_graph, remove_notes
 from vandtia_env.graphs.tracing import OPSET, Trace
+from vandtia_env.support.arrays import Tensors
 from vandtia_env.support.files import save_file
 
 PREFIX = "module."
@@ -68,8 +69,8 @@ def export_module(
     save_file(Path(path), graph.to_bytes({}, temperature, epsilon), CheckpointError)
 
 
-def weights_of(content: bytes) -> Arrays:
-    """As `ModuleState.load` takes them. Pass only what an `OnnxAgent` has accepted."""
+def weights_of(content: bytes) -> Tensors:
+    """As `ModuleState.load` takes them. Pass only what a `Graph` has accepted."""
     return {
         tensor.name.removeprefix(PREFIX): numpy_helper.to_array(tensor).copy()
         for tensor in onnx.load_from_string(content).graph.initializer
@@ -93,12 +94,12 @@ class ModuleGraph:
             _nudge(module)
             self._require_agreement(ROWS, ALL_ROWS, 1)
         try:
-            OnnxAgent.from_bytes(self.to_bytes({}), "the network's graph", samples.game)
+            Graph(self.to_bytes({}), "the network's graph", samples.game)
         except CheckpointError as fault:
             raise _unexportable(module, str(fault)) from None
 
     def to_bytes(
-        self, state: Arrays, temperature: float = 1.0, epsilon: float = 0.0, **details: Any
+        self, state: Tensors, temperature: float = 1.0, epsilon: float = 0.0, **details: Any
     ) -> bytes:
         """An `.onnx` file that plays as the module does now. `details` are `steps` and `config`.
 
@@ -166,13 +167,9 @@ class ModuleGraph:
         return int((~is_close).any(1).sum()) <= rows // ROWS
 
     def _run(self, rows: int) -> list[Tensor]:
-        runtime = import_onnxruntime()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
         feed = dict(zip(_INPUTS, map(Tensor.numpy, self._samples.inputs(rows)), strict=False))
         try:
-            content = self._model.SerializeToString()
-            session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            session = open_session(self._model.SerializeToString())
             return list(map(torch.from_numpy, session.run(None, feed)))
         except Exception as fault:  # onnxruntime's errors have no common class.
             stack = "".join(self._stacks.get(word, "") for word in re.findall(r"\w+", str(fault)))

@@ -8,7 +8,7 @@ import onnx
 
 from vandtia_env.agents.champions import specialists_for
 from vandtia_env.agents.network import Network
-from vandtia_env.agents.onnx_agent import METADATA_KEY, GraphMetadata, parts_of
+from vandtia_env.agents.onnx_agent import FORMAT_VERSION, METADATA_KEY, GraphMetadata, parts_of
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.errors import AgentError
@@ -74,7 +74,9 @@ def policy_graph(
     if value is not None:
         trace.output("value", value.reshape(-1))
 
-    model, metadata = trace.model, GraphMetadata.of(game, **details)
+    details |= {"game": game.short_id, "layout": game.layout.digest}
+    metadata = GraphMetadata(format_version=FORMAT_VERSION, package_version=__version__, **details)
+    model = trace.model
     onnx.helper.set_model_props(model, {METADATA_KEY: metadata.model_dump_json()})
     model.producer_name, model.producer_version = "vandtia_env", __version__
     model.doc_string = f"A {game.id} agent. Sample a move from the softmax of `logits`."

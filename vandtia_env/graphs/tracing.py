@@ -5,6 +5,7 @@ length. Integer division rounds towards zero, so it is for numbers that are not 
 """
 
 from collections.abc import Callable, Sequence
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
@@ -134,18 +135,6 @@ class Traced(NDArrayOperatorsMixin):
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         return self.trace.node("Cast", [self], self.example.astype(dtype), to=kind)
 
-    def sum(self, axis: int, keepdims: bool = False) -> "Traced":
-        return self._reduce("ReduceSum", np.sum, axis, keepdims)
-
-    def prod(self, axis: int, keepdims: bool = False) -> "Traced":
-        return self._reduce("ReduceProd", np.prod, axis, keepdims)
-
-    def min(self, axis: int, keepdims: bool = False) -> "Traced":
-        return self._reduce("ReduceMin", np.min, axis, keepdims)
-
-    def max(self, axis: int, keepdims: bool = False) -> "Traced":
-        return self._reduce("ReduceMax", np.max, axis, keepdims)
-
     def any(self, axis: int, keepdims: bool = False) -> "Traced":
         return self.sum(axis, keepdims) > 0
 
@@ -158,10 +147,15 @@ class Traced(NDArrayOperatorsMixin):
         like = self.example.cumsum(axis)
         return self.trace.node("CumSum", [self.astype(like.dtype), axis], like)
 
-    def _reduce(self, operator: str, function: Any, axis: int, keepdims: bool) -> "Traced":
+    def _reduce(self, operator: str, function: Any, axis: int, keepdims: bool = False) -> "Traced":
         like = function(self.example, axis, keepdims=keepdims)
         inputs = [self.astype(like.dtype), [axis % self.example.ndim]]
         return self.trace.node(operator, inputs, like, keepdims=int(keepdims))
+
+    sum = partialmethod(_reduce, "ReduceSum", np.sum)
+    prod = partialmethod(_reduce, "ReduceProd", np.prod)
+    min = partialmethod(_reduce, "ReduceMin", np.min)
+    max = partialmethod(_reduce, "ReduceMax", np.max)
 
 
 def _example(value: Any) -> Any:

@@ -20,13 +20,12 @@ from vandtia_env.arena.collecting import FORMAT_VERSION, METADATA
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import InputError, brief
-from vandtia_env.support.arrays import Floats, Int64s
+from vandtia_env.support.arrays import Floats, Int64s, Tensors
 from vandtia_env.support.files import MAX_JSON_VALUES, cause_of, parse_json
 from vandtia_env.support.schema import refuse_newer
 
 Data = str | os.PathLike[str] | Mapping[str, Any]
 """An `.npz` file, or its arrays."""
-Arrays = dict[str, NDArray[Any]]
 
 _NEEDED = ("observation", "action_mask", "action", "episode")
 _READ = (*_NEEDED, "reward", METADATA)
@@ -50,8 +49,7 @@ class Decisions:
 
 
 def read_decisions(data: Data, game: str | Game | None, features: bool) -> Decisions:
-    is_file = isinstance(data, str | os.PathLike)
-    if not (is_file or isinstance(data, Mapping)):
+    if not isinstance(data, str | os.PathLike | Mapping):
         raise InputError(f"the data is an .npz file or a dict of arrays, not {brief(data)}")
     try:
         if isinstance(data, Mapping):
@@ -60,10 +58,10 @@ def read_decisions(data: Data, game: str | Game | None, features: bool) -> Decis
             arrays = _read_file(Path(os.path.expanduser(data)))
         return _checked(arrays, game, features)
     except InputError as fault:
-        raise InputError(f"{data if is_file else 'the data'}: {fault}") from None
+        raise InputError(f"{'the data' if isinstance(data, Mapping) else data}: {fault}") from None
 
 
-def _read_file(path: Path) -> Arrays:
+def _read_file(path: Path) -> Tensors:
     """Nothing is unpickled."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -93,7 +91,7 @@ def _read_array(archive: zipfile.ZipFile, name: str, member: zipfile.ZipInfo) ->
         raise InputError(f"{name} is damaged, or holds Python objects ({fault})") from None
 
 
-def _checked(arrays: Arrays, wanted: str | Game | None, features: bool) -> Decisions:
+def _checked(arrays: Tensors, wanted: str | Game | None, features: bool) -> Decisions:
     about = _read_metadata(arrays.pop(METADATA)) if METADATA in arrays else {}
     if missing := [name for name in _NEEDED if name not in arrays]:
         raise InputError(f"the array {missing[0]} is missing; {', '.join(_NEEDED)} are needed")

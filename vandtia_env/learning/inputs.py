@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.inference import MAX_COLUMNS
 from vandtia_env.agents.loading import load_agent
-from vandtia_env.agents.network import Layer, Network
+from vandtia_env.agents.network import Layer, Network, whole_observation
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import index, kernel
 from vandtia_env.engine.kernels import REDEAL
 from vandtia_env.engine.rng import Purpose, seeds
 from vandtia_env.engine.state import Options
 from vandtia_env.runner.many import ManyGames
-from vandtia_env.support.arrays import Int8s
+from vandtia_env.support.arrays import Int8s, Tensors
 
 _TRIAL_GAMES, _TRIAL_MOVES, _SAMPLE_EVERY = 512, 420, 7
 _LEAST_SPREAD = 0.5
@@ -83,10 +83,10 @@ class Encoding:
         parts = unscaled / self.scale, first.bias + unscaled @ self.mean
         return [Layer(*(part.astype(np.float32) for part in parts)), *others]
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         return {name: getattr(self, name) for name in _STORED}
 
-    def restored(self, tensors: dict[str, NDArray[Any]]) -> Self:
+    def restored(self, tensors: Tensors) -> Self:
         """The encoding that a run stored, checked."""
         changes: dict[str, Any] = {name: tensors[name] for name in _STORED if name in tensors}
         stored, columns = replace(self, **changes), len(self.game.columns(self.features))
@@ -102,8 +102,7 @@ class Encoding:
 
 def whole_encoding(game: Game, features: bool) -> Encoding:
     """Every column as it is, and every move."""
-    size = len(game.columns(features))
-    inputs = np.array([(column, 0, 127) for column in range(size)], np.int32)
+    size = len(inputs := whole_observation(game, features))
     mean, scale = np.zeros(size, np.float32), np.ones(size, np.float32)
     outputs = np.arange(len(game.moves), dtype=np.int64)
     return Encoding(game, features, inputs, mean, scale, np.zeros(size, np.int8), outputs)

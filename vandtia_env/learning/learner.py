@@ -3,8 +3,7 @@ which they store a policy."""
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -16,22 +15,22 @@ from torch.optim import Optimizer
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
-from vandtia_env.agents.loading import load_agent
+from vandtia_env.agents.loading import SavedAgent, load_agent
 from vandtia_env.agents.network import Network
-from vandtia_env.agents.onnx_agent import OnnxAgent
-from vandtia_env.engine.game import Game, find_game
+from vandtia_env.agents.onnx_agent import Graph
+from vandtia_env.engine.game import find_game
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.learning.config import POOL, SELF, Config
 from vandtia_env.learning.references import usable
 from vandtia_env.runner.many import CALLER, Seating
 from vandtia_env.runner.opponents import reseeded
+from vandtia_env.support.arrays import Tensors
 
 TRUNCATION_COST = 1.0
 """For every seat. With a reward of 0, a losing player would learn to stall."""
 
 Metrics = dict[str, float]
-Tensors = dict[str, NDArray[Any]]
 
 
 class State(NamedTuple):
@@ -51,34 +50,6 @@ class Schedule(NamedTuple):
 
 class DivergenceError(Exception):
     """The learner has met NaN or infinity. A user's `FloatingPointError` is another matter."""
-
-
-@dataclass(frozen=True, eq=False)
-class Graph:
-    """What a run uses of a `Checkpoint`, for the content of an `.onnx` file."""
-
-    game: Game
-    content: bytes
-    steps: int
-    config: Mapping[str, Any]
-    temperature: float
-    epsilon: float
-
-    @classmethod
-    def from_bytes(cls, content: bytes, source: object, game: Game | None) -> "Graph":
-        agent = OnnxAgent.from_bytes(content, source, game)
-        known = agent.graph.metadata
-        sampling = (known.temperature, known.epsilon) if known else (1.0, 0.0)
-        return cls(agent.game, content, agent.steps, agent.config, *sampling)
-
-    def to_bytes(self) -> bytes:
-        return self.content
-
-    def agent(self, name: str) -> OnnxAgent:
-        return OnnxAgent.from_bytes(self.content, name, self.game)
-
-
-SavedAgent = Checkpoint | Graph
 
 
 class Learner(ABC):
@@ -105,9 +76,7 @@ class Learner(ABC):
         """
 
     @abstractmethod
-    def saved_agent(
-        self, temperature: float, epsilon: float, config: Mapping[str, Any]
-    ) -> SavedAgent:
+    def saved_agent(self, temperature: float, epsilon: float, config: dict[str, Any]) -> SavedAgent:
         """A copy of the policy as it is now."""
 
     @abstractmethod
@@ -200,21 +169,13 @@ def as_tensor(agent: SavedAgent) -> NDArray[np.uint8]:
 
 
 def from_tensor(tensor: NDArray[Any], config: Config, name: str) -> SavedAgent:
-    kind = Checkpoint if config.network.module is None else Graph
-    return kind.from_bytes(tensor.tobytes(), name, find_game(config.game))
+    read = Checkpoint.from_bytes if config.network.module is None else Graph
+    return read(tensor.tobytes(), name, config.game)
 
 
-def checkpoint(
-    game: Game,
-    network: Network,
-    temperature: float,
-    epsilon: float,
-    steps: int,
-    config: Mapping[str, Any],
-) -> Checkpoint:
-    if not network.is_finite():
+def require_finite(network: Network) -> None:
+    if not all(np.isfinite(part).all() for layer in network.layers.values() for part in layer):
         raise DivergenceError
-    return Checkpoint(game, network, temperature, steps, dict(config), epsilon=epsilon)
 
 
 def pack(model: torch.nn.Module, *optimisers: Optimizer) -> Tensors:

@@ -92,8 +92,8 @@ class ProcessGroup:
             return
         flat = torch.cat([tensor.flatten() for tensor in tensors]).div_(self.size)
         if self._for_tensors is None:
-            backend = backend_for(self.gather(_gpu_of(flat)))
-            self._for_tensors = self._call(dist.new_group, backend=backend)
+            gpu = str(torch.cuda.get_device_properties(flat.device).uuid) if flat.is_cuda else None
+            self._for_tensors = self._call(dist.new_group, backend=backend_for(self.gather(gpu)))
         if dist.get_backend(self._for_tensors) == "gloo":
             flat = flat.cpu()
         self._call(dist.all_reduce, flat, group=self._for_tensors)
@@ -124,10 +124,6 @@ def backend_for(gpus: Sequence[str | None]) -> str:
     """NCCL needs a GPU of its own for each member, and does not exist on Windows."""
     has_own_gpus = None not in gpus and len(set(gpus)) == len(gpus)
     return "nccl" if has_own_gpus and dist.is_nccl_available() else "gloo"
-
-
-def _gpu_of(tensor: Tensor) -> str | None:
-    return str(torch.cuda.get_device_properties(tensor.device).uuid) if tensor.is_cuda else None
 
 
 def torchrun_rank() -> int | None:

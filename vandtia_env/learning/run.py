@@ -9,13 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from vandtia_env.agents.loading import SavedAgent
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.engine.game import find_game
 from vandtia_env.errors import ConfigError, RunError, brief
 from vandtia_env.learning.budget import PATIENCE, Budget, Clock, Interrupts
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import DivergenceError, Metrics, SavedAgent, State
+from vandtia_env.learning.learner import DivergenceError, Metrics, State
 from vandtia_env.learning.machine import on_one_thread, reporting_memory_faults
 from vandtia_env.learning.plotting import draw_curve
 from vandtia_env.learning.process_group import MAX_WORKERS, ProcessGroup, assemble, torchrun_rank
@@ -249,7 +250,8 @@ class _Run:
 
     def _save(self) -> None:
         """The state goes first. All else follows from it, so whatever fails, the run can go on."""
-        latest, best, kept = self._latest(), self.run_log.clearly_better, self.run_log.kept
+        latest, kept = self._latest(), self.run_log.kept
+        best = self.run_log.best if self.run_log.has_slipped else None
         if best and (new := digest(best.to_bytes())) not in kept:
             kept.append(new)
         learner, run_log = self.leader.state(), self.run_log.state()

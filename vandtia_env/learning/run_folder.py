@@ -19,24 +19,16 @@ import numpy as np
 import safetensors.numpy
 import tomli_w
 
-from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
-from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE
+from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.loading import AGENT_FILE, GRAPH_FILE, SavedAgent, read_saved
 from vandtia_env.engine.game import find_game
-from vandtia_env.errors import CheckpointError, ConfigError, InputError, RunError, printable
+from vandtia_env.errors import ConfigError, InputError, RunError, printable
 from vandtia_env.learning.config import BUDGETS, Config, default_config, dotted, read_data
-from vandtia_env.learning.learner import Graph, Metrics, SavedAgent, State
+from vandtia_env.learning.learner import Metrics, State
 from vandtia_env.learning.machine import is_memory_fault
 from vandtia_env.learning.references import label
 from vandtia_env.learning.warm_start import as_started
-from vandtia_env.support.files import (
-    cause_of,
-    check_size,
-    make_folder,
-    make_new_folder,
-    parse_json,
-    read_bytes,
-    write_atomically,
-)
+from vandtia_env.support import files
 from vandtia_env.support.schema import refuse_newer
 from vandtia_env.support.user_code import is_from_user_code
 
@@ -70,6 +62,7 @@ class RunFolder:
         self.curve = path / "curve.png"
         self.tensorboard = path / "tensorboard"
         self.snapshots = path / "snapshots"
+        self._agents = path / AGENT_FILE, path / GRAPH_FILE
         self._lock = path / ".lock"
         self._warned_of: set[Path] = set()
         self._is_new = False
@@ -77,8 +70,7 @@ class RunFolder:
     @property
     def agent(self) -> Path:
         """The checkpoint, or the graph of a run with an own network."""
-        files = self.path / AGENT_FILE, self.path / GRAPH_FILE
-        return next(filter(os.path.exists, files), files[0])
+        return next(filter(os.path.exists, self._agents), self._agents[0])
 
     @classmethod
     def numbered(cls, name: str, resume: bool) -> "RunFolder":
@@ -89,16 +81,15 @@ class RunFolder:
             runs = (number for number, path in taken.items() if cls(path).holds_run())
             return cls(taken.get(max(runs, default=1), RUNS / f"{name}-1"))
         free = (RUNS / f"{name}-{number}" for number in count(max(taken, default=0) + 1))
-        folder = cls(make_new_folder(free, RunError))
+        folder = cls(files.make_new_folder(free, RunError))
         folder._is_new = True
         return folder
 
     def own_files(self) -> list[Path]:
         """Those that are there, of the files that a run writes."""
-        agents = self.path / AGENT_FILE, self.path / GRAPH_FILE
-        bests = (agent.with_stem(_BEST) for agent in agents)
-        files = *agents, *bests, self.config, self.state, self.log, self.curve, self.snapshots
-        return list(filter(os.path.lexists, files))
+        bests = (agent.with_stem(_BEST) for agent in self._agents)
+        own = *self._agents, *bests, self.config, self.state, self.log, self.curve, self.snapshots
+        return list(filter(os.path.lexists, own))
 
     def holds_run(self) -> bool:
         return bool(self.own_files())
@@ -109,7 +100,7 @@ class RunFolder:
         if resume and not self.holds_run():
             raise RunError(f"{self.path}: there is no run here to resume")
         is_new = self._is_new or not os.path.lexists(self.path)
-        make_folder(self.path, RunError)
+        files.make_folder(self.path, RunError)
         with self.writing():
             try:
                 lock = filelock.FileLock(self._lock).acquire(blocking=False)
@@ -130,8 +121,8 @@ class RunFolder:
                 f"{self.path}: this folder holds a run already; "
                 "add --resume to go on with it, or choose another --out"
             )
-        if files := self.own_files():
-            raise RunError(f"{files[0]}: a run here would replace this; choose another --out")
+        if taken := self.own_files():
+            raise RunError(f"{taken[0]}: a run here would replace this; choose another --out")
 
     def _remove_if_unused(self) -> None:
         """For a folder that was made for a run which then could not start."""
@@ -146,13 +137,13 @@ class RunFolder:
             yield
         except OSError as fault:
             kept = "; the last save is intact, and --resume goes on from it"
-            cause = cause_of(fault) + kept * os.path.exists(self.state)
+            cause = files.cause_of(fault) + kept * os.path.exists(self.state)
             raise RunError(f"{self.path}: cannot write here: {cause}") from None
 
     def _write(self, path: Path, content: bytes) -> None:
         with self.writing():
             path.parent.mkdir(exist_ok=True)
-            write_atomically(path, content)
+            files.write_atomically(path, content)
 
     def write_agent(self, agent: SavedAgent) -> None:
         self._write(self.path / _file_name(agent), agent.to_bytes())
@@ -196,10 +187,10 @@ class RunFolder:
 
     def write_state(self, state: State) -> None:
         text = json.dumps(state.data | {"format_version": FORMAT_VERSION}).encode()
-        check_size(len(text), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
+        files.check_size(len(text), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
         data = np.frombuffer(zlib.compress(text, 1), np.uint8)
         content = safetensors.numpy.save(state.tensors | {_DATA: data})
-        check_size(len(content), MAX_STATE_BYTES, RunError, self.state)
+        files.check_size(len(content), MAX_STATE_BYTES, RunError, self.state)
         self._write(self.state, content)
 
     def read_state(self) -> State:
@@ -208,16 +199,16 @@ class RunFolder:
                 f"{self.state}: the file is missing, so there is no run here to resume. "
                 "To train on from an agent, give it as --init, with another --out"
             )
-        content = read_bytes(self.state, RunError, MAX_STATE_BYTES)
+        content = files.read_bytes(self.state, RunError, MAX_STATE_BYTES)
         with self.reading_state():
             tensors = safetensors.numpy.load(content)
             packed, stream = tensors.pop(_DATA).tobytes(), zlib.decompressobj()
             unpacked = stream.decompress(packed, MAX_DATA_BYTES + 1)
-            check_size(len(unpacked), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
+            files.check_size(len(unpacked), MAX_DATA_BYTES, RunError, f"{self.state}: {_DATA}")
             if not stream.eof:
                 raise zlib.error(f"{_DATA} is cut off")
             text = unpacked.decode()
-        data: dict[str, Any] = parse_json(text, RunError, self.state)
+        data: dict[str, Any] = files.parse_json(text, RunError, self.state)
         refuse_newer(data, FORMAT_VERSION, RunError, self.state)
         return State(tensors, data)
 
@@ -245,10 +236,10 @@ class RunFolder:
         open, which is no reason to stop a run."""
         with self.writing():
             try:
-                write_atomically(path, content)
+                files.write_atomically(path, content)
                 self._warned_of.discard(path)
             except PermissionError as fault:
-                cause = cause_of(fault)
+                cause = files.cause_of(fault)
                 self._warn_once(path, f"is out of date until a save can write it: {cause}")
 
     def _warn_once(self, path: Path, trouble: str) -> None:
@@ -280,7 +271,7 @@ def continued(given: Config, folder: RunFolder, state: State) -> Config:
 
 
 def _file_name(agent: SavedAgent) -> Path:
-    return Path(GRAPH_FILE if isinstance(agent, Graph) else AGENT_FILE)
+    return Path(AGENT_FILE if isinstance(agent, Checkpoint) else GRAPH_FILE)
 
 
 def _as_first_tuned(config: Config, used: Config) -> Config:
@@ -309,14 +300,12 @@ def _stored_config(data: object, source: Path) -> Config:
 
 def _holds_another_agent(folder: RunFolder, used: Config) -> bool:
     """An agent that is missing or damaged is written again."""
-    path = folder.agent
-    kind = Graph if path.name == GRAPH_FILE else Checkpoint
     try:
-        agent = kind.from_bytes(read_bytes(path, CheckpointError, MAX_BYTES), path, None)
+        agent = read_saved(folder.agent)
     except InputError:
         return False
     try:
-        own = _stored_config(agent.config, path)
+        own = _stored_config(agent.config, folder.agent)
         return bool(_change(used.without_folders(), own.without_folders()))
     except InputError:
         return True

@@ -13,13 +13,14 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.loading import SavedAgent
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.arena.statistics import Scale
 from vandtia_env.engine.rng import Purpose
 from vandtia_env.learning.budget import Clock
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import Metrics, SavedAgent, State, as_tensor, from_tensor, limited
+from vandtia_env.learning.learner import Metrics, State, as_tensor, from_tensor, limited
 
 TIME_SHARE = 0.09
 """Of a budget of minutes, for all checks. It leaves the last time to stop within a tenth."""
@@ -129,11 +130,6 @@ class RunLog:
         self.has_slipped = self.best_reward_low is not None and high < self.best_reward_low
         if self.best_reward_low is None or low >= self.best_reward_low:
             self.best, self.best_reward_low = candidate, low
-
-    @property
-    def clearly_better(self) -> SavedAgent | None:
-        """An earlier agent that was, than the one that was evaluated last."""
-        return self.best if self.has_slipped else None
 
     def state(self) -> State:
         tensors = {"best": as_tensor(self.best)} if self.best else {}

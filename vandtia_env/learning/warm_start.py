@@ -3,22 +3,19 @@
 import json
 import logging
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.champions import Specialists
-from vandtia_env.agents.checkpoint import MAX_BYTES, Checkpoint
-from vandtia_env.agents.loading import agent_file, load_agent
+from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.loading import SavedAgent, load_agent
 from vandtia_env.agents.network import Layer, Network, NetworkAgent
-from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
 from vandtia_env.engine.game import Game, find_game
-from vandtia_env.errors import CheckpointError, ConfigError, printable
+from vandtia_env.errors import ConfigError, printable
 from vandtia_env.learning.config import Config, NetworkSettings
-from vandtia_env.learning.learner import Graph, SavedAgent
 from vandtia_env.learning.references import is_code, label
-from vandtia_env.support.files import read_bytes
 
 _SHAPE = {"hidden", "activation", "features"}
 _SAMPLING = {"temperature", "epsilon"}
@@ -34,12 +31,8 @@ def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
     if is_code(config.init):
         raise ConfigError(f"init: {name} is not the name or the path of a trained agent")
     agent = load_agent(config.init, game=config.game)
-    if config.network.module is None:
-        init: SavedAgent = _our_network(agent, config, name)
-    elif config.fine_tuning.widen > 1:
-        raise ConfigError("fine_tuning.widen is for our network, and not for one of your own")
-    else:
-        init = _own_network(agent, agent_file(config.init), name)
+    take = _our_network if config.network.module is None else _own_network
+    init = take(agent, config, name)
     settings = _settings_of(init)
     for key in sorted(config.network.model_fields_set & _SHAPE):
         if (value := getattr(settings, key)) != getattr(config.network, key):
@@ -82,14 +75,17 @@ def _our_network(agent: Agent, config: Config, name: str) -> Checkpoint:
     return Checkpoint(made_for, network, source.temperature, epsilon=source.epsilon)
 
 
-def _own_network(agent: Agent, path: Path | None, name: str) -> Graph:
-    network = agent.config.get("network") if isinstance(agent, OnnxAgent) else None
-    if not (path and isinstance(network, dict) and "module" in network):
-        raise ConfigError(
-            f"init: an own network starts from the path of a run that trained the same module, "
-            f"and {name} is none"
-        )
-    return Graph.from_bytes(read_bytes(path, CheckpointError, MAX_BYTES), name, agent.game)
+def _own_network(agent: Agent, config: Config, name: str) -> Graph:
+    if config.fine_tuning.widen > 1:
+        raise ConfigError("fine_tuning.widen is for our network, and not for one of your own")
+    if isinstance(agent, OnnxAgent) and isinstance(config.init, str):
+        network = agent.config.get("network")
+        if isinstance(network, dict) and "module" in network:
+            return agent.graph
+    raise ConfigError(
+        "init: an own network starts from the path of a run that trained the same module, "
+        f"and {name} is none"
+    )
 
 
 def _settings_of(agent: SavedAgent) -> NetworkSettings:

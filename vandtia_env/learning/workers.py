@@ -10,11 +10,12 @@ from typing import Any
 import cloudpickle  # type: ignore[import-untyped]
 import torch
 
+from vandtia_env.agents.loading import SavedAgent
 from vandtia_env.engine.game import Game, add_game, code_names, find_game, imported_game
 from vandtia_env.errors import InputError, RunError, printable
 from vandtia_env.learning.budget import Interrupts
 from vandtia_env.learning.config import Config
-from vandtia_env.learning.learner import DivergenceError, Learner, Metrics, SavedAgent, State
+from vandtia_env.learning.learner import DivergenceError, Learner, Metrics, State
 from vandtia_env.learning.machine import check_memory, reporting_memory_faults, torch_threads
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.process_group import ProcessGroup, WorkerLostError, join_leader

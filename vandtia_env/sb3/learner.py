@@ -1,7 +1,6 @@
 """Stable-Baselines3's MaskablePPO as the learner of a run."""
 
 import math
-from collections.abc import Mapping
 from itertools import count, pairwise
 from typing import Any
 
@@ -16,21 +15,12 @@ from torch import Tensor, nn
 
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer
+from vandtia_env.learning import learner
 from vandtia_env.learning.config import SELF, Config
 from vandtia_env.learning.inputs import Encoding, fit_encoding
-from vandtia_env.learning.learner import (
-    TRUNCATION_COST,
-    DivergenceError,
-    Learner,
-    Metrics,
-    State,
-    checkpoint,
-    game_metrics,
-    pack,
-    unpack,
-)
+from vandtia_env.learning.learner import TRUNCATION_COST, DivergenceError, Learner, Metrics, State
 from vandtia_env.learning.machine import find_device
-from vandtia_env.learning.models.mlp import admit_new_moves, copy_layers
+from vandtia_env.learning.models.mlp import admit_new_moves, as_layer, copy_layers
 from vandtia_env.runner.many import CALLER
 from vandtia_env.runner.seats import ManySeats
 from vandtia_env.sb3.vec_env import Infos, SeatsVecEnv
@@ -103,7 +93,7 @@ class SB3Learner(Learner):
         admit_new_moves(self._layers()[-1].bias, self.games.encoding, self.iteration)
         self.steps += decisions
         logged = {name: float(value) for name, value in model.logger.name_to_value.items()}
-        metrics = game_metrics(self.games.lengths, self.games.truncated) | {
+        metrics = learner.game_metrics(self.games.lengths, self.games.truncated) | {
             "entropy": -logged["train/entropy_loss"],
             "kl": logged["train/approx_kl"],
             "clip_fraction": logged["train/clip_fraction"],
@@ -117,24 +107,20 @@ class SB3Learner(Learner):
         modules = (*self.model.policy.features_extractor.modules(), self.model.policy.action_net)
         return [module for module in modules if isinstance(module, nn.Linear)]
 
-    def saved_agent(
-        self, temperature: float, epsilon: float, config: Mapping[str, Any]
-    ) -> Checkpoint:
+    def saved_agent(self, temperature: float, epsilon: float, config: dict[str, Any]) -> Checkpoint:
         """With no critic: SB3's mixes the game's reward with the learner's costs."""
         encoding = self.games.encoding
-        first, *others = (
-            Layer(*(part.detach().cpu().numpy().copy() for part in (layer.weight, layer.bias)))
-            for layer in self._layers()
-        )
+        first, *others = (as_layer(layer.weight, layer.bias) for layer in self._layers())
         with np.errstate(all="ignore"):
             scaled = first.weight * encoding.scale
             first = Layer(scaled, first.bias - (scaled * encoding.mean).sum(axis=1))
         network = encoding.network([first, *others], None, self.config.network.activation)
-        return checkpoint(self.game, network, temperature, epsilon, self.steps, config)
+        learner.require_finite(network)
+        return Checkpoint(self.game, network, temperature, self.steps, config, epsilon=epsilon)
 
     def state(self) -> State:
         tensors, data = super().state()
-        tensors |= pack(self.model.policy, self.model.policy.optimizer)
+        tensors |= learner.pack(self.model.policy, self.model.policy.optimizer)
         tensors |= self.games.encoding.tensors()
         return State(tensors, data | self.seats.snapshot())
 
@@ -142,7 +128,7 @@ class SB3Learner(Learner):
         super().restore(state)
         tensors, data = state
         self._build(self.games.encoding.restored(tensors))
-        unpack(tensors, self.model.policy, self.model.policy.optimizer)
+        learner.unpack(tensors, self.model.policy, self.model.policy.optimizer)
         self.seats.restore(data)
 
     def close(self) -> None:

@@ -24,16 +24,14 @@ MAX_SNAPSHOTS = 1_000
 def checkpoint_of(model: BaseAlgorithm) -> Checkpoint:
     """A copy of a MaskablePPO's MLP policy, which plays and is saved without torch."""
     name, space_type = type(model).__name__, str(type(model.observation_space))
-    sb3_files.require_plain_mlp(
-        model.policy_class.__module__, space_type, model.policy_kwargs, name
-    )
+    module = model.policy_class.__module__
+    activation = sb3_files.mlp_activation(module, space_type, model.policy_kwargs, name)
     if (normalizer := model.get_vec_normalize_env()) and normalizer.norm_obs:
         raise sb3_files.refusal(name, sb3_files.SCALED)
     weights = {key: value.cpu().numpy() for key, value in model.policy.state_dict().items()}
     last_seen = None if model._last_obs is None else np.asarray(model._last_obs)
-    training = sb3_files.Training(model.num_timesteps, last_seen)
-    policy = sb3_files.policy_of(weights, model.policy_kwargs, training, name)
-    return Checkpoint.from_sb3(policy, name)
+    policy = sb3_files.policy_of(weights, activation, model.num_timesteps, last_seen, name)
+    return Checkpoint.from_sb3(*policy, name)
 
 
 class SelfPlayCallback(BaseCallback):

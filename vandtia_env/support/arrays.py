@@ -1,5 +1,7 @@
 """Names for the kinds of NumPy array that the package passes about."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ Int64s = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Structs = NDArray[np.void]
+Tensors = dict[str, NDArray[Any]]
 
 Rows = Int64s
 """The numbers of some games in a batch."""

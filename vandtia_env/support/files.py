@@ -257,7 +257,6 @@ def make_folder(folder: Path, error: type[InputError] = InputError) -> None:
 
 def check_writable(path: Path, error: type[InputError] = InputError) -> None:
     """Refuse a file that cannot be saved before the work is done, and not after."""
-    _check_name(path, error)
     with _writing(path, error), suppress(FileNotFoundError, NotADirectoryError):
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):

@@ -4,7 +4,7 @@ A GPU multiplies whole matrices, and so does a CPU in bfloat16. In float32, a CP
 fast if it skips their zeros.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -12,13 +12,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer, Network
 from vandtia_env.learning.inputs import Encoding
-from vandtia_env.learning.learner import SavedAgent, Tensors, checkpoint
+from vandtia_env.learning.learner import require_finite
 from vandtia_env.learning.machine import fast_dtype
 from vandtia_env.learning.models import products
 from vandtia_env.learning.models.policy import OUTCOME, Policy, Prediction, Predictor, legal_actions
-from vandtia_env.support.arrays import Int8s
+from vandtia_env.support.arrays import Int8s, Tensors
 
 VALUES = 2
 """The last outputs: an estimate for each part of the reward."""
@@ -85,18 +86,14 @@ class ActorCritic(Policy):
 
     def export(self) -> Network:
         """The same policy, with an output for each of the game's moves."""
-        *hidden, (weight, bias) = (
-            Layer(*(part.detach().cpu().numpy().copy() for part in pair))
-            for pair in self._unscaled(0.0)
-        )
+        *hidden, (weight, bias) = (as_layer(*pair) for pair in self._unscaled(0.0))
         policy, outcome = Layer(weight[:-VALUES], bias[:-VALUES]), [OUTCOME - VALUES]
         value = Layer(weight[outcome], bias[outcome])
         return self.encoding.network([*hidden, policy], value, self.activation)
 
-    def saved_agent(
-        self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
-    ) -> SavedAgent:
-        return checkpoint(self.encoding.game, self.export(), temperature, epsilon, steps, config)
+    def saved_agent(self, **details: Any) -> Checkpoint:
+        require_finite(network := self.export())
+        return Checkpoint(self.encoding.game, network, **details)
 
     def start_from(self, network: Network) -> None:
         """The inverse of `export`, for a network of this shape whose inputs the encoding has."""
@@ -108,6 +105,10 @@ class ActorCritic(Policy):
 
     def admit_new_moves(self, iteration: int) -> None:
         admit_new_moves(self.layers[-1].bias, self.encoding, iteration)
+
+
+def as_layer(weight: Tensor, bias: Tensor) -> Layer:
+    return Layer(weight.numpy(force=True).copy(), bias.numpy(force=True).copy())
 
 
 @torch.no_grad()

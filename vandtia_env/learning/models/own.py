@@ -13,7 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from vandtia_env.agents.base import Agent, Turns
-from vandtia_env.agents.onnx_agent import OnnxAgent
+from vandtia_env.agents.loading import SavedAgent
+from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
 from vandtia_env.arena.collecting import sample_turns
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, InputError, brief
@@ -21,10 +22,10 @@ from vandtia_env.graphs import module_state
 from vandtia_env.graphs.module_calls import ROWS, Samples, refusal, stack_of, standard
 from vandtia_env.graphs.modules import PREFIX, ModuleGraph, weights_of
 from vandtia_env.learning.inputs import whole_encoding
-from vandtia_env.learning.learner import DivergenceError, Graph, SavedAgent
+from vandtia_env.learning.learner import DivergenceError
 from vandtia_env.learning.machine import seeded
 from vandtia_env.learning.models.policy import Policy, Prediction, Predictor, legal_actions
-from vandtia_env.support.arrays import Actions, Int8s, Int16s
+from vandtia_env.support.arrays import Actions, Int8s, Int16s, Tensors
 from vandtia_env.support.user_code import call_user_code, run_or_report
 
 
@@ -86,17 +87,14 @@ class OwnNetwork(Policy):
         """Checked and exported once, which is slow. Later saves put new weights in it."""
         return ModuleGraph(self.module, self._samples)
 
-    def saved_agent(
-        self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
-    ) -> Graph:
+    def saved_agent(self, **details: Any) -> Graph:
         graph = self._graph
         if not all(weight.isfinite().all() for weight in self.parameters() if weight.requires_grad):
             raise DivergenceError
         with module_state.borrowed(self.module):
             self.module.eval()
             state = self._state.dump()
-        content = graph.to_bytes(state, temperature, epsilon, steps=steps, config=config)
-        return Graph(self.encoding.game, content, steps, config, temperature, epsilon)
+        return Graph(graph.to_bytes(state, **details), "the network's graph", self.encoding.game)
 
     def player(self, saved: SavedAgent, name: str) -> Agent:
         """Torch on compiled features is several times as fast as the graph."""
@@ -109,7 +107,7 @@ class OwnNetwork(Policy):
     def start_from(self, graph: Graph) -> None:
         """Take the weights of a graph of the same module, which it must then play like."""
         self._state.load(_grown(weights_of(graph.content), self._state))
-        twin = self.saved_agent(graph.temperature, graph.epsilon, 0, {})
+        twin = self.saved_agent(temperature=graph.temperature, epsilon=graph.epsilon)
         if not _plays_alike(graph.agent("init"), twin.agent("the model")):
             raise ConfigError(
                 "init: with its weights, this module does not play as that agent does; "
@@ -160,7 +158,7 @@ def _predict(
     return Prediction(rows, actions, legal_logits, values)
 
 
-def _grown(stored: module_state.Arrays, state: module_state.ModuleState) -> module_state.Arrays:
+def _grown(stored: Tensors, state: module_state.ModuleState) -> Tensors:
     """Where a later version of the game has made a tensor longer, its new part is as it was made,
     or in a parameter 0. A parameter that does not fit is left out."""
     arrays, own = state.renamed(stored), state.dump()
@@ -248,7 +246,7 @@ def _take_twin(module: nn.Module, samples: Samples) -> nn.Module | None:
     return twin.module if is_same else None
 
 
-def _contents(arrays: module_state.Arrays) -> dict[str, bytes]:
+def _contents(arrays: Tensors) -> dict[str, bytes]:
     return {name: array.tobytes() for name, array in arrays.items()}
 
 

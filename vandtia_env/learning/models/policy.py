@@ -1,16 +1,16 @@
 """What PPO needs of a network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from torch import Tensor, nn
 
 from vandtia_env.agents.base import Agent
+from vandtia_env.agents.loading import SavedAgent
 from vandtia_env.learning.inputs import Encoding
-from vandtia_env.learning.learner import SavedAgent, Tensors
-from vandtia_env.support.arrays import Int8s, Int16s, Int64s
+from vandtia_env.support.arrays import Int8s, Int16s, Int64s, Tensors
 
 OUTCOME = 0
 """The critic of the game's own reward. A second has the costs that the learner adds to it."""
@@ -48,9 +48,8 @@ class Policy(nn.Module, ABC):
         """The weights that Muon suits: not those of an embedding or of an output layer."""
 
     @abstractmethod
-    def saved_agent(
-        self, temperature: float, epsilon: float, steps: int, config: Mapping[str, Any]
-    ) -> SavedAgent: ...
+    def saved_agent(self, **details: Any) -> SavedAgent:
+        """`details` are its `temperature`, `epsilon`, `steps` and `config`."""
 
     def player(self, saved: SavedAgent, name: str) -> Agent:
         """The fastest way to play one of its own saved agents."""

@@ -29,14 +29,11 @@ def sparse_product(sparse: NDArray[Any], dense: Floats, bias: Floats | None = No
     first[:width] = 0 if bias is None else bias
     is_turned = not sparse.flags.c_contiguous
     stored = np.ascontiguousarray(sparse.T if is_turned else sparse)
-    _multiply(stored, is_turned, np.ascontiguousarray(dense), first, out, *_room())
-    return np.ascontiguousarray(out[:, :width])
-
-
-def _room() -> tuple[Floats, Floats, Int32s, Int64s]:
+    tile = inference.aligned_floats(_DEPTH * inference.BLOCK)
     signals = inference.aligned_floats(_HEIGHT * _DEPTH).reshape(_HEIGHT, _DEPTH)
-    places, counts = np.empty(signals.shape, np.int32), np.empty(_HEIGHT, np.int64)
-    return inference.aligned_floats(_DEPTH * inference.BLOCK), signals, places, counts
+    room = tile, signals, np.empty(signals.shape, np.int32), np.empty(_HEIGHT, np.int64)
+    _multiply(stored, is_turned, np.ascontiguousarray(dense), first, out, *room)
+    return np.ascontiguousarray(out[:, :width])
 
 
 @kernel()

@@ -11,7 +11,6 @@ from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.kernels import SKIP_FORCED
 from vandtia_env.engine.rng import fraction
 from vandtia_env.errors import ConfigError, brief
-from vandtia_env.learning.learner import Metrics, game_metrics
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.runner.many import ManyGames, Seating
@@ -91,9 +90,6 @@ class Rollout:
         self.rewards[t], self.lengths[t] = arrays.rewards, arrays.length
         self.ended[t], self.truncated[t] = games.ended(), arrays.truncated
         games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
-
-    def metrics(self) -> Metrics:
-        return game_metrics(self.lengths[self.ended], self.truncated[self.ended])
 
 
 @kernel()

@@ -4,7 +4,7 @@ A run stores the weights, the optimisers, the pool, the games in progress, and w
 the rollout that it has not yet learned from.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -14,6 +14,8 @@ import torch
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.checkpoint import Checkpoint
+from vandtia_env.agents.loading import SavedAgent
+from vandtia_env.agents.onnx_agent import Graph
 from vandtia_env.engine.game import find_game
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.kernels import SKIP_FORCED
@@ -21,16 +23,7 @@ from vandtia_env.engine.rng import Purpose, new_rng, seeds
 from vandtia_env.engine.state import Options
 from vandtia_env.learning.config import Config, PPOSettings
 from vandtia_env.learning.inputs import fit_encoding
-from vandtia_env.learning.learner import (
-    Graph,
-    Learner,
-    Metrics,
-    SavedAgent,
-    State,
-    Tensors,
-    pack,
-    unpack,
-)
+from vandtia_env.learning.learner import Learner, Metrics, State, game_metrics, pack, unpack
 from vandtia_env.learning.machine import find_device, overlaps, seeded, side_by_side
 from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.policy import Policy, Predictor
@@ -40,7 +33,7 @@ from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.runner.many import ManyGames, Seating
-from vandtia_env.support.arrays import Int64s
+from vandtia_env.support.arrays import Int64s, Tensors
 from vandtia_env.support.extras import require
 
 Collected = tuple[Experience, Int64s]
@@ -90,7 +83,8 @@ class SelfPlay(Learner):
         policy.admit_new_moves(self.iteration)
         self.group.average(policy.statistics())
         self.steps += sum(self.group.gather(len(usable)))
-        return self.rollout.metrics() | metrics
+        played = self.rollout
+        return game_metrics(played.lengths[played.ended], played.truncated[played.ended]) | metrics
 
     def _set_length(self, length: int) -> bool:
         """Returns whether to overlap, which a shortened iteration has no time for."""
@@ -122,18 +116,16 @@ class SelfPlay(Learner):
         games.arrays.states["seed"] = seeds(self.seed, len(games.rows), Purpose.TRAINING)
         games.deal_to_caller(*self.opponents(), games.rows, SKIP_FORCED)
 
-    def saved_agent(
-        self, temperature: float, epsilon: float, config: Mapping[str, Any]
-    ) -> SavedAgent:
-        return self.policy.saved_agent(temperature, epsilon, self.steps, config)
+    def saved_agent(self, temperature: float, epsilon: float, config: dict[str, Any]) -> SavedAgent:
+        sampling = {"temperature": temperature, "epsilon": epsilon}
+        return self.policy.saved_agent(**sampling, steps=self.steps, config=config)
 
     def player(self, saved: SavedAgent, name: str) -> Agent:
         return self.policy.player(saved, name)
 
     def state(self) -> State:
         tensors, data = super().state()
-        tensors |= pack(self.policy, *self.ppo.optimisers)
-        tensors |= self.policy.encoding.tensors()
+        tensors |= pack(self.policy, *self.ppo.optimisers) | self.policy.encoding.tensors()
         if self.collected:
             experience, usable = self.collected
             tensors |= zip(_COLLECTED, (*experience, usable), strict=True)
