@@ -28,7 +28,7 @@ KUHN = f"{Path(__file__).parents[2] / 'examples' / 'kuhn_poker.py'}:GAME"
         ("eval \x1b[2Jgone.zip", "?[2Jgone.zip: no such file"),
         ("eval gone\udcff.zip", "gone?.zip: no such file"),
         pytest.param(f"eval greedy --records {'x' * 300}", "name too long", id="long"),
-        ("train some.safetensors", "this is a checkpoint"),
+        ("train some.safetensors", "this is not a text file"),
         ("train vantia", "did you mean 'vandtia'"),
         ("train bad.toml", "bad.toml: not valid TOML: Invalid value (at line 2"),
         ("train --minutes 0", "minutes"),

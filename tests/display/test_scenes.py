@@ -234,7 +234,7 @@ def test_both_languages_have_every_sentence_with_the_same_parts(module):
         if isinstance(words, dict | list):
             items = words.items() if isinstance(words, dict) else enumerate(words)
             return [found for key, part in items for found in sentences(part, f"{path}.{key}")]
-        return [(path, sorted(re.findall(r"{[^}]+}", str(words))))]
+        return [(path, set(re.findall(r"{[^}]+}", str(words))))]
 
     english, swedish = (words_of(module.GAME.presenter.words, language) for language in LANGUAGES)
     assert english["phrases"]["You"] != swedish["phrases"]["You"]

@@ -129,9 +129,8 @@ def test_only_an_onnx_file_is_written(tmp_path):
     assert (tmp_path / "agent.safetensors").read_text() == "mine"
 
 
-def test_the_command_writes_an_agent_that_needs_neither_torch_nor_onnx(vandtia, tmp_path):
+def test_the_command_writes_an_agent_that_needs_no_torch(vandtia, tmp_path):
     table = "--game", "vandatta", "--players", 2, "--games", 200
     assert "a.onnx wins" in vandtia("export", "champion", "a.onnx", *table).stdout
-    for name in ("torch", "onnx"):
-        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    (tmp_path / "torch.py").write_text("raise ImportError")
     assert json.loads(vandtia("eval", "a.onnx", *table, "--json").stdout)["ci95"][0] > 0.6

@@ -34,7 +34,7 @@ QUICK = [*SMALL, "--set", FINAL, "--steps", 1]
 def write_game(path, name, more=""):
     """Kuhn poker by another name, in a file that does not register it."""
     source = Path(kuhn_poker.__file__).read_text().replace("register_game(GAME)", "")
-    source = source.replace("import sys", "import sys; from pathlib import Path")
+    source = f"from pathlib import Path\n{source}"
     path.parent.mkdir(exist_ok=True)
     path.write_text(source.replace('name="kuhn",', f'name="{name}",{more}'))
     return f"{path}:GAME"

@@ -118,7 +118,7 @@ def test_it_is_trained_measured_replayed_and_played_from_the_command_line(
 ):
     vandtia("train", *KUHN, "--steps", 300_000, "--out", "run", "--seed", 0)
     result = json.loads(vandtia("eval", "run", *KUHN, "--records", "games", "--json").stdout)
-    assert result["verdict"] == "stronger"
+    assert (result["against"], result["reward_ci95"][0] > 0.2) == ("random", True)
     record = min((tmp_path / "games").glob("*.json"))
     assert "--game file.py:GAME" in vandtia("replay", record, status=2).stderr
     assert re.search(
