@@ -5,7 +5,6 @@ Importing the package registers the Gymnasium and PettingZoo ids. The rest is lo
 
 import warnings
 from collections.abc import Sequence
-from functools import partial
 from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -108,21 +107,13 @@ def _register_ids(game_id: str) -> None:
         kwargs={"game": game_id},
     )
     if hasattr(pettingzoo, "register"):  # Older versions have no registry.
-        aec = f"vandtia_env.{game_id}:env" if game_id in _GAMES else partial(_aec_env, game_id)
-        pettingzoo.register("aec", public_id, aec)
-        pettingzoo.register("parallel", public_id, partial(_parallel_env, game_id))
-
-
-def _aec_env(game_id: str, /, **options: Any) -> Any:
-    from vandtia_env.envs.aec import CardEnv
-
-    return CardEnv(game_id, **options)
-
-
-def _parallel_env(game_id: str, /, **options: Any) -> Any:
-    from vandtia_env.envs.parallel import CardParallelEnv
-
-    return CardParallelEnv(game_id, **options)
+        parallel = "vandtia_env.envs.parallel:CardParallelEnv"
+        pettingzoo.register("parallel", public_id, parallel, kwargs={"game": game_id})
+        if game_id in _GAMES:
+            pettingzoo.register("aec", public_id, f"vandtia_env.{game_id}:env")
+        else:
+            aec = "vandtia_env.envs.aec:CardEnv"
+            pettingzoo.register("aec", public_id, aec, kwargs={"game": game_id})
 
 
 def _vandtia() -> "Sequence[Game]":

@@ -15,7 +15,7 @@ from vandtia_env.engine.events import CARDS_PRIVATE, PRIVATE, EventKind, Log, em
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.layout import Field, Layout
-from vandtia_env.engine.positions import UNSEEN, Position, Versioned, demand
+from vandtia_env.engine.positions import Position, Versioned, at_question_marks, demand, filled_in
 from vandtia_env.engine.presenter import Offer, Presenter, Scene, SeatScene, ShownEvent
 from vandtia_env.engine.rng import next_shuffles, shuffle
 from vandtia_env.engine.state import (
@@ -209,20 +209,9 @@ def with_unseen_shuffled(position: Position, view: Position, rng: random.Random)
         unseen.extend((Counter(cards.split()) - Counter(shown.split())).elements())
         return cards
 
-    def deal(_: str, shown: str) -> str:
-        return " ".join(unseen.pop() if card == UNSEEN else card for card in shown.split())
-
-    _at_question_marks(gather, position, view)
+    at_question_marks(gather, position, view)
     rng.shuffle(unseen)
-    return _at_question_marks(deal, position, view)
-
-
-def _at_question_marks(change: Callable[[str, str], str], data: Any, shown: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _at_question_marks(change, data[key], shown[key]) for key in data}
-    if isinstance(data, list):
-        return [_at_question_marks(change, *pair) for pair in zip(data, shown, strict=True)]
-    return change(data, shown) if isinstance(shown, str) and UNSEEN in shown else data
+    return filled_in(position, view, reversed(unseen))
 
 
 def _require(condition: object, fault: str) -> None:

@@ -17,10 +17,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from vandtia_env import CardEnv, Record, Replay, register_game
-from vandtia_env.authoring import Offer, Presenter
+from vandtia_env.authoring import PRIVATE, Offer, Presenter
+from vandtia_env.envs.rendering import Spectator
 from vandtia_env.errors import InputError
 from vandtia_env.play.questions import Question
 from vandtia_env.play.review import review
+from vandtia_env.runner.single import SingleGame
 
 KUHN = ["--game", f"{kuhn_poker.__file__}:GAME"]
 POSITION = {"cards": "K J Q", "moves": "bet"}
@@ -50,11 +52,22 @@ def test_a_picture_shows_only_the_viewers_card():
     assert not np.array_equal(picture("K J Q"), picture("Q J K"))
 
 
-def test_a_review_says_what_the_game_lacks():
+def test_a_review_says_what_the_game_lacks(tmp_path):
     env = started()
     env.step(1)
     with pytest.raises(InputError, match="cannot be reviewed: that takes a determinization"):
         review(Replay(env.record()), 0)
+    response = new_client(tmp_path).post("/api/reviews", json=json.loads(env.record().to_json()))
+    assert (response.status_code, "cannot be reviewed" in response.json["error"]) == (400, True)
+
+
+def test_a_private_move_is_told_only_to_its_seat():
+    playing = SingleGame(kuhn_poker.GAME, kuhn_poker.GAME.parse_options({}))
+    playing.start(0)
+    spectator = Spectator(playing, ["a", "b"])
+    playing.play(0)
+    spectator.follow([playing.events()[-1][0]._replace(audience=PRIVATE)])
+    assert [len(spectator.scene(viewer).events) for viewer in (0, 1, None)] == [1, 0, 1]
 
 
 def test_unseen_cards_are_filled_in_for_advice():

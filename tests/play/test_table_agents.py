@@ -45,7 +45,7 @@ def serve(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "table_agents.py").write_text(MINE)
     lobbies = []
-    monkeypatch.setattr("vandtia_env.cli.playing._serve", lambda lobby, *_: lobbies.append(lobby))
+    monkeypatch.setattr("vandtia_env.play.server.serve", lambda lobby, *_: lobbies.append(lobby))
 
     def client(*flags):
         CliRunner().invoke(app, ["play", "--seed", "1", *map(str, flags)], catch_exceptions=False)

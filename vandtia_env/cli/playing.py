@@ -4,21 +4,13 @@ import json
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from vandtia_env.cli import flags
 from vandtia_env.cli.flags import flag, switch
-from vandtia_env.errors import OptionError, PositionError, RecordError
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from vandtia_env.engine.presenter import Scene
-    from vandtia_env.envs.replaying import Replay
-    from vandtia_env.play.lobby import Lobby
-    from vandtia_env.play.sitting import Sitting
+from vandtia_env.errors import OptionError, PositionError
 
 
 def play(
@@ -50,6 +42,7 @@ def play(
     from vandtia_env.display.words import find_language
     from vandtia_env.play.roster import Roster, load_named
     from vandtia_env.play.sitting import Sitting
+    from vandtia_env.play.terminal import play_in_terminal, save_or_print
     from vandtia_env.runner.opponents import seated
     from vandtia_env.support.extras import require
     from vandtia_env.support.files import check_writable, make_folder
@@ -71,43 +64,18 @@ def play(
         check_writable(records / "record.json")
     if not terminal:
         from vandtia_env.play.lobby import Lobby
+        from vandtia_env.play.server import serve
 
         lobby = Lobby(chosen, options, opponents, seat, seed, language, advising, records)
-        _serve(lobby, port, browser)
+        serve(lobby, port, browser)
         return
-
-    from vandtia_env.play.terminal import play_in_terminal
-
     roster = Roster(chosen, opponents, advising)
     try:
         play_in_terminal(sitting, lambda: roster.adviser_at(options), language or "en")
     finally:
         if records:
-            _save(sitting, records)
-        sitting.abandon()
-
-
-def _save(sitting: "Sitting", folder: Path) -> None:
-    try:
-        print(f"Saved {sitting.save_in(folder)}", file=sys.stderr)
-    except RecordError as fault:
-        print(sitting.record().to_json())
-        raise RecordError(f"{fault}; the record is printed above instead") from None
-
-
-def _serve(lobby: "Lobby", port: int | None, opens_browser: bool) -> None:
-    import threading
-    import webbrowser
-
-    from vandtia_env.play.server import HOST, listen
-
-    server = listen(lobby, port)
-    address = f"http://{HOST}:{server.port}/"
-    print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
-    if opens_browser:  # A browser in the terminal would not return before it is closed.
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    server.serve_forever()
-    lobby.close()
+            save_or_print(sitting, records)
+        sitting.playing.abandon()
 
 
 def replay(
@@ -127,11 +95,14 @@ def replay(
 
     In a terminal, Enter shows the next move, 'a' all the rest, and 'q' quits.
     """
+    from vandtia_env.display.text import show
     from vandtia_env.display.words import find_language
     from vandtia_env.engine.game import find_game
     from vandtia_env.envs.records import Record
     from vandtia_env.envs.replaying import Replay
-    from vandtia_env.play.sitting import watch
+    from vandtia_env.play import review as reviews
+    from vandtia_env.play.sitting import person_in, watch
+    from vandtia_env.play.terminal import step_through
     from vandtia_env.support.files import check_writable, save_file
     from vandtia_env.support.schema import whole_number
 
@@ -152,12 +123,16 @@ def replay(
     if review:
         if gif or first or last < moves:
             raise OptionError("--review is of a whole game, and takes no --gif, --first or --last")
-        _review(replay, viewer, language)
+        seat = person_in(replay) if seat is None else seat
+        if seat is None:
+            raise OptionError(
+                "no seat of this record is yours, so say whose game to review: --seat N"
+            )
+        show(reviews.review_as_text(replay, reviews.review(replay, seat), language))
         return
-    spectators = islice(watch(replay), first, last + 1)
-    moments = ((spectator.showdown(viewer), spectator.scene(viewer)) for spectator in spectators)
+    moments = (spectator.scenes(viewer) for spectator in islice(watch(replay), first, last + 1))
     if gif is None:
-        _step_through(moments, first, moves, language)
+        step_through(moments, first, moves, language)
         return
 
     from vandtia_env.display.picture import MAX_FRAMES, as_gif
@@ -167,48 +142,15 @@ def replay(
             f"a GIF holds {MAX_FRAMES:,} pictures at most, not {last - first + 1:,}; "
             "choose a part with --first and --last"
         )
-    scenes = [scene for moment in moments for scene in moment if scene]
+    scenes = [scene for moment in moments for scene in moment]
     save_file(gif, as_gif(scenes, seconds, language))
     print(f"Wrote {gif}", file=sys.stderr)
-
-
-def _review(replay: "Replay", seat: int | None, language: str) -> None:
-    from vandtia_env.display.text import show
-    from vandtia_env.play.review import review, review_as_text
-    from vandtia_env.play.sitting import person_in
-
-    seat = person_in(replay) if seat is None else seat
-    if seat is None:
-        raise OptionError("no seat of this record is yours, so say whose game to review: --seat N")
-    show(review_as_text(replay, review(replay, seat), language))
-
-
-def _step_through(
-    moments: "Iterable[tuple[Scene | None, Scene]]", first: int, moves: int, language: str
-) -> None:
-    from vandtia_env.display.text import as_text, show
-    from vandtia_env.display.words import phrase
-
-    waits = sys.stdin.isatty() and sys.stdout.isatty()
-    for number, (showdown, scene) in enumerate(moments, first):
-        if waits and number > first:
-            try:
-                answer = input(phrase("step on", language)).strip().lower()
-            except EOFError:
-                return
-            if answer.startswith(("q", "sluta")):
-                return
-            waits = not answer.startswith("a")
-        show(f"[{number}/{moves}] {as_text(scene, language, showdown)}\n")
 
 
 def advise(
     position: Annotated[Path, typer.Argument(help="A JSON file, with ? for unseen cards.")],
     agent: Annotated[str | None, flag("AGENT", "Who advises.  [default: champion]")] = None,
-    game: Annotated[
-        str | None,
-        flags.game_flag("told from the keys and cards"),
-    ] = None,
+    game: Annotated[str | None, flags.game_flag("told from the keys and cards")] = None,
     players: flags.Players = None,
     rules: flags.Rules = None,
     seed: flags.Seed = None,
@@ -217,10 +159,10 @@ def advise(
     """Rank the legal moves of the seat on turn in a position."""
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.display.text import show
-    from vandtia_env.display.words import printable
+    from vandtia_env.display.words import on_one_line
     from vandtia_env.play.advice import advice_as_text, advise
     from vandtia_env.play.questions import Question
-    from vandtia_env.play.roster import Roster
+    from vandtia_env.play.roster import strongest
     from vandtia_env.support.files import read_json
 
     data = read_json(position, PositionError)
@@ -229,7 +171,7 @@ def advise(
         question = Question(data, game, options)
     except (OptionError, PositionError) as mistake:
         raise PositionError(f"{position}: {mistake}") from None
-    agent = agent or Roster(question.game).strongest(question.options).name
+    agent = agent or strongest(question.game, question.options).name
     adviser = load_agent(agent, game=question.game, seed=seed or 0)
     adviser.check_table(question.options)
     advice = advise(adviser, question.observations, question.mask)
@@ -244,5 +186,5 @@ def advise(
         about["guesses"] = len(question.observations)
         print(json.dumps(about | advice._asdict() | {"moves": moves}))
     else:
-        show(f"{question.game.title}: {printable(advice.agent)} advises seat {question.seat}")
+        show(f"{question.game.title}: {on_one_line(advice.agent)} advises seat {question.seat}")
         show(advice_as_text(advice))

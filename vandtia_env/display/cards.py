@@ -10,14 +10,37 @@ from math import cos, pi, sin
 from PIL import Image, ImageDraw, ImageFont
 
 from vandtia_env.display.words import SYMBOLS
-from vandtia_env.engine.positions import JOKER, SUITS, UNSEEN, rank_of
+from vandtia_env.engine.positions import JOKER, RANKS, SUITS, UNSEEN, rank_of
 
+Points = list[tuple[float, float]]
+
+WIDTH, HEIGHT = 100, 140
+INDEX_WIDTH, INDEX_HEIGHT = 27, 50
+"""The corner that must stay uncovered for a card to be read."""
+
+PAPER, INK, RED, BLUE, GOLD = "#fffdf7", "#1c2029", "#c8202f", "#1d4f91", "#e9b93c"
+_EDGE, _SKIN, _PANEL = "#9a9a94", "#f6d7b4", "#fbf1d5"
+_SCALE = 4
+_SMOOTHING = 3
 _SIDE = 256
 _TURN = [2 * pi * step / 120 for step in range(120)]
 _DOTS, _RING = "\N{COMBINING DIAERESIS}", "\N{COMBINING RING ABOVE}"
-_SMOOTHING = 3
 
-Points = list[tuple[float, float]]
+_LEFT, _MIDDLE, _RIGHT = 36, 50, 64
+_CORNERS: Points = [(_LEFT, 32), (_RIGHT, 32)]
+_FOURS = [*_CORNERS, (_LEFT, 57), (_RIGHT, 57)]
+_PIPS: dict[str, tuple[Points, Points]] = {
+    "2": ([(_MIDDLE, 36)], []),
+    "3": ([(_MIDDLE, 32)], [(_MIDDLE, 70)]),
+    "4": (_CORNERS, []),
+    "5": (_CORNERS, [(_MIDDLE, 70)]),
+    "6": (_CORNERS, [(_LEFT, 70), (_RIGHT, 70)]),
+    "7": (_CORNERS, [(_LEFT, 70), (_RIGHT, 70), (_MIDDLE, 51)]),
+    "8": ([*_CORNERS, (_MIDDLE, 51)], [(_LEFT, 70), (_RIGHT, 70)]),
+    "9": (_FOURS, [(_MIDDLE, 70)]),
+    "10": ([*_FOURS, (_MIDDLE, 44.5)], []),
+}
+"""Those of the upper half, which the lower repeats; and those that stand alone."""
 
 
 def _heart() -> Points:
@@ -91,34 +114,6 @@ def lettering(text: str, size: int, weight: float = 0.01) -> Image.Image:
     return mask.crop((0, 0, width * _SMOOTHING, mask.height)).reduce(_SMOOTHING)
 
 
-WIDTH, HEIGHT = 100, 140
-INDEX_WIDTH, INDEX_HEIGHT = 27, 50
-"""The corner that must stay uncovered for a card to be read."""
-
-PAPER, INK, RED, BLUE, GOLD = "#fffdf7", "#1c2029", "#c8202f", "#1d4f91", "#e9b93c"
-_EDGE, _SKIN, _PANEL = "#9a9a94", "#f6d7b4", "#fbf1d5"
-_SCALE = 4
-
-SHEET_RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
-
-_LEFT, _MIDDLE, _RIGHT = 36, 50, 64
-_CORNERS: Points = [(_LEFT, 32), (_RIGHT, 32)]
-_FOURS = [*_CORNERS, (_LEFT, 57), (_RIGHT, 57)]
-_PIPS: dict[
-    str, tuple[Points, Points]
-] = {  # Those of the upper half, which the lower repeats; and those that stand alone.
-    "2": ([(_MIDDLE, 36)], []),
-    "3": ([(_MIDDLE, 32)], [(_MIDDLE, 70)]),
-    "4": (_CORNERS, []),
-    "5": (_CORNERS, [(_MIDDLE, 70)]),
-    "6": (_CORNERS, [(_LEFT, 70), (_RIGHT, 70)]),
-    "7": (_CORNERS, [(_LEFT, 70), (_RIGHT, 70), (_MIDDLE, 51)]),
-    "8": ([*_CORNERS, (_MIDDLE, 51)], [(_LEFT, 70), (_RIGHT, 70)]),
-    "9": (_FOURS, [(_MIDDLE, 70)]),
-    "10": ([*_FOURS, (_MIDDLE, 44.5)], []),
-}
-
-
 class _Layer:
     """A transparent card to draw on."""
 
@@ -163,7 +158,7 @@ def card_image(card: str, width: int) -> Image.Image:
 
 def card_sheet(width: int) -> Image.Image:
     """All cards: a row for each suit and a column for each rank, then the joker and the back."""
-    rows = [[rank + suit for rank in SHEET_RANKS] + [JOKER, UNSEEN] for suit in SUITS]
+    rows = [[rank + suit for rank in RANKS[:-1]] + [JOKER, UNSEEN] for suit in SUITS]
     height = card_image(UNSEEN, width).height
     sheet = Image.new("RGB", (width * len(rows[0]), height * len(rows)), PAPER)
     for y, row in enumerate(rows):

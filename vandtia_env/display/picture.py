@@ -10,21 +10,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from vandtia_env.display import cards
-from vandtia_env.display.cards import (
-    GOLD,
-    INK,
-    PAPER,
-    RED,
-    card_image,
-    card_sheet,
-    lettering,
-    suit_sign,
-)
+from vandtia_env.display.cards import GOLD, INK, PAPER, RED, card_image, lettering, suit_sign
 from vandtia_env.display.words import Narrator
 from vandtia_env.engine.positions import UNSEEN
 from vandtia_env.engine.presenter import Scene, SeatScene
 
 SIZE = WIDTH, HEIGHT = 1024, 736
+MAX_FRAMES = 1_000
+"""Pillow holds all frames at once, at 0.75 MB each."""
 
 _BAR, _GAP, _NAME_LINE = 44, 10, 30
 _ROW = (HEIGHT - 2 * _BAR - 4 * _GAP) // 3
@@ -33,6 +26,7 @@ _PANEL, _BAR_COLOUR, _FAINT = "#14503a", "#0c2c22", "#a9cfbd"
 _TALL = cards.HEIGHT / cards.WIDTH
 _LARGEST_CARD, _SMALLEST_CARD = 104, 16
 _SHOWN_OF_PILE = 4
+_PAUSE_AT_END = 4
 
 
 class Box(NamedTuple):
@@ -48,7 +42,7 @@ class Box(NamedTuple):
 
 
 def as_picture(scene: Scene, language: str = "en") -> Image.Image:
-    painter = _Painter(scene, Narrator(scene, language))
+    painter = _Painter(scene, language)
     players = len(scene.seats)
     if scene.view:
         painter.view()
@@ -83,9 +77,8 @@ def _felt() -> Image.Image:
 
 
 class _Painter:
-    def __init__(self, scene: Scene, says: Narrator) -> None:
-        self.scene = scene
-        self.says = says
+    def __init__(self, scene: Scene, language: str) -> None:
+        self.scene, self.says = scene, Narrator(scene, language)
         self.image = _felt().copy()
         self.pen = ImageDraw.Draw(self.image)
 
@@ -144,9 +137,8 @@ class _Painter:
         if not hand:
             return
         for width in range(int(min(_LARGEST_CARD, box.width / 1.8)), _SMALLEST_CARD - 1, -2):
-            corner, lower = (
-                width * n / cards.WIDTH for n in (cards.INDEX_WIDTH, cards.INDEX_HEIGHT)
-            )
+            corner = width * cards.INDEX_WIDTH / cards.WIDTH
+            lower = width * cards.INDEX_HEIGHT / cards.WIDTH
             rows = ceil(len(hand) / ((box.width - width) // corner + 1))
             height = width * _TALL + (rows - 1) * lower
             if height <= box.height:
@@ -156,18 +148,15 @@ class _Painter:
         x = box.x + (box.width - width - step * (columns - 1)) / 2
         y = box.y + (box.height - height) / 2
         for k, card in enumerate(hand):
-            self.card(
-                card, x + step * (k % columns), y + lower * (k // columns), width, is_face_down
-            )
+            row, column = divmod(k, columns)
+            self.card(card, x + step * column, y + lower * row, width, is_face_down)
 
     def middle(self) -> None:
         scene, width = self.scene, 96
         x, y = WIDTH / 2 - 184, HEIGHT / 2 - 84
         self.heap(x, y, width, "stock", len(scene.stock))
-        for depth in range(min(3, len(scene.stock)), 0, -1):
-            self.card(
-                scene.stock[0], x + 2 * depth - 2, y + 2 * depth - 2, width, is_face_down=True
-            )
+        for depth in reversed(range(min(3, len(scene.stock)))):
+            self.card(scene.stock[0], x + 2 * depth, y + 2 * depth, width, is_face_down=True)
 
         shown, step = scene.pile[-_SHOWN_OF_PILE:], 29
         left = WIDTH / 2 + 16 - (width + step * max(len(shown) - 1, 0)) / 2
@@ -218,16 +207,10 @@ class _Painter:
         self.image.paste(colour, (round(x - align * mask.width), round(y)), mask)
 
 
-MAX_FRAMES = 1_000
-"""Pillow holds all frames at once, at 0.75 MB each."""
-
-_PAUSE_AT_END = 4
-
-
 def as_gif(scenes: Sequence[Scene], seconds_each: float, language: str = "en") -> bytes:
     """All frames share one palette, so that each needs to hold only what has changed."""
     sample = as_picture(scenes[0], language)
-    sample.paste(card_sheet(WIDTH // 15), (0, 0))
+    sample.paste(cards.card_sheet(WIDTH // 15), (0, 0))
     palette = sample.quantize(128)
     frames = [
         as_picture(scene, language).quantize(palette=palette, dither=Image.Dither.NONE)

@@ -10,10 +10,8 @@ from vandtia_env.engine.presenter import Scene
 _MAX_QUESTION_MARKS = 8
 
 
-def as_text(scene: Scene, language: str = "en", showdown: Scene | None = None) -> str:
-    """The last move, then the cards. The `showdown` of the deal before comes first."""
-    if showdown:
-        return f"{as_text(showdown, language)}\n{as_text(scene, language)}"
+def as_text(scene: Scene, language: str = "en") -> str:
+    """The last move, then the cards."""
     last_move = Narrator(scene, language).tell(scene.events)
     return "\n".join(filter(None, [last_move, cards_as_text(scene, language)]))
 

@@ -68,11 +68,10 @@ class Narrator:
 
     def remarks(self, number: int) -> list[str]:
         """What there is to say of a seat, beside its name and its cards."""
-        seat = self.scene.seats[number]
-        place = "last place" if seat.place == len(self.scene.seats) else "place"
+        scene, seat = self.scene, self.scene.seats[number]
+        place = "last place" if seat.place == len(scene.seats) else "place"
         remarks = [self.word(place, number=seat.place)] if seat.place else []
         remarks += [seat.call] if seat.call else []
-        scene = self.scene
         if scene.is_counted and scene.scores and scene.deals > 1:
             points = self.points(scene.scores[-1][number])
             remarks.append(self.word("added", points=points, total=seat.score))
@@ -188,16 +187,13 @@ def with_symbols(cards: str) -> str:
     return cards.translate(_AS_SYMBOLS)
 
 
-_BUILT_IN = re.compile(r"^(random|greedy|heuristic|champion|search)(?=(:\d+)?( \d)?$)")
-
-
-def printable(name: str) -> str:
+def on_one_line(name: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in name).strip()
 
 
 def labels(names: Sequence[str], first: int = 0) -> list[str]:
     """Equal names are numbered from 1, in playing order from the seat `first`."""
-    plain = [_without_file_name(printable(name)) or "player" for name in names]
+    plain = [_without_file_name(on_one_line(name)) or "player" for name in names]
     short = [_cut(name, plain) for name in plain]
     order = sorted(range(len(short)), key=lambda seat: (seat - first) % len(short))
     numbered = []

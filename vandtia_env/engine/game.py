@@ -152,15 +152,11 @@ class Game:
 
     def parse_options(self, options: Mapping[str, Any]) -> Options:
         """Check a user's options."""
-        for name in options if isinstance(options, Mapping) else ():
-            if name not in self.options.model_fields:
-                self._point_to_other_version(plain_name(name))
+        for name in map(plain_name, options) if isinstance(options, Mapping) else ():
+            for other in versions_of(self.name) if name not in self.options.model_fields else ():
+                if name in other.options.model_fields:
+                    raise OptionError(f"{name} is an option of {other.id}, not of {self.id}")
         return self.options.parse(options, OptionError, self.title)
-
-    def _point_to_other_version(self, option: str) -> None:
-        for other in versions_of(self.name) if option not in self.options.model_fields else ():
-            if option in other.options.model_fields:
-                raise OptionError(f"{option} is an option of {other.id}, not of {self.id}")
 
     def blank_states(self, options: Options, count: int = 1) -> Structs:
         """States that hold `options`, and no cards yet."""

@@ -8,7 +8,7 @@ import numbers
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -22,32 +22,6 @@ Position = dict[str, Any]
 
 FORMAT_VERSION = 1
 UNSEEN = "?"
-
-
-class Versioned(Schema):
-    """What every game's position starts from."""
-
-    format_version: Whole = Field(default=FORMAT_VERSION, ge=1)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _not_newer(cls, data: Any) -> Any:
-        refuse_newer(data, FORMAT_VERSION, PositionError)
-        return data
-
-
-def demand(condition: object, cause: str) -> None:
-    """Refuse the position unless `condition` holds."""
-    if not condition:
-        raise PositionError(f"impossible position: {cause}", reason=cause)
-
-
-def check_table(options: Options, seats: int, turn: int) -> None:
-    players = options.players
-    demand(seats == players, f"it has {seats} seats, but the table has {players} players")
-    demand(0 <= turn < players, f"turn is {turn}, but the seats are 0 to {players - 1}")
-
-
 SUITS = "CDHS"
 JOKER = "X"
 _MAX_LETTERS = 2_000
@@ -93,6 +67,30 @@ def _one_word_cards() -> dict[str, str]:
 
 
 _CARDS = _one_word_cards()
+
+
+class Versioned(Schema):
+    """What every game's position starts from."""
+
+    format_version: Whole = Field(default=FORMAT_VERSION, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_newer(cls, data: Any) -> Any:
+        refuse_newer(data, FORMAT_VERSION, PositionError)
+        return data
+
+
+def demand(condition: object, cause: str) -> None:
+    """Refuse the position unless `condition` holds."""
+    if not condition:
+        raise PositionError(f"impossible position: {cause}", reason=cause)
+
+
+def check_table(options: Options, seats: int, turn: int) -> None:
+    players = options.players
+    demand(seats == players, f"it has {seats} seats, but the table has {players} players")
+    demand(0 <= turn < players, f"turn is {turn}, but the seats are 0 to {players - 1}")
 
 
 def capitals(text: str) -> str:
@@ -185,3 +183,20 @@ def masked(cards: str, seen: str = "") -> str:
     """The cards of `seen`, and a question mark for each of the others."""
     shown = seen.split()
     return " ".join(shown + [UNSEEN] * (len(cards.split()) - len(shown)))
+
+
+def filled_in(position: Position, view: Position, supply: Iterator[str]) -> Position:
+    """The position with the next card of `supply`, while it lasts, wherever `view` has a `?`."""
+
+    def deal(_: str, shown: str) -> str:
+        return " ".join(next(supply, card) if card == UNSEEN else card for card in shown.split())
+
+    return at_question_marks(deal, position, view)
+
+
+def at_question_marks(change: Callable[[str, str], str], data: Any, shown: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: at_question_marks(change, data[key], shown[key]) for key in data}
+    if isinstance(data, list):
+        return [at_question_marks(change, *pair) for pair in zip(data, shown, strict=True)]
+    return change(data, shown) if isinstance(shown, str) and UNSEEN in shown else data

@@ -144,8 +144,10 @@ class Presenter:
         Where the move leaves open which cards were used, they are those `picked`.
         """
         numbered = {kind.name for kind in self.game.events if kind.number}
-        entry = [ShownEvent("chose", events[0].seat, name=self.game.moves[events[0].move or 0])]
-        for kind, seat, _, cards, number, audience in events[1:]:
+        made, *effects = events
+        move = self.game.moves[made.move or 0]
+        entry = [ShownEvent("chose", made.seat, name=move, audience=made.audience)]
+        for kind, seat, _, cards, number, audience in effects:
             shown = ShownEvent("event", seat, cards, name=kind, audience=audience)
             entry.append(shown._replace(number=number) if kind in numbered else shown)
         self.log.append(entry)

@@ -55,6 +55,10 @@ class Spectator:
         bare = replace(bare, turn=None, ending=ENDINGS[RUNNING], winners=[], breaks_off=False)
         return self.presenter.showdown(bare)
 
+    def scenes(self, viewer: int | None) -> list[Scene]:
+        """All that the last move has to show, in order."""
+        return list(filter(None, [self.showdown(viewer), self.scene(viewer)]))
+
     def told(self, entry: list[ShownEvent], viewer: int | None) -> list[ShownEvent]:
         """An entry of the presenter's log, without what `viewer` did not see."""
         told = []
@@ -112,11 +116,10 @@ class Renderer:
             warnings.warn("render() does nothing without a render_mode", stacklevel=3)
             return None
         view = own_seat if self._view == "own" else self._view
-        viewer = None if isinstance(view, str) else view
-        spectator = self._caught_up(names)
-        showdown, scene = spectator.showdown(viewer), spectator.scene(viewer)
+        scenes = self._caught_up(names).scenes(None if isinstance(view, str) else view)
+        scene = scenes[-1]
         if mode == "ansi":
-            return as_text(scene, showdown=showdown)
+            return "\n".join(map(as_text, scenes))
         if mode == "rgb_array":
             from vandtia_env.display.picture import as_picture
 
@@ -124,10 +127,10 @@ class Renderer:
         if not (self._has_sought_window or scene.view):
             self._window, self._has_sought_window = _open_window(scene.game.title, pace), True
         if self._window:
-            for shown in filter(None, (showdown, scene)):
+            for shown in scenes:
                 self._window.show(shown)
         else:
-            show(as_text(scene, showdown=showdown) + "\n")
+            show("\n".join(map(as_text, scenes)) + "\n")
         return None
 
     def _caught_up(self, names: Sequence[str]) -> Spectator:

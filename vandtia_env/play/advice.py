@@ -29,10 +29,8 @@ def advise(agent: Agent, observations: Int8s, mask: Int8s, history: Int16s | Non
 
     An agent that has no `assess` is asked to choose many times.
     """
-    if hasattr(agent, "assess"):
-        count = len(observations)
-    else:
-        count = _TRIALS if isinstance(agent, ScriptedAgent) else _TRIALS_IF_SLOW
+    trials = _TRIALS if isinstance(agent, ScriptedAgent) else _TRIALS_IF_SLOW
+    count = len(observations) if hasattr(agent, "assess") else trials
     rows = np.resize(observations, (count, observations.shape[1]))
     past = np.zeros((agent.history, WIDTH), np.int16) if history is None else history
     turns = Turns(rows, np.tile(mask, (count, 1)), np.tile(past, (count, 1, 1)))

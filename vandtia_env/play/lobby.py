@@ -28,7 +28,7 @@ from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.envs.records import MAX_BYTES, MAX_MOVES
 from vandtia_env.errors import InputError, RecordError
 from vandtia_env.play.refusals import Refusal, refusing
-from vandtia_env.play.roster import Roster, name_of, rules_of, table_for
+from vandtia_env.play.roster import Roster, changed_rules, name_of, newest_of, rules_of
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.support.files import cause_of, read_json, readable_json, write_atomically
 from vandtia_env.support.schema import Schema, Whole, refuse_newer
@@ -36,6 +36,8 @@ from vandtia_env.support.schema import Schema, Whole, refuse_newer
 FORMAT_VERSION = 1
 MAX_STORED_GAMES = 100
 """Unless more than that are unfinished."""
+MAX_OPEN_GAMES = 32
+"""In memory. Any other is read from the store again, so one that is not saved never makes way."""
 
 _KEY = re.compile(r"[\w-]{1,64}", re.ASCII)
 _SECONDS_FOR_LOCK = 5
@@ -125,10 +127,6 @@ class GameStore:
         return self.folder / f"{key}.json"
 
 
-MAX_OPEN_GAMES = 32
-"""In memory. Any other is read from the store again, so one that is not saved never makes way."""
-
-
 class Order(Schema):
     """A new game, as the page asks for it."""
 
@@ -188,16 +186,23 @@ class Lobby:
         return Roster(game, (), adviser if adviser in builtin_names(game) else None)
 
     def table_for(self, order: Order) -> tuple[Game, Options]:
-        """The command line's version of a game is kept, as its agents may read no other."""
-        game, options = table_for(order.game, order.rules, len(order.opponents) + 1)
-        if game.name == self.game.name and game.version < self.game.version:
-            return table_for(self.game.id, order.rules, options.players)
-        return game, options
+        """A rule at its default asks for no later version of the game. The command line's version
+        is kept, as its agents may read no other."""
+        newest, players = newest_of(find_game(order.game)), {"players": len(order.opponents) + 1}
+        try:
+            changed = changed_rules(newest.parse_options(order.rules | players))
+            game = find_game(order.game, changed)
+            if game.name == self.game.name and game.version < self.game.version:
+                game = self.game
+            return game, game.parse_options(changed | players)
+        except InputError as mistake:
+            rules = [key for key in mistake.cause.get("keys", []) if key in order.rules]
+            raise Refusal("clash", str(mistake), rules=rules) from None
 
     def open(self, order: Order) -> str:
         """Deal a game, and return its key."""
         game, options = self.table_for(order)
-        opponents = self.roster(game).seat(order.opponents, options)
+        opponents = [self.roster(game).seat(name, options) for name in order.opponents]
         seed = None if self.seed is None else self.seed + self._dealt
         opened = OpenGame(Sitting(game, options, opponents, order.seat, seed))
         self._dealt += 1
@@ -264,7 +269,7 @@ class Lobby:
 
     def _drop(self, key: str) -> None:
         if opened := self._open.pop(key, None):
-            opened.sitting.abandon()
+            opened.sitting.playing.abandon()
 
     def _save(self, key: str, opened: OpenGame) -> None:
         """The game is stored first, as that fails if another server has ended it otherwise."""
@@ -285,7 +290,7 @@ class Lobby:
         with refusing("damagedGame"):
             game = find_game(stored.game)
             options = game.parse_options(stored.rules | {"players": len(stored.opponents) + 1})
-            opponents = self.roster(game).seat(stored.opponents, options)
+            opponents = [self.roster(game).seat(name, options) for name in stored.opponents]
             sitting = Sitting(game, options, opponents, stored.seat, stored.seed)
             sitting.catch_up(stored.moves, stored.picked)
         return sitting

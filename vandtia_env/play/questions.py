@@ -14,17 +14,9 @@ from typing import Any, get_args
 
 import numpy as np
 
+from vandtia_env.engine import positions
 from vandtia_env.engine.game import Game, find_game, game_names, versions_of
-from vandtia_env.engine.positions import (
-    RANKS,
-    UNSEEN,
-    Position,
-    check_cards,
-    check_table,
-    demand,
-    rank_of,
-    read_cards,
-)
+from vandtia_env.engine.positions import RANKS, UNSEEN, Position, demand, rank_of, read_cards
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.errors import OptionError, PositionError, brief
 from vandtia_env.runner.single import SingleGame
@@ -48,6 +40,7 @@ class Question:
     def __init__(self, data: object, game: str | None, options: Mapping[str, Any]) -> None:
         position, about = _split(data)
         rules = about["rules"] | dict(options)
+        players = {"players": about["players"]} if "players" in about else {}
         named = game or about.get("game")
         self.game, rival = _guess_game(position, rules, named)
         self.doubts: list[str] = []
@@ -56,7 +49,7 @@ class Question:
             other = f"if it is not, give --game {rival}"
             self.doubts.append(f"The position is read as {self.game.title}; {other}.")
         try:
-            self._read(position, {"players": about["players"]} if "players" in about else {}, rules)
+            self._read(position, players | rules)
         except (OptionError, PositionError) as mistake:
             if named:
                 raise
@@ -67,18 +60,15 @@ class Question:
                 f"are gone, so the advice is the average over {len(self.observations)} guesses."
             )
 
-    def _read(self, position: Position, players: dict[str, Any], rules: dict[str, Any]) -> None:
+    def _read(self, position: Position, table: dict[str, Any]) -> None:
         if model := _model_with_piles(self.game):
             _refuse_numbers(position)
             written = model.parse(position, PositionError)
-            position = written.model_dump(exclude_unset=True)
-            self.options = self.game.parse_options(
-                {"players": len(written.seats)} | players | rules
-            )
-            check_table(self.options, len(written.seats), written.turn)
-            _write_out(position)
+            self.options = self.game.parse_options({"players": len(written.seats)} | table)
+            positions.check_table(self.options, len(written.seats), written.turn)
+            _write_out(position := written.model_dump(exclude_unset=True))
         else:
-            self.options = self.game.parse_options(players | rules)
+            self.options = self.game.parse_options(table)
         playing = SingleGame(self.game, self.options)
         unnamed = _unnamed_cards(playing, position)
         if model:
@@ -112,14 +102,8 @@ def _split(data: object) -> tuple[Position, dict[str, Any]]:
 
 def _refuse_numbers(position: Position) -> None:
     """`"hand": 5` may be a card or a count, where so much else is given as a count."""
-    named = _named(position)
-    seats = named.get("seats") if isinstance(named.get("seats"), list) else []
-    holders = {"": named} | {
-        f"seats.{n}.": s for n, s in enumerate(seats or []) if isinstance(s, dict)
-    }
-    for place, holder in holders.items():
-        for key, value in holder.items():
-            zone = plain_name(key)
+    for place, holder in _holders(position).items():
+        for zone, value in holder.items():
             if zone not in (*_MIDDLE_ZONES, *_SEAT_ZONES, "known") or type(value) not in (int, str):
                 continue
             is_card = str(value).strip() in RANKS
@@ -143,46 +127,31 @@ def _write_out(position: Position) -> None:
 
 
 def _zones(position: Position) -> list[Any]:
-    middle = [position[zone] for zone in _MIDDLE_ZONES if zone in position]
-    return middle + [
-        seat[zone] for seat in position["seats"] for zone in _SEAT_ZONES if zone in seat
-    ]
+    held = [seat[zone] for seat in position["seats"] for zone in _SEAT_ZONES if zone in seat]
+    return [position[zone] for zone in _MIDDLE_ZONES if zone in position] + held
 
 
 def _unnamed_cards(playing: SingleGame, position: Position) -> list[str]:
-    """Without zones to go by, every word that is the name of a card is taken for one."""
-    game = playing.game
     playing.start(0)
-    if _model_with_piles(game):
-        deck, given = _words(_zones(playing.position())), _words(_zones(position))
-    else:
-        deck, given = (
-            [w for w in _words(p) if w in (*game.cards, UNSEEN)]
-            for p in (playing.position(), position)
-        )
-    check_cards(named := [card for card in given if card != UNSEEN], deck)
+    deck, given = _cards_of(playing.game, playing.position()), _cards_of(playing.game, position)
+    positions.check_cards(named := [card for card in given if card != UNSEEN], deck)
     gaps, left = given.count(UNSEEN), len(deck) - len(named)
     demand(gaps <= left, f"it has {gaps} question marks, but only {left} cards are not named")
     return sorted((Counter(deck) - Counter(named)).elements())
 
 
+def _cards_of(game: Game, position: Position) -> list[str]:
+    """Without zones to go by, every word that is the name of a card is taken for one."""
+    if _model_with_piles(game):
+        return _words(_zones(position))
+    return [word for word in _words(position) if word in (*game.cards, UNSEEN)]
+
+
 def _words(part: object) -> list[str]:
     if isinstance(part, dict | list):
-        return [
-            w for item in (part.values() if isinstance(part, dict) else part) for w in _words(item)
-        ]
+        items = part.values() if isinstance(part, dict) else part
+        return [word for item in items for word in _words(item)]
     return part.split() if isinstance(part, str) else []
-
-
-def _filled(part: Any, supply: Iterator[str]) -> Any:
-    """A copy with a card of the supply for each question mark."""
-    if isinstance(part, dict):
-        return {key: _filled(item, supply) for key, item in part.items()}
-    if isinstance(part, list):
-        return [_filled(item, supply) for item in part]
-    if isinstance(part, str) and UNSEEN in part:
-        return " ".join(next(supply, word) if word == UNSEEN else word for word in part.split())
-    return part
 
 
 def _require_visible(position: Position) -> None:
@@ -201,8 +170,9 @@ def _observations(playing: SingleGame, position: Position, unnamed: list[str]) -
     """What the seat on turn sees, for each of several ways to fill in the question marks."""
     rng, faults = random.Random(0), []
     for _ in range(GUESSES):
+        supply = iter(rng.sample(unnamed, len(unnamed)))
         try:
-            playing.start(0, _filled(position, iter(rng.sample(unnamed, len(unnamed)))))
+            playing.start(0, positions.filled_in(position, position, supply))
         except PositionError as fault:  # A rule may exclude this filling, and allow another.
             faults.append(fault)
             continue
@@ -221,9 +191,7 @@ def _guess_game(
     """
     if name and not _model_with_piles(named := find_game(name, rules)):
         return named, None
-    middle = _named(position)
-    given = middle.get("seats")
-    seats = [_named(s) for s in given if isinstance(s, dict)] if isinstance(given, list) else []
+    middle, *seats = _holders(position).values()
     zones = [middle.get("pile"), middle.get("stock"), *(seat.get("hand") for seat in seats)]
     cards = [card for zone in zones for card in _cards_in(zone) if rank_of(card) in RANKS]
     is_suited = 2 * sum(card not in RANKS for card in cards) > len(cards)
@@ -244,14 +212,9 @@ def _guess_game(
         return count + _SUITS_UNUSED * is_suited
 
     if name:
-        return min(
-            versions_of(named.name) if plain_name(name) == named.name else [named], key=faults
-        ), None
-    known = (
-        versions
-        for versions in map(versions_of, game_names())
-        if all(map(_model_with_piles, versions))
-    )
+        is_open = plain_name(name) == named.name
+        return min(versions_of(named.name) if is_open else [named], key=faults), None
+    known = (each for each in map(versions_of, game_names()) if all(map(_model_with_piles, each)))
     best, second, *_ = sorted((min(versions, key=faults) for versions in known), key=faults)
     return best, second.name if faults(second) - faults(best) <= 1 else None
 
@@ -259,10 +222,15 @@ def _guess_game(
 def _model_with_piles(game: Game) -> Any:
     """The `Schema` of its positions, if they have a stock, a pile and seats as ours do."""
     model = getattr(game.notation, "Written", None)
-    has_piles = {"phase", "turn", "stock", "pile", "seats"} <= set(
-        getattr(model, "model_fields", ())
-    )
-    return model if has_piles else None
+    keys = set(getattr(model, "model_fields", ()))
+    return model if {"phase", "turn", "stock", "pile", "seats"} <= keys else None
+
+
+def _holders(position: Position) -> dict[str, dict[str, Any]]:
+    """An unchecked position and then its seats, with plain keys, by their places in a message."""
+    middle = _named(position)
+    seats = enumerate(middle["seats"]) if isinstance(middle.get("seats"), list) else ()
+    return {"": middle} | {f"seats.{n}.": _named(s) for n, s in seats if isinstance(s, dict)}
 
 
 def _named(data: dict[Any, Any]) -> dict[str, Any]:

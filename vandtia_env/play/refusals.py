@@ -17,14 +17,14 @@ class Refusal(InputError):
 
 
 @contextmanager
-def refusing(kind: str, **parts: object) -> Iterator[None]:
+def refusing(kind: str) -> Iterator[None]:
     """Give a kind to the mistakes that have none yet."""
     try:
         yield
     except Refusal:
         raise
     except InputError as mistake:
-        raise Refusal(kind, str(mistake), 400, **parts) from None
+        raise Refusal(kind, str(mistake)) from None
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from vandtia_env.errors import InputError
 from vandtia_env.play.advice import Advice
 from vandtia_env.play.lobby import Lobby, OpenGame, Order
 from vandtia_env.play.refusals import Refusal
-from vandtia_env.play.review import Review, can_review, narrators_for
-from vandtia_env.play.roster import all_rules, form_of, house_rules
+from vandtia_env.play.review import can_review
+from vandtia_env.play.roster import all_rules, form_of, house_rules, strongest
 from vandtia_env.play.sitting import Sitting, watch
 from vandtia_env.support.extras import built_in
 
@@ -40,8 +40,8 @@ def table_report(lobby: Lobby, order: Order) -> Report:
         game, options = lobby.table_for(order)
     except Refusal as refusal:
         return {"error": str(refusal), "cause": refusal.cause}
-    roster = lobby.roster(game)
-    return {"unable": roster.unable(options), "strongest": roster.strongest(options).name}
+    unable = lobby.roster(game).unable(options)
+    return {"unable": unable, "strongest": strongest(game, options).name}
 
 
 def unfinished_report(lobby: Lobby, language: str) -> Report:
@@ -65,8 +65,7 @@ def game_report(opened: OpenGame, language: str) -> Report:
     advice = legal and says.presenter.advice(scene, any(offer.held for offer in offers.values()))
     return _table_report(sitting.game, sitting.options, language) | {
         "step": sitting.step,
-        "scene": _scene_report(scene, language),
-        "showdown": _showdown_report(spectator, scene.viewer, language),
+        **_moment_report(spectator, scene.viewer, language),
         "log": [says.tell(spectator.told(entry, scene.viewer)) for entry in entries],
         "choices": [_choice(name, offer, says) for name, offer in offers.items()],
         "barred": _barred(list(offers.values()), says) if legal else {},
@@ -92,38 +91,11 @@ def replay_report(replay: Replay, viewer: int | None, language: str) -> Report:
     """A frame's `logged` is the length of the log then; its last line is the scene's `told`,
     and the one before that the `showdown`'s, if there is one."""
     frames = [
-        {
-            "scene": _scene_report(spectator.scene(viewer), language),
-            "showdown": _showdown_report(spectator, viewer, language),
-            "logged": len(spectator.presenter.log),
-        }
+        _moment_report(spectator, viewer, language) | {"logged": len(spectator.presenter.log)}
         for spectator in watch(replay)
     ]
     table = _table_report(replay.game, replay.options, language)
     return table | {"ending": replay.result.ending, "frames": frames}
-
-
-def review_report(replay: Replay, found: Review, language: str) -> Report:
-    narrators = narrators_for(replay, found, language)
-    says = narrators[0]
-    title = "review last" if found.is_about_last else "review"
-    sampled = says.word("sampled", judged=found.judged, decisions=found.decisions)
-    return {
-        "seat": found.seat,
-        "title": says.word(title, who=says.who(found.seat)),
-        "adviser": agent_name(found.adviser, language),
-        "caveat": " ".join([says.word("estimate"), *[sampled] * (found.judged < found.decisions)]),
-        "chances": found.chances,
-        "mistakes": [
-            {
-                "number": number,
-                "made": narrators[number - 1].offer(made),
-                "advised": narrators[number - 1].offer(advised),
-                "cost": cost,
-            }
-            for number, made, advised, cost in found.mistakes
-        ],
-    }
 
 
 def _about(game: Game, language: str) -> Report:
@@ -140,9 +112,9 @@ def _table_report(game: Game, options: Options, language: str) -> Report:
     }
 
 
-def _showdown_report(spectator: Spectator, viewer: int | None, language: str) -> Report | None:
-    scene = spectator.showdown(viewer)
-    return _scene_report(scene, language) if scene else None
+def _moment_report(spectator: Spectator, viewer: int | None, language: str) -> Report:
+    *showdown, scene = (_scene_report(shown, language) for shown in spectator.scenes(viewer))
+    return {"scene": scene, "showdown": showdown[0] if showdown else None}
 
 
 def _scene_report(scene: Scene, language: str) -> Report:
@@ -182,24 +154,20 @@ def _barred(legal: list[Offer], says: Narrator) -> Report:
 
 
 def _menu_entry(lobby: Lobby, game: Game, language: str) -> Report:
-    roster = lobby.roster(game)
     if game.name == lobby.game.name:
         options, opponents = lobby.options, lobby.opponents
     else:
         options = game.parse_options({})
-        opponents = [roster.strongest(options)]
-    names = roster.names()
-    return (
-        _about(game, language)
-        | form_of(game, options)
-        | {
-            "name": game.name,
-            "emblem": game.presenter.emblem,
-            "agents": names,
-            "labels": dict(zip(names, _labels(names, language), strict=True)),
-            "opponents": [opponents[k % len(opponents)].name for k in range(options.players - 1)],
-        }
-    )
+        opponents = [strongest(game, options)]
+    names = list(lobby.roster(game).agents)
+    return _about(game, language) | {
+        **form_of(game, options),
+        "name": game.name,
+        "emblem": game.presenter.emblem,
+        "agents": names,
+        "labels": dict(zip(names, _labels(names, language), strict=True)),
+        "opponents": [opponents[k % len(opponents)].name for k in range(options.players - 1)],
+    }
 
 
 def _labels(names: list[str], language: str) -> list[str]:

@@ -4,14 +4,16 @@ All is judged from that seat's observations, so no hidden card and no later luck
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.agents.loading import AgentSpec, load_agent
-from vandtia_env.display.words import Narrator, agent_name, printable
+from vandtia_env.agents.loading import load_agent
+from vandtia_env.display.words import Narrator, agent_name, on_one_line, phrase
 from vandtia_env.engine.determinization import determinize_all
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.kernels import SKIP_FORCED
@@ -29,9 +31,19 @@ Chances = NDArray[np.float64]
 
 PLAYER = "heuristic"
 """It plays every seat: it is quick, and it knows every rule."""
+MAX_MISTAKES = 3
+
 _GAMES_AT_ONCE = 4_096
 _MOVES_A_SEAT, _MAX_MOVES_A_SEAT = 40, 400
 """In a deal: about how many a play-out takes, and after how many it is stopped."""
+_BUDGET = 2_000_000
+"""About how many moves are played out, first for the chances and then again for the suspects."""
+_DECISIONS, _DEALS, _DEALS_AGAIN = (8, 200), (24, 400), (48, 2_000)
+"""The least and the most of each, whatever the budget."""
+_SUSPECTS = 8
+_MIN_COST, _CLEARLY = 0.02, 2.5
+"""A mistake costs at least this much chance, and this many standard errors."""
+_BAR = 40
 
 
 class PlayOuts:
@@ -80,18 +92,6 @@ class PlayOuts:
         return self.outcome(games.arrays.winners, games.arrays.rewards)
 
 
-MAX_MISTAKES = 3
-
-_BUDGET = 2_000_000
-"""About how many moves are played out, first for the chances and then again for the suspects."""
-_DECISIONS, _DEALS, _DEALS_AGAIN = (8, 200), (24, 400), (48, 2_000)
-"""The least and the most of each, whatever the budget."""
-_SUSPECTS = 8
-_MIN_COST, _CLEARLY = 0.02, 2.5
-"""A mistake costs at least this much chance, and this many standard errors."""
-_BAR = 40
-
-
 class Mistake(NamedTuple):
     number: int
     """Of the move, counted from 1."""
@@ -126,17 +126,19 @@ def can_review(game: Game) -> bool:
     return game.determinization is not None and PLAYER in game.scripted
 
 
+def check_reviewable(game: Game) -> None:
+    if not can_review(game):
+        lacking = f"a determinization, and a scripted player named {PLAYER}"
+        raise RecordError(f"a game of {game.title} cannot be reviewed: that takes {lacking}")
+
+
 def review(replay: Replay, seat: int, adviser: Agent | None = None) -> Review:
     """The same for the same record. In place of an adviser that needs a past or cannot see the
     rules, it is the champion, or else `heuristic`."""
     game, options = replay.game, replay.options
     seat = whole_number("seat", seat, 0, options.players - 1)
-    if not can_review(game):
-        raise RecordError(
-            f"a game of {game.title} cannot be reviewed: that takes a determinization, "
-            f"and a scripted player named {PLAYER}"
-        )
-    adviser, play_outs = next(_advisers(replay, adviser)), PlayOuts(game, options, seat)
+    check_reviewable(game)
+    adviser, play_outs = _adviser(replay, adviser), PlayOuts(game, options, seat)
     affordable = _BUDGET // play_outs.length
     decisions = list(_decisions(replay, seat))
     stride = -(-len(decisions) // int(np.clip(affordable // _DEALS[0], *_DECISIONS)))
@@ -145,7 +147,8 @@ def review(replay: Replay, seat: int, adviser: Agent | None = None) -> Review:
     chances, mistakes = {}, []
     if judged:
         seen, made = np.array([d.observation for d in judged]), np.array([d.made for d in judged])
-        advised = np.array([game.moves.index(_choice(adviser, decision)) for decision in judged])
+        best = [advise(adviser, d.observation[None], d.mask).moves[0][0] for d in judged]
+        advised = np.array([game.moves.index(move) for move in best])
         deals = int(np.clip(affordable // len(judged), *_DEALS))
         ours, theirs = play_outs.compare(seen, made, advised, deals).mean(axis=2)
         chances = {d.number: round(float(p), 3) for d, p in zip(judged, ours, strict=True)}
@@ -164,22 +167,18 @@ def review(replay: Replay, seat: int, adviser: Agent | None = None) -> Review:
         result = play_outs.outcome(winners, np.array([replay.result.rewards], np.float32))
         chances[len(replay.moves)] = round(float(result[0]), 3)
     mistakes = sorted(mistakes, key=lambda mistake: -mistake.cost)[:MAX_MISTAKES]
-    counts = len(judged), len(decisions)
-    return Review(
-        adviser.name, seat, [*chances.items()], mistakes, play_outs.is_about_last, *counts
-    )
+    is_about_last, counts = play_outs.is_about_last, (len(judged), len(decisions))
+    return Review(adviser.name, seat, [*chances.items()], mistakes, is_about_last, *counts)
 
 
-def _advisers(replay: Replay, wanted: Agent | None) -> Iterator[Agent]:
-    specs: list[AgentSpec] = [wanted or "champion", "champion", PLAYER]
-    for spec in specs:
-        try:
+def _adviser(replay: Replay, wanted: Agent | None) -> Agent:
+    for spec in filter(None, [wanted, "champion"]):
+        with suppress(AgentError):
             agent = load_agent(spec, game=replay.game, seed=0)
             agent.check_table(replay.options)
-        except AgentError:
-            continue
-        if not (agent.history or agent.remembers):
-            yield agent
+            if not (agent.history or agent.remembers):
+                return agent
+    return load_agent(PLAYER, game=replay.game, seed=0)
 
 
 def _decisions(replay: Replay, seat: int) -> Iterator[_Decision]:
@@ -189,41 +188,44 @@ def _decisions(replay: Replay, seat: int) -> Iterator[_Decision]:
             yield _Decision(number, *playing.observe(seat), replay.game.moves.index(move))
 
 
-def _choice(adviser: Agent, decision: _Decision) -> str:
-    return advise(adviser, decision.observation[None], decision.mask).moves[0][0]
-
-
 def _is_clear(costs: Chances) -> bool:
     return bool(costs.mean() >= max(_MIN_COST, _CLEARLY * costs.std() / np.sqrt(len(costs))))
 
 
-def narrators_for(replay: Replay, found: Review, language: str) -> dict[int, Narrator]:
-    """By the number of moves made: for the start, and for the moment of each mistake."""
-    moments = {0, *(mistake.number - 1 for mistake in found.mistakes)}
+def review_in_words(replay: Replay, found: Review, language: str) -> dict[str, Any]:
+    """As the page is told it. Each move is worded as it was offered at its moment."""
+    mistakes = {mistake.number: mistake._asdict() for mistake in found.mistakes}
+    for number, spectator in enumerate(watch(replay), 1):
+        if mistake := mistakes.get(number):
+            offer = Narrator(spectator.scene(found.seat), language).offer
+            mistake.update(made=offer(mistake["made"]), advised=offer(mistake["advised"]))
+    says = Narrator(spectator.scene(found.seat), language)
+    title = "review last" if found.is_about_last else "review"
     return {
-        number: Narrator(spectator.scene(found.seat), language)
-        for number, spectator in enumerate(watch(replay))
-        if number in moments
+        "seat": found.seat,
+        "title": says.word(title, who=says.who(found.seat)),
+        "adviser": agent_name(on_one_line(found.adviser), language),
+        "caveat": " ".join([phrase("estimate", language), *_sampled(found, language)]),
+        "chances": found.chances,
+        "mistakes": list(mistakes.values()),
     }
 
 
 def review_as_text(replay: Replay, found: Review, language: str = "en") -> str:
     """A bar for each chance, the costliest moves, and what kind of estimate it is."""
-    narrators = narrators_for(replay, found, language)
-    says, adviser = narrators[0], agent_name(printable(found.adviser), language)
+    told = review_in_words(replay, found, language)
+    word = partial(phrase, language=language, adviser=told["adviser"])
     marked = {mistake.number for mistake in found.mistakes}
-    lines = [
-        says.word("review last" if found.is_about_last else "review", who=says.who(found.seat))
-    ]
-    lines.append(f"{says.word('move column'):>6}")
+    lines = [told["title"], f"{word('move column'):>6}"]
     for number, chance in found.chances:
         bar = f"{'#' * round(_BAR * chance):.<{_BAR}}"
         lines.append(f"{number:6}  {bar} {chance:4.0%}" + "  <" * (number in marked))
-    lines += ["", says.word("costliest" if found.mistakes else "no mistakes", adviser=adviser)]
-    for number, made, advised, cost in found.mistakes:
-        offer = narrators[number - 1].offer
-        parts = {"made": offer(made), "advised": offer(advised), "cost": round(100 * cost)}
-        lines.append("  " + says.word("mistake", number=number, adviser=adviser, **parts))
-    if found.judged < found.decisions:
-        lines.append(says.word("sampled", judged=found.judged, decisions=found.decisions))
-    return "\n".join([*lines, "", says.word("estimate")])
+    lines += ["", word("costliest" if found.mistakes else "no mistakes")]
+    for mistake in told["mistakes"]:
+        lines.append("  " + word("mistake", **mistake | {"cost": round(100 * mistake["cost"])}))
+    return "\n".join([*lines, *_sampled(found, language), "", word("estimate")])
+
+
+def _sampled(found: Review, language: str) -> list[str]:
+    sentence = phrase("sampled", language, judged=found.judged, decisions=found.decisions)
+    return [sentence] if found.judged < found.decisions else []

@@ -1,32 +1,31 @@
 """What the page lets a person choose: the house rules, and the agents that can play by them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import builtin_names
-from vandtia_env.engine.game import Game, find_game, versions_of
+from vandtia_env.engine.game import Game, versions_of
 from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.errors import AgentError, InputError, printable, unknown
 from vandtia_env.play.refusals import Refusal
 from vandtia_env.runner.opponents import load_opponents, seated
 from vandtia_env.support.schema import plain_name
 
-_NO_RULES = {"players"}
 _ENDS = ("ge", "le")
-_STRONGEST_FIRST = ("champion", "heuristic", "greedy", "random")
+_STRONGEST_FIRST = ("champion", "heuristic", "greedy")
 """Of those that answer at once."""
 
 
 def rules_of(options: Options) -> dict[str, Any]:
-    return options.model_dump(exclude=_NO_RULES)
+    return options.model_dump(exclude={"players"})
 
 
 def changed_rules(options: Options) -> dict[str, Any]:
     """The rules that differ from the plain game's."""
-    return options.model_dump(exclude=_NO_RULES, exclude_defaults=True)
+    return options.model_dump(exclude={"players"}, exclude_defaults=True)
 
 
 def house_rules(game: Game, options: Options) -> list[str]:
@@ -39,12 +38,12 @@ def house_rules(game: Game, options: Options) -> list[str]:
 
 def all_rules(game: Game, options: Options) -> dict[str, Any]:
     """With the defaults of the rules that only a later version has."""
-    return rules_of(_newest(game).parse_options({})) | rules_of(options)
+    return rules_of(newest_of(game).parse_options({})) | rules_of(options)
 
 
 def form_of(game: Game, options: Options) -> dict[str, Any]:
     """Every rule of the game's newest version, with what `options` suggests for it."""
-    newest = _newest(game)
+    newest = newest_of(game)
     schemas = {
         name: schema.get("anyOf", [schema])[0]
         for name, schema in newest.options.model_json_schema()["properties"].items()
@@ -72,28 +71,13 @@ def form_of(game: Game, options: Options) -> dict[str, Any]:
     }
 
 
-def table_for(name: str, rules: Mapping[str, Any], players: int) -> tuple[Game, Options]:
-    """A rule at its default asks for no later version of the game."""
-    newest = _newest(find_game(name))
-    try:
-        changed = changed_rules(newest.parse_options({**rules, "players": players}))
-        game = find_game(name, changed)
-        return game, game.parse_options(changed | {"players": players})
-    except InputError as mistake:
-        raise Refusal(
-            "clash",
-            str(mistake),
-            rules=[key for key in mistake.cause.get("keys", []) if key in rules],
-        ) from None
-
-
 def _seats_so_many(game: Game, players: int) -> bool:
     with suppress(InputError):
         return bool(game.parse_options({"players": players}))
     return False
 
 
-def _newest(game: Game) -> Game:
+def newest_of(game: Game) -> Game:
     return versions_of(game.name)[-1]
 
 
@@ -103,52 +87,46 @@ class Roster:
     given: Sequence[Agent] = ()
     adviser: Agent | str | None = None
 
-    def names(self) -> list[str]:
-        return list(self._agents())
+    @property
+    def agents(self) -> dict[str, Agent | str]:
+        given = {agent.name: agent for agent in self.given}
+        return {name: name for name in builtin_names(self.game)} | given
 
-    def seat(self, names: Sequence[str], options: Options) -> list[Agent]:
+    def seat(self, name: str, options: Options) -> Agent:
         """A name from a request or a stored game is only ever looked up here."""
-        agents = self._agents()
-        for name in names:
-            if name not in agents:
-                raise Refusal("noAgent", unknown("opponent", name, agents), agent=name)
-        return [self._seated(agents[name], options) for name in names]
+        if name not in self.agents:
+            raise Refusal("noAgent", unknown("opponent", name, self.agents), agent=name)
+        try:
+            return seated(self.agents[name], self.game, options)
+        except AgentError as mistake:
+            rules = mistake.cause.get("keys", [])
+            raise Refusal("cannotSee", str(mistake), agent=name, rules=rules) from None
 
     def unable(self, options: Options) -> dict[str, object]:
         """The agents that cannot play at this table, each with the rules that it cannot see."""
         found = {}
-        for name, spec in self._agents().items():
+        for name in self.agents:
             try:
-                self._seated(spec, options)
+                self.seat(name, options)
             except Refusal as refusal:
                 found[name] = refusal.cause["rules"]
         return found
 
-    def strongest(self, options: Options) -> Agent:
-        """The strongest built-in agent that can play at this table."""
-        *stronger, weakest = (name for name in _STRONGEST_FIRST if name in builtin_names(self.game))
-        for name in stronger:
-            with suppress(Refusal):
-                return self._seated(name, options)
-        return self._seated(weakest, options)
-
     def adviser_at(self, options: Options) -> Agent:
         """The adviser; without one that can see the rules, the strongest agent that can."""
         if self.adviser:
-            with suppress(Refusal):
-                return self._seated(self.adviser, options).reseeded(0)
-        return self.strongest(options).reseeded(0)
+            with suppress(AgentError):
+                return seated(self.adviser, self.game, options).reseeded(0)
+        return strongest(self.game, options).reseeded(0)
 
-    def _agents(self) -> dict[str, Agent | str]:
-        given = {agent.name: agent for agent in self.given}
-        return {name: name for name in builtin_names(self.game)} | given
 
-    def _seated(self, spec: Agent | str, options: Options) -> Agent:
-        try:
-            return seated(spec, self.game, options)
-        except AgentError as mistake:
-            rules = mistake.cause.get("keys", [])
-            raise Refusal("cannotSee", str(mistake), agent=name_of(spec), rules=rules) from None
+def strongest(game: Game, options: Options) -> Agent:
+    """The strongest built-in agent that can play at this table."""
+    for name in _STRONGEST_FIRST:
+        if name in builtin_names(game):
+            with suppress(AgentError):
+                return seated(name, game, options)
+    return seated("random", game, options)
 
 
 def name_of(spec: Agent | str | None) -> str | None:
@@ -158,7 +136,7 @@ def name_of(spec: Agent | str | None) -> str | None:
 def load_named(specs: Sequence[str], game: Game, options: Options) -> list[Agent]:
     """The opponents that the command line names. The page tells them apart by their names."""
     if not specs:
-        return [Roster(game).strongest(options)] * (options.players - 1)
+        return [strongest(game, options)] * (options.players - 1)
     loaded = {spec: seated(spec, game, options) for spec in dict.fromkeys(specs)}
     names = [agent.name for agent in loaded.values()]
     for spec, agent in loaded.items():

@@ -7,6 +7,7 @@ import re
 import socket
 import threading
 import time
+import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -23,19 +24,26 @@ from vandtia_env.display.words import find_language
 from vandtia_env.envs.records import FORMAT_VERSION, Record
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import InputError, OptionError, RecordError
-from vandtia_env.play import reports
+from vandtia_env.play import advice, reports
 from vandtia_env.play.lobby import Lobby, Order
 from vandtia_env.play.refusals import Refusal, blaming, refusing
-from vandtia_env.play.review import review
+from vandtia_env.play.review import check_reviewable, review, review_in_words
 from vandtia_env.play.roster import name_of
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.support.files import parse_json
 from vandtia_env.support.schema import Schema, Whole, refuse_newer, whole_number
 
+HOST, USUAL_PORT = "127.0.0.1", 8710
 MAX_REQUEST_BYTES = 2**20
 MAX_REPLAY_MOVES = 20_000
 
 _SECONDS_A_SKIP = 1.0
+_CARD_WIDTH = 200
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
 Body = TypeVar("Body", bound=Schema)
 api = Blueprint("api", __name__, url_prefix="/api")
@@ -119,8 +127,8 @@ def hint(key: str) -> reports.Report:
         roster = lobby.roster(sitting.game)
         adviser = roster.adviser_at(sitting.options)
         with blaming(adviser.name):
-            advice = sitting.hint(adviser)
-        return reports.hint_report(sitting, advice, name_of(roster.adviser), language)
+            advised = advice.hint(adviser, sitting.playing)
+        return reports.hint_report(sitting, advised, name_of(roster.adviser), language)
 
 
 @api.get("/games/<key>/record")
@@ -137,8 +145,7 @@ def record(key: str) -> Response:
 @api.post("/replays")
 def replay() -> reports.Report:
     """The body is the record itself. Nothing of it is kept."""
-    language = _language()
-    return reports.replay_report(*_replay(), language)
+    return reports.replay_report(*_replay(), _language())
 
 
 @api.post("/reviews")
@@ -146,11 +153,12 @@ def judge() -> reports.Report:
     """The body is a record, as for a replay."""
     language = _language()
     checked, seat = _replay()
+    check_reviewable(checked.game)
     with _lobby() as lobby:
         adviser = lobby.roster(checked.game).adviser_at(checked.options)
         with blaming(adviser.name):
             found = review(checked, seat or 0, adviser)
-    return reports.review_report(checked, found, language)
+    return review_in_words(checked, found, language)
 
 
 def _let_opponents_play(sitting: Sitting, seconds: float) -> None:
@@ -173,12 +181,6 @@ def _language() -> str:
     return find_language(request.args.get("language", "en"))
 
 
-def _seat(players: int) -> int | None:
-    if not (text := request.args.get("seat")):
-        return None
-    return whole_number("seat", int(text) if re.fullmatch("[0-9]", text) else text, 0, players - 1)
-
-
 def _replay() -> tuple[Replay, int | None]:
     """The record in the body, and the seat that is asked for."""
     with refusing("notRecord"):
@@ -190,7 +192,10 @@ def _replay() -> tuple[Replay, int | None]:
     if len(given.moves) > MAX_REPLAY_MOVES:
         message = f"the page shows {MAX_REPLAY_MOVES:,} moves at most; use vandtia replay"
         raise Refusal("tooLong", message, limit=MAX_REPLAY_MOVES)
-    seat = _seat(given.players)
+    seat, text = None, request.args.get("seat")
+    if text:
+        number = int(text) if re.fullmatch("[0-9]", text) else text
+        seat = whole_number("seat", number, 0, given.players - 1)
     try:
         return Replay(given), seat
     except RecordError as fault:
@@ -215,16 +220,6 @@ def _json(source: str) -> Any:
 
 def _body(schema: type[Body]) -> Body:
     return schema.parse(_json("request"), InputError)
-
-
-HOST, USUAL_PORT = "127.0.0.1", 8710
-
-_CARD_WIDTH = 200
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
 
 
 def create_app(lobby: Lobby) -> Flask:
@@ -262,6 +257,16 @@ def listen(lobby: Lobby, port: int | None) -> BaseWSGIServer:
         except OSError as fault:
             cause = os.strerror(fault.errno or 0).lower()
     raise OptionError(f"cannot serve on port {port}: {cause}")
+
+
+def serve(lobby: Lobby, port: int | None, opens_browser: bool) -> None:
+    server = listen(lobby, port)
+    address = f"http://{HOST}:{server.port}/"
+    print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
+    if opens_browser:  # A browser in the terminal would not return before it is closed.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.serve_forever()
+    lobby.close()
 
 
 @cache

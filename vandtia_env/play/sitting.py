@@ -18,7 +18,6 @@ from vandtia_env.envs.records import Record, record_of
 from vandtia_env.envs.rendering import Spectator
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import IllegalMoveError, RecordError
-from vandtia_env.play.advice import Advice, hint
 from vandtia_env.play.refusals import blaming
 from vandtia_env.runner.opponents import reseeded
 from vandtia_env.runner.single import SingleGame
@@ -45,9 +44,7 @@ class Sitting:
             seed = secrets.randbits(64)
         if seat is None:
             seat = derive(seed, Purpose.SEATS) % players
-        self.game = game
-        self.options = options
-        self.seed = seed
+        self.game, self.options, self.seed = game, options, seed
         self.seat = whole_number("seat", seat, 0, players - 1)
         self.step = 0
         """Counts what the person has seen happen, and so betrays no private move."""
@@ -55,50 +52,51 @@ class Sitting:
         self.picked: dict[int, list[str]] = {}
         """By a move's index, the very cards that the person took for it."""
         self.opponents = reseeded(opponents, derive(seed, Purpose.AGENT))
-        self._playing = SingleGame(game, options)
-        self._playing.start(seed)
+        self.playing = SingleGame(game, options)
+        self.playing.start(seed)
         from_person = [PERSON, *(opponent.name for opponent in opponents)]
         self._names = [from_person[number - seat] for number in range(players)]
-        self.spectator = Spectator(self._playing, self._names, seat)
+        self.spectator = Spectator(self.playing, self._names, seat)
 
     @property
     def is_over(self) -> bool:
-        return bool(self._playing.status != RUNNING)
+        return bool(self.playing.status != RUNNING)
 
     @property
     def is_persons_turn(self) -> bool:
-        return not self.is_over and self._playing.turn == self.seat
+        return not self.is_over and self.playing.turn == self.seat
 
     @property
     def opponent_on_turn(self) -> Agent:
         if self.is_over or self.is_persons_turn:
             raise IllegalMoveError("no opponent is on turn")
-        return self.opponents[(self._playing.turn - self.seat - 1) % self.options.players]
+        return self.opponents[(self.playing.turn - self.seat - 1) % self.options.players]
 
     def scene(self) -> Scene:
         """What the person sees. At the end, all cards are turned over."""
         return self.spectator.scene(None if self.is_over else self.seat)
 
     def legal_moves(self) -> list[str]:
-        legal = np.flatnonzero(self._playing.mask) if self.is_persons_turn else ()
+        legal = np.flatnonzero(self.playing.mask) if self.is_persons_turn else ()
         return [self.game.moves[action] for action in legal]
+
+    def require_turn(self) -> None:
+        if not self.is_persons_turn:
+            raise IllegalMoveError("the game is over" if self.is_over else "it is not your turn")
 
     def play(self, text: str, picked: Sequence[str] = ()) -> None:
         """Make the person's move. `picked` are the very cards, where several would do."""
         self.require_turn()
-        action = read_move(self.game, text)
-        if not self._playing.mask[action]:
-            legal = ", ".join(self.legal_moves())
-            raise IllegalMoveError(
-                f"{self.game.moves[action]} is not legal now; choose from {legal}"
-            )
+        action, legal = read_move(self.game, text), self.legal_moves()
+        if (name := self.game.moves[action]) not in legal:
+            raise IllegalMoveError(f"{name} is not legal now; choose from {', '.join(legal)}")
         self._make(action, picked)
 
     def let_opponent_play(self) -> None:
         """One move by the agent on turn, with whatever it is then asked in private."""
         agent, step = self.opponent_on_turn, self.step
         while self.step == step:
-            self._make(self._playing.ask(agent))
+            self._make(self.playing.ask(agent))
 
     def catch_up(self, moves: Sequence[str], picked: Mapping[int, Sequence[str]]) -> None:
         """Make the moves of an earlier sitting with the same seed.
@@ -108,19 +106,11 @@ class Sitting:
         for index, move in enumerate(moves):
             if not self.is_persons_turn and (agent := self.opponent_on_turn).remembers:
                 with blaming(agent.name):
-                    self._playing.ask(agent)
+                    self.playing.ask(agent)
             self._make(read_move(self.game, move), picked.get(index, ()))
 
-    def abandon(self) -> None:
-        """Let the agents that remember this game forget it."""
-        self._playing.abandon()
-
-    def hint(self, adviser: Agent) -> Advice:
-        self.require_turn()
-        return hint(adviser, self._playing)
-
     def record(self) -> Record:
-        return record_of(self._playing, self._names)
+        return record_of(self.playing, self._names)
 
     def save_in(self, folder: Path) -> Path:
         """Write the record under a name that no file has yet."""
@@ -131,21 +121,14 @@ class Sitting:
     def _make(self, action: int, picked: Sequence[str] = ()) -> None:
         is_persons = self.is_persons_turn
         try:
-            self._playing.play(action)
+            self.playing.play(action)
         finally:  # A game's last move is made before an agent can fail to forget it.
-            if len(self._playing.actions) > len(self.moves):
-                self._follow(action, picked)
+            if len(self.playing.actions) > len(self.moves):
+                if picked:
+                    self.picked[len(self.moves)] = list(picked)
+                self.moves.append(self.game.moves[action])
+                self.spectator.follow(self.playing.events()[-1], picked)
                 self.step += is_persons or self.is_over or not self.spectator.presenter.is_private
-
-    def _follow(self, action: int, picked: Sequence[str]) -> None:
-        if picked:
-            self.picked[len(self.moves)] = list(picked)
-        self.moves.append(self.game.moves[action])
-        self.spectator.follow(self._playing.events()[-1], picked)
-
-    def require_turn(self) -> None:
-        if not self.is_persons_turn:
-            raise IllegalMoveError("the game is over" if self.is_over else "it is not your turn")
 
 
 def person_in(replay: Replay) -> int | None:

@@ -1,18 +1,20 @@
-"""Playing in the terminal: the game as text, and typed moves."""
+"""The terminal: playing with typed moves, and stepping through a record."""
 
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 
 from vandtia_env.agents.base import Agent
-from vandtia_env.display.text import cards_as_text, scores_as_text, show
-from vandtia_env.display.words import Narrator
+from vandtia_env.display.text import as_text, cards_as_text, scores_as_text, show
+from vandtia_env.display.words import Narrator, phrase
 from vandtia_env.engine.positions import capitals, rank_of, read_cards
+from vandtia_env.engine.presenter import Scene
 from vandtia_env.engine.typed_moves import read_move
-from vandtia_env.errors import InputError, UnknownMoveError, brief
-from vandtia_env.play.advice import advice_as_text
+from vandtia_env.errors import InputError, RecordError, UnknownMoveError, brief
+from vandtia_env.play.advice import advice_as_text, hint
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.support.user_code import is_from_user_code, own_traceback
 
@@ -36,6 +38,29 @@ def play_in_terminal(sitting: Sitting, adviser: Callable[[], Agent], language: s
         if not sitting.spectator.presenter.is_private:  # A set is told when it is complete.
             show(Narrator(scene, language).tell(scene.events))
     show("\n" + cards_as_text(sitting.scene(), language))
+
+
+def save_or_print(sitting: Sitting, folder: Path) -> None:
+    try:
+        print(f"Saved {sitting.save_in(folder)}", file=sys.stderr)
+    except RecordError as fault:
+        print(sitting.record().to_json())
+        raise RecordError(f"{fault}; the record is printed above instead") from None
+
+
+def step_through(moments: Iterable[list[Scene]], first: int, moves: int, language: str) -> None:
+    """Show the scenes of each move from the `first`, and wait for a person who is there."""
+    waits = sys.stdin.isatty() and sys.stdout.isatty()
+    for number, scenes in enumerate(moments, first):
+        if waits and number > first:
+            try:
+                answer = input(phrase("step on", language)).strip().lower()
+            except EOFError:
+                return
+            if answer.startswith(("q", "sluta")):
+                return
+            waits = not answer.startswith("a")
+        show(f"[{number}/{moves}] " + "".join(f"{as_text(scene, language)}\n" for scene in scenes))
 
 
 class _Prompt:
@@ -74,7 +99,8 @@ class _Prompt:
 
     def _hint(self, adviser: Callable[[], Agent]) -> str:
         try:
-            return advice_as_text(self.sitting.hint(adviser()), self.language, self.says.typed)
+            advice = hint(adviser(), self.sitting.playing)
+            return advice_as_text(advice, self.language, self.says.typed)
         except Exception as fault:  # An adviser that fails must not end the game.
             if is_from_user_code(fault):
                 return own_traceback(fault)

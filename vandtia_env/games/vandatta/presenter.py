@@ -10,7 +10,8 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import Position, rank_of
 from vandtia_env.engine.presenter import Offer, Scene, ShownEvent
 from vandtia_env.games.shared import presenter as shared
-from vandtia_env.games.vandatta.options import VandattaOptions
+
+from .options import VandattaOptions
 
 _STARTING_ACE = ShownEvent("starting ace")
 
@@ -108,14 +109,12 @@ class VandattaPresenter(shared.PilePresenter):
 
     @classmethod
     def offer(cls, scene: Scene, move: str) -> Offer:
-        offer = super().offer(scene, move)
         if move == "draw":
             return Offer("draw owed" if scene.owed else "draw", place="stock", repeats=True)
         if move == "done" and scene.phase == "lappen":
             return Offer("keep quiet")
-        return offer._replace(
-            label="name" if offer.suit else offer.label, is_usual=move == "lappen"
-        )
+        offer = super().offer(scene, move)._replace(is_usual=move == "lappen")
+        return offer._replace(label="name") if offer.suit else offer
 
     @classmethod
     def why_not(cls, scene: Scene, card: str) -> str:

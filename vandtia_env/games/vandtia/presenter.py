@@ -11,9 +11,10 @@ from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import JOKER, SUITS, UNSEEN, Position, rank_of
 from vandtia_env.engine.presenter import Offer, Scene, ShownEvent
 from vandtia_env.games.shared import presenter as shared
-from vandtia_env.games.vandtia.cards import zone_of
-from vandtia_env.games.vandtia.options import VandtiaOptions
-from vandtia_env.games.vandtia.rules import BARRED
+
+from .cards import zone_of
+from .options import VandtiaOptions
+from .rules import BARRED
 
 _PLACES = {"chance": "stock", "pickup": "pile", "flip": "down"}
 _MIDDLE_ZONES = ("pile", "stock", "gone")
