@@ -3,7 +3,7 @@
 import copy
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -107,12 +107,6 @@ class Turns(NamedTuple):
 def new_episodes(count: int) -> Int64s:
     """Numbers for seats of games, which this process has not given out before."""
     return np.fromiter(_episodes, np.int64, count)
-
-
-def reserve_episodes(last: int) -> None:
-    """Never give out a number up to `last` from now on."""
-    while next(_episodes) < last:
-        pass
 
 
 class Agent(ABC):
@@ -252,6 +246,42 @@ class Agent(ABC):
 
     def _refusal(self, fault: str) -> AgentError:
         return AgentError(f"{self.name} cannot act on this: {fault}")
+
+
+class Episodes:
+    """An episode is one agent's seat in one game. It opens when the agent is first asked there."""
+
+    def __init__(self) -> None:
+        self._open: dict[int, dict[tuple[int, object], tuple[Agent, int]]] = {}
+        """By the game's row, then by the seat and the agent's identity."""
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In another process, which counts from 0, these numbers must not be given out again."""
+        self.__dict__.update(state)
+        numbers = (episode for game in self._open.values() for _, episode in game.values())
+        last = max(numbers, default=0)
+        while next(_episodes) < last:
+            pass
+
+    def numbers(self, agent: Agent, rows: Iterable[int], seats: Iterable[int]) -> Int64s:
+        found = []
+        for row, seat in zip(rows, seats, strict=True):
+            game, key = self._open.setdefault(row, {}), (seat, agent.identity)
+            if key not in game:
+                game[key] = agent, int(new_episodes(1)[0])
+            found.append(game[key][1])
+        return np.array(found, np.int64)
+
+    def close(self, rows: Iterable[int] | None = None) -> None:
+        """Let the agents forget these games, or all. None is told twice."""
+        for row in list(self._open) if rows is None else rows:
+            while self._open.get(row):
+                _, (agent, episode) = self._open[row].popitem()
+                agent.forget(episode)
+            self._open.pop(row, None)
 
 
 class ScriptedAgent(Agent):

@@ -223,18 +223,6 @@ def _checked_layer(name: str, layer: Any, inputs: int) -> int:
     return len(bias)
 
 
-@inlined
-def _evaluate(
-    encoder: Encoder, network: Packed, scratch: Scratch, seen: Int8s, mask: Int8s, logits: Floats
-) -> None:
-    """Write the logits of the legal moves."""
-    renaming = encoder.encode(seen, scratch.features)
-    run(network, scratch.features, scratch)
-    for move in range(len(mask)):
-        if mask[move]:
-            logits[move] = output(network, scratch, encoder.output_of(renaming, move))
-
-
 @cache
 def _choose_kernel(encoder: Encoder) -> Callable[..., None]:
     @kernel(encoder, fastmath=FAST_MATH)
@@ -257,8 +245,12 @@ def _choose_kernel(encoder: Encoder) -> Callable[..., None]:
                     actions[row] = move
             if choices < 2:
                 continue
-            logits = scratch.sums
-            _evaluate(encoder, network, scratch, observations[row], mask, logits)
+            # Written out in both kernels, since a helper round the pass is slower to compile.
+            renaming, logits = encoder.encode(observations[row], scratch.features), scratch.sums
+            run(network, scratch.features, scratch)
+            for move in range(len(mask)):
+                if mask[move]:
+                    logits[move] = output(network, scratch, encoder.output_of(renaming, move))
             actions[row] = sample_move(logits, mask, temperature, epsilon, rng[0])
 
     return choose
@@ -277,7 +269,11 @@ def _outputs_kernel(encoder: Encoder) -> Callable[..., None]:
     ) -> None:
         network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
         for row in range(len(masks)):
-            _evaluate(encoder, network, scratch, observations[row], masks[row], logits[row])
+            renaming = encoder.encode(observations[row], scratch.features)
+            run(network, scratch.features, scratch)
+            for move in range(masks.shape[1]):
+                if masks[row, move]:
+                    logits[row, move] = output(network, scratch, encoder.output_of(renaming, move))
             values[row] = output(network, scratch, masks.shape[1])
 
     return outputs

@@ -11,7 +11,7 @@ from vandtia_env.engine.game import Game
 from vandtia_env.envs.aec import CardEnv, NamedPlayers
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.runner.arguments import flag
-from vandtia_env.runner.seats import LearnerView
+from vandtia_env.runner.view import LearnerView
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]

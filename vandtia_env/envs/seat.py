@@ -16,8 +16,9 @@ from vandtia_env.errors import InputError, NotResetError, OptionError, PositionE
 from vandtia_env.runner import arguments
 from vandtia_env.runner.many import MAX_REDEALS
 from vandtia_env.runner.opponents import Opponents, load_opponents, reseeded
-from vandtia_env.runner.seats import INTERRUPTED, LearnerView, were_settled
+from vandtia_env.runner.seats import INTERRUPTED, were_settled
 from vandtia_env.runner.single import SingleGame
+from vandtia_env.runner.view import LearnerView
 
 
 class SeatEnv(gymnasium.Env[Any, Any]):

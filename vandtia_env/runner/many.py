@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent, ScriptedAgent, Turns
+from vandtia_env.agents.base import Agent, Episodes, ScriptedAgent, Turns
 from vandtia_env.engine.contract import Bot
 from vandtia_env.engine.events import LOG
 from vandtia_env.engine.game import Game
@@ -18,7 +18,6 @@ from vandtia_env.engine.positions import Position
 from vandtia_env.engine.state import NOT_IN_POSITION, RUNNING, Options
 from vandtia_env.errors import OptionError
 from vandtia_env.runner.arguments import IllegalPolicy, action_array
-from vandtia_env.runner.opponents import Episodes
 from vandtia_env.support.arrays import Flags, Int16s, Rows, Structs
 
 MAX_GAMES = 2**22

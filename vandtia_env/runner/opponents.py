@@ -1,17 +1,14 @@
-"""Seating agents at a table, and keeping track of which of them remembers which game."""
+"""Seating agents at a table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from vandtia_env.agents.base import Agent, new_episodes, reserve_episodes
+from vandtia_env.agents.base import Agent
 from vandtia_env.agents.loading import AgentSpec, load_agent
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.engine.state import MAX_PLAYERS, Options
 from vandtia_env.errors import OptionError
-from vandtia_env.support.arrays import Int64s
 from vandtia_env.support.schema import plain_name
 
 Opponents = AgentSpec | Sequence[AgentSpec]
@@ -63,37 +60,3 @@ def seat_sides(
     first = seated(agent, game, table)
     others = [] if against is None else load_opponents(against, game, table)
     return game, table, [first, *(others if is_list else others[:1])]
-
-
-class Episodes:
-    """An episode is one agent's seat in one game. It opens when the agent is first asked there."""
-
-    def __init__(self) -> None:
-        self._open: dict[int, dict[tuple[int, object], tuple[Agent, int]]] = {}
-        """By the game's row, then by the seat and the agent's identity."""
-
-    def __bool__(self) -> bool:
-        return bool(self._open)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """In another process, which counts from 0, these numbers must not be given out again."""
-        self.__dict__.update(state)
-        numbers = (episode for game in self._open.values() for _, episode in game.values())
-        reserve_episodes(max(numbers, default=0))
-
-    def numbers(self, agent: Agent, rows: Iterable[int], seats: Iterable[int]) -> Int64s:
-        found = []
-        for row, seat in zip(rows, seats, strict=True):
-            game, key = self._open.setdefault(row, {}), (seat, agent.identity)
-            if key not in game:
-                game[key] = agent, int(new_episodes(1)[0])
-            found.append(game[key][1])
-        return np.array(found, np.int64)
-
-    def close(self, rows: Iterable[int] | None = None) -> None:
-        """Let the agents forget these games, or all. None is told twice."""
-        for row in list(self._open) if rows is None else rows:
-            while self._open.get(row):
-                _, (agent, episode) = self._open[row].popitem()
-                agent.forget(episode)
-            self._open.pop(row, None)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from vandtia_env.agents.base import Agent, Turns
+from vandtia_env.agents.base import Agent, Episodes, Turns
 from vandtia_env.engine.events import LOG, Event, read_log
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import RecentEvents, remember_move
@@ -18,7 +18,6 @@ from vandtia_env.engine.rng import Purpose, seeds
 from vandtia_env.engine.state import FORFEITED, NOT_IN_POSITION, RUNNING, Options
 from vandtia_env.errors import IllegalMoveError, NotResetError, UnknownMoveError, brief
 from vandtia_env.runner.arguments import IllegalPolicy
-from vandtia_env.runner.opponents import Episodes
 from vandtia_env.support.arrays import Int8s, Int16s, Structs
 from vandtia_env.support.schema import whole_number
 

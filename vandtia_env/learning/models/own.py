@@ -151,11 +151,11 @@ def _predict(
     arguments = [torch.from_numpy(inputs).to(device, torch.float32)]
     if histories is not None and histories.shape[1]:
         arguments.append(torch.from_numpy(histories).to(device, torch.int64))
-    logits, values = standard(*call_user_code("the model", module, *arguments))
+    logits, values = call_user_code("the model", module, *arguments)
     rows, actions = legal_actions(masks)
     places = torch.from_numpy(rows * masks.shape[1] + actions).to(device)
     legal_logits = logits.flatten().index_select(0, places)
-    return Prediction(rows, actions, legal_logits, values)
+    return Prediction(rows, actions, *standard(legal_logits, values))
 
 
 def _grown(stored: Tensors, state: module_state.ModuleState) -> Tensors:
