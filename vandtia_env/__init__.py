@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from vandtia_env.arena.evaluation import Evaluation, evaluate
     from vandtia_env.arena.tournaments import tournament
     from vandtia_env.engine.determinization import imagine
+    from vandtia_env.engine.endgames import solve
     from vandtia_env.engine.game import Game
     from vandtia_env.envs.aec import CardEnv
     from vandtia_env.envs.batch import Batch, BatchResult
@@ -48,6 +49,7 @@ _BASE = {
     "arena.evaluation": ("Evaluation", "evaluate"),
     "arena.tournaments": ("tournament",),
     "engine.determinization": ("imagine",),
+    "engine.endgames": ("solve",),
     "envs.aec": ("CardEnv",),
     "envs.batch": ("Batch", "BatchResult"),
     "envs.masked": ("MaskInObservation",),

@@ -13,7 +13,7 @@ from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.layout import Layout
 from vandtia_env.engine.positions import Position, Shuffle
 from vandtia_env.engine.state import MoveSet, Rewards
-from vandtia_env.support.arrays import Int8s
+from vandtia_env.support.arrays import Int8s, Int64s
 
 Renaming = tuple[int, int]
 """What an encoder must remember of an observation in order to find each move's output."""
@@ -85,6 +85,35 @@ class Determinization(Hashable, Protocol):
 
     def is_possible(self, game: Struct, /) -> bool:
         """Whether `Notation.read` would take the position that `determinize` has made."""
+
+
+class Endgames(Hashable, Protocol):
+    """Positions of two players, of whom neither knows more than the other, for `solve`."""
+
+    @property
+    def WORDS(self) -> int:
+        """In a key."""
+
+    def obstacle(self, game: Struct, /) -> str:
+        """In Python: why a running game of two is no such position, or nothing."""
+
+    def likely_states(self, game: Struct, /) -> float:
+        """In Python: about how many states such a position leads to."""
+
+    def pack(self, game: Struct, key: Int64s, /) -> None:
+        """Write all that bears on the mover's reward, and nothing that is unknown to the two."""
+
+    def unpack(self, key: Int64s, game: Struct, /) -> None:
+        """Make any state of the same endgame one that has this key."""
+
+    def outcomes(self, game: Struct, move: int, /) -> int:
+        """In how many equally likely ways a move can turn out, up to 127."""
+
+    def arrange(self, game: Struct, move: int, outcome: int, /) -> None:
+        """Lay the unknown cards so that the move turns out in that way."""
+
+    def stage(self, game: Struct, /) -> int:
+        """A number that no move raises. One that has several outcomes, or pays, lowers it."""
 
 
 class Encoder(Hashable, Protocol):

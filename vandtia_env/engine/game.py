@@ -75,6 +75,7 @@ class Game:
     hidden: contract.Observer | None = None
     """What a seat cannot see."""
     determinization: contract.Determinization | None = None
+    endgames: contract.Endgames | None = None
     features: contract.Features | None = None
     """What our networks read, if not the observation itself."""
     array_features: Callable[["Game", Any], tuple[Any, Any]] | None = None
@@ -101,7 +102,7 @@ class Game:
         if not set(state_struct().names or ()) <= set(self.state.names or ()):
             raise OptionError(f"{self.title}: make its state with state_struct")
         compiled = self.rules, self.observation, self.hidden, self.determinization, self.features
-        for given in (*compiled, *self.scripted.values()):
+        for given in (*compiled, self.endgames, *self.scripted.values()):
             if not isinstance(given, ModuleType | None):
                 raise OptionError(f"{self.title}: compiled parts are modules, not {brief(given)}")
         object.__setattr__(self, "scripted", {"random": _RANDOM, **self.scripted})

@@ -36,6 +36,14 @@ def first_legal(legal: MoveSet) -> int:
 
 
 @inlined
+def take_first(legal: MoveSet) -> int:
+    """Remove the first move from a set that has one, and return it."""
+    move = first_legal(legal)
+    legal[move >> 6] ^= np.int64(1) << (move & 63)
+    return move
+
+
+@inlined
 def random_legal(legal: MoveSet, words: int, randomness: np.uint64) -> int:
     """Or 0 if there is none."""
     count = legal_count(legal, words)

@@ -72,6 +72,15 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @inlined
+def digest(words: NDArray[np.int64]) -> int:
+    """A hash of the words and their order."""
+    total = np.uint64(0)
+    for place in range(len(words)):
+        total += scramble(np.uint64(words[place]) + np.uint64(place) * STRIDE)
+    return np.int64(total)  # type: ignore[return-value]
+
+
+@inlined
 def scaled(word: np.uint64, n: int) -> int:
     """A random word as a number from 0 to n - 1, for n up to 65,536."""
     return np.int64(((word >> np.uint64(16)) * np.uint64(n)) >> np.uint64(48))  # type: ignore[return-value]
