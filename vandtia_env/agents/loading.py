@@ -45,17 +45,17 @@ def load_agent(
 
     `temperature` overrides a network's own, and sets its epsilon to 0: 1 samples from its policy as
     it was trained, and 0 always takes the likeliest move. `budget` is for `search` and `ismcts`,
-    and can also be put in the name: `search:2000`.
+    and can also be put in the name: `search:2000`. `search:2000:AGENT` names its guide too.
 
     An object with `act` is made to fit the same interface. `package.module:name` and `file.py:name`
     are imported, so pass `allow_code=False` for a name from a stored file or a request.
     """
     game = find_game(game)
-    name = plain_name(name_or_path) if isinstance(name_or_path, str) else ""
+    name, guide = split_guide(name_or_path)
     kind = name.partition(":")[0]
     if kind in _SEARCHERS:
         _refuse_temperature(temperature, kind)
-        return _searcher(kind, game, _budget(name, budget), seed)
+        return _searcher(kind, game, _budget(name, budget), guide, allow_code).reseeded(seed)
     if budget is not None:
         raise AgentError(f"budget is for search and ismcts, not for {brief(name_or_path)}")
     if name in game.scripted:
@@ -84,8 +84,19 @@ def read_saved(path: Path, game: Game | None = None) -> SavedAgent:
     return Checkpoint.load(path, game)
 
 
+def split_guide(spec: object) -> tuple[str, str | None]:
+    """A name as it is looked up, less the guide of `search:BUDGET:GUIDE`; and that guide."""
+    if not isinstance(spec, str):
+        return "", None
+    kind, *rest = spec.split(":", 2)
+    if plain_name(kind) == "search" and len(rest) == 2:
+        return plain_name(f"{kind}:{rest[0]}"), rest[1].strip()
+    return plain_name(spec), None
+
+
 def names_code(spec: object) -> bool:
     """Whether loading this agent would import something."""
+    spec = split_guide(spec)[1] or spec
     return (
         isinstance(spec, str)
         and is_code_name(spec)
@@ -98,6 +109,7 @@ def game_of(spec: object) -> Game | None:
     """The game that an agent was made for, if it says. No code is imported to find out."""
     if isinstance(spec, Agent):
         return spec.game
+    spec = split_guide(spec)[1] or spec
     if not isinstance(spec, str | os.PathLike) or names_code(spec):
         return None
     path = _file_named(os.fspath(spec))
@@ -122,29 +134,42 @@ def _file_named(name: str) -> Path | None:
     return path if os.path.exists(path) or path.suffix or len(path.parts) > 1 else None
 
 
-def _imported(name: str, game: Game, seed: int | None, allow_code: bool) -> Agent:
+def _imported(
+    name: str, game: Game, seed: int | None, allow_code: bool, needs: str = "act"
+) -> Agent:
     if not allow_code:
         raise AgentError(
             f"{brief(name)} names code, which is run only when the person who starts the program "
             "names it: in an argument, or in the config that they give"
         )
     found, home = import_code(name), home_of(name)
-    if callable(found) and (isinstance(found, type) or not isinstance(found, Actor)):
+    if callable(found) and (isinstance(found, type) or not hasattr(found, needs)):
         with home.entered():
             found = run_or_report(f"{name}, called with no arguments,", found)
-    if not isinstance(found, Actor) or isinstance(found, type):
-        raise AgentError(f"{name} gives {brief(found)}, which is not an object with act")
+    if not callable(getattr(found, needs, None)) or isinstance(found, type):
+        raise AgentError(f"{name} gives {brief(found)}, which is not an object with {needs}")
     if isinstance(found, Agent):
         return _adopt(found, game, seed)
     return UserAgent(game, found, name, home)
 
 
-def _searcher(kind: str, game: Game, budget: int | None, seed: int | None) -> Agent:
+def _searcher(
+    kind: str, game: Game, budget: int | None, guide: str | None, allow_code: bool
+) -> Agent:
     budgets = () if budget is None else (budget,)
-    if kind == "search":
-        guide = load_champion(game)
-        return SearchAgent(guide.game, guide, *budgets).reseeded(seed)
-    return plugins[kind]()(game, *budgets).reseeded(seed)
+    if kind != "search":
+        return plugins[kind]()(game, *budgets)
+    if guide is None:
+        return SearchAgent(game, load_champion(game), *budgets)
+    if plain_name(guide).partition(":")[0] in _SEARCHERS:
+        raise AgentError(f"a search cannot guide a search: {brief(guide)}")
+    if names_code(guide):
+        loaded = _imported(guide, game, None, allow_code, needs="assess")
+    else:
+        loaded = load_agent(guide, game=game, allow_code=False)
+    agent = SearchAgent(game, loaded, *budgets)
+    agent.name = f"search:{budget}:{guide}"
+    return agent
 
 
 def _budget(name: str, given: int | None) -> int | None:

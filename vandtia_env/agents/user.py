@@ -1,19 +1,22 @@
-"""A user's own object with `act`, made to fit the interface of our agents."""
+"""A user's own object with `act` or `assess`, made to fit the interface of our agents."""
 
 import json
 import numbers
 import operator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
 
-from vandtia_env.agents.base import Actor, Agent, Turns
+from vandtia_env.agents.base import Agent, Turns
+from vandtia_env.agents.network import NetworkAgent
+from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import MAX_LENGTH
+from vandtia_env.engine.history import MAX_LENGTH, WIDTH
+from vandtia_env.engine.layout import as_numbers
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
-from vandtia_env.support.arrays import Actions, Int8s
+from vandtia_env.support.arrays import Actions, Floats, Int8s, Int16s, Int64s
 from vandtia_env.support.homes import Home
 from vandtia_env.support.schema import whole_number
 from vandtia_env.support.user_code import call_user_code
@@ -25,10 +28,11 @@ class UserAgent(Agent):
     thread_safe = False
 
     def __init__(
-        self, game: Game, actor: Actor, name: str | None = None, home: Home | None = None
+        self, game: Game, actor: Any, name: str | None = None, home: Home | None = None
     ) -> None:
         super().__init__(game, str(getattr(actor, "name", name or type(actor).__name__)), seed=0)
         self.actor, self._home = actor, home
+        self._assesses_batches: object = getattr(actor, "batched", None)
         # Anything else by these names, such as a list or a method, is the actor's own affair.
         remembers, history = (getattr(actor, name, None) for name in ("remembers", "history"))
         self.remembers = isinstance(remembers, numbers.Integral | np.bool_) and bool(remembers)
@@ -55,6 +59,31 @@ class UserAgent(Agent):
             raise
         return actions
 
+    def outputs(
+        self,
+        observations: Int8s,
+        masks: Int8s,
+        history: Int16s | None = None,
+        episodes: Int64s | None = None,
+    ) -> tuple[Floats, Floats]:
+        """What its `assess` gives, as logits and values.
+
+        One that does not say whether it is `batched` is asked row by row if only that works.
+        """
+        if self.history and history is None:
+            history = np.zeros((len(masks), self.history, WIDTH), np.int16)
+        turns = Turns(observations, masks, history, episodes)
+        with self._at_home():
+            if self._assesses_batches is not None:
+                return self._assessed(turns, bool(self._assesses_batches))
+            try:
+                return self._assessed(turns, at_once=True)
+            except Exception:
+                with suppress(Exception):
+                    found, self._assesses_batches = self._assessed(turns, at_once=False), False
+                    return found
+                raise
+
     def check_table(self, table: Options) -> None:
         if isinstance(self.actor, Agent):
             self.actor.check_table(table)
@@ -67,7 +96,7 @@ class UserAgent(Agent):
     def _at_home(self) -> AbstractContextManager[None]:
         return self._home.entered() if self._home else nullcontext()
 
-    def _ask(self, turns: Turns, rows: int | slice) -> Any:
+    def _ask(self, turns: Turns, rows: int | slice, method: str = "act") -> Any:
         observation: dict[str, Any] = {
             "observation": turns.observations[rows].copy(),
             "action_mask": turns.masks[rows].copy(),
@@ -77,7 +106,30 @@ class UserAgent(Agent):
         if turns.episodes is not None:
             episodes = turns.episodes[rows]
             observation["episode"] = episodes.copy() if episodes.ndim else int(episodes)
-        return call_user_code(f"the agent {self.name}", self.actor.act, observation)
+        return call_user_code(f"the agent {self.name}", getattr(self.actor, method), observation)
+
+    def _assessed(self, turns: Turns, at_once: bool) -> tuple[Floats, Floats]:
+        masks = turns.masks
+        shares, values = np.empty(masks.shape), np.empty(len(masks), np.float32)
+        for rows in [slice(None)] if at_once else range(len(masks)):
+            answer = self._ask(turns, rows, "assess")
+            is_pair = isinstance(answer, tuple | list) and len(answer) == 2
+            policy, value = map(as_numbers, answer if is_pair else (None, None))
+            shape, count = masks[rows].shape, values[rows].size
+            if policy is None or value is None or (policy.shape, value.size) != (shape, count):
+                raise AgentError(
+                    f"the assess of {self.name} gave {brief(answer)}, not probabilities of the "
+                    f"shape {shape} and {count} value{'s' * (count > 1)}"
+                )
+            shares[rows], values[rows] = policy, value.reshape(shape[:-1])
+        shares[masks == 0] = 0
+        if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.any(axis=1).all()):
+            raise AgentError(
+                f"the assess of {self.name} gave probabilities that are negative, not finite, "
+                "or 0 for every legal move"
+            )
+        with np.errstate(divide="ignore"):
+            return np.log(shares).astype(np.float32), values
 
     def _answers(self, turns: Turns) -> list[Any]:
         given, count = self._ask(turns, slice(None)), len(turns.masks)
@@ -99,3 +151,19 @@ class UserAgent(Agent):
             game = self.version_of(turns.observations, turns.masks)
             raise game.illegal_move(action, mask, f"the agent {self.name}")
         return action
+
+
+Assessor = NetworkAgent | OnnxAgent | UserAgent
+"""An agent whose `outputs` are what its `assess` gives, checked."""
+
+
+def assessor(agent: Any, game: Game) -> Assessor | None:
+    """For any object. None if it has no `assess`."""
+    assess = getattr(agent.actor if isinstance(agent, UserAgent) else agent, "assess", None)
+    if not callable(assess) or isinstance(agent, type):
+        return None
+    is_ours = isinstance(agent, NetworkAgent | OnnxAgent) and getattr(assess, "__func__", None) in (
+        NetworkAgent.assess,
+        OnnxAgent.assess,
+    )
+    return agent if is_ours or isinstance(agent, UserAgent) else UserAgent(game, agent)

@@ -15,8 +15,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from vandtia_env.agents.base import ScriptedAgent, Turns
+from vandtia_env.agents.base import Agent, ScriptedAgent, Turns
 from vandtia_env.agents.loading import AgentSpec
+from vandtia_env.agents.network import softmax
+from vandtia_env.agents.search import SearchAgent
+from vandtia_env.agents.user import assessor
 from vandtia_env.arena.matches import MAX_GAMES, OnProgress, play_out
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
@@ -63,6 +66,8 @@ def collect(
     It plays every seat, or with `against`, one that moves on with each game. `history` adds that
     many events to each row, and `forced` keeps the turns that have a single legal move. The arrays
     are mapped from temporary files, so they take memory only as they are read.
+
+    For an agent with `assess`, a row also has its `policy` and `value`.
     """
     game, table, sides = seat_sides(agent, against, game, options)
     games = whole_number("games", games, 1, MAX_GAMES)
@@ -92,8 +97,8 @@ def collect(
             seats = np.arange(first, min(first + size, games)) % table.players
             words = seeds(seed, len(seats), Purpose.SAMPLING, first, 1)
             noted_seats = None if against is None else seats
-            noted = _NotedGames(game, table, words, noted_seats, history, forced)
             players = reseeded(sides, derive(seed, Purpose.SAMPLING, first))
+            noted = _NotedGames(game, table, words, players[0], noted_seats, history, forced)
             play_out(noted, players, seats, 0 if forced else SKIP_FORCED)
             yield noted.decisions(first)
             if on_progress:
@@ -120,13 +125,14 @@ def sample_turns(game: Game, tables: Sequence[Options], games: int, history: int
 
 
 class _NotedGames(ManyGames):
-    """Games that keep what was seen and chosen in `seats`, one for each game, or in all seats."""
+    """Games that keep what `agent` saw, thought and chose in `seats`: one for each game, or all."""
 
     def __init__(
         self,
         game: Game,
         table: Options,
         words: NDArray[np.uint64],
+        agent: Agent,
         seats: Rows | None,
         history: int,
         forced: bool,
@@ -134,6 +140,22 @@ class _NotedGames(ManyGames):
         super().__init__(game, [table], words, history=history)
         self._noted_seats, self._noted_events, self._fewest_moves = seats, history, 2 - forced
         self._noted: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
+        self._agent, self._assessor = agent, assessor(agent, game)
+        self._policy = np.zeros(self.arrays.action_mask.shape, np.float32)
+        self._value = np.zeros(len(words), np.float32)
+
+    def ask(self, agent: Agent, rows: Rows) -> Rows:
+        if agent is not self._agent or not self._assessor:
+            return super().ask(agent, rows)
+        turns = self.turns(agent, rows)
+        if isinstance(agent, SearchAgent):
+            actions, self._policy[rows], self._value[rows] = agent.deliberate(*turns[:2])
+            return actions
+        past = {"history": turns.history, "episodes": turns.episodes}
+        wanted: dict[str, Any] = {name: part for name, part in past.items() if part is not None}
+        logits, self._value[rows] = self._assessor.outputs(*turns[:2], **wanted)
+        self._policy[rows] = softmax(logits)
+        return agent.decide(turns)
 
     def step(self, rows: Rows, actions: Rows, mode: int = 0) -> None:
         arrays = self.arrays
@@ -148,6 +170,8 @@ class _NotedGames(ManyGames):
             "player": arrays.player[noted],
             "row": noted,
         }
+        if self._assessor:
+            columns |= {"policy": self._policy[noted], "value": self._value[noted]}
         if self._noted_events:
             columns["history"] = self.history(noted, arrays.player[noted], self._noted_events)
         for name, column in columns.items():

@@ -30,9 +30,7 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, table: Options, bound: float) -> Self:
         """So that a share is the chance of reaching the table's aim, or else up to `bound`."""
-        for_the_others = 1 / (table.players - 1)
-        ends = {"win": (-for_the_others, 1.0), "not_last": (-1.0, for_the_others)}
-        return cls(*ends.get(table.aim, (-bound, bound)))
+        return cls(-bound, bound) if table.aim == "reward" else cls(*table.reward_range)
 
     def share(self, reward: Any) -> Any:
         return (reward - self.worst) / (self.best - self.worst)

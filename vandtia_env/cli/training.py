@@ -123,8 +123,11 @@ def exploit(
 
 
 def imitate(
-    file: Annotated[Path, typer.Argument(metavar="FILE.npz", help="Decisions, as from collect.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE.npz...", help="Decisions, as from collect.")
+    ],
     out: Annotated[Path, flag("DIR", "The folder that becomes the agent.")],
+    init: Annotated[str | None, flag("AGENT", "Go on from this agent's network.")] = None,
     minutes: Annotated[float | None, flag("M", "The budget, in time.  [default: 1]")] = None,
     epochs: Annotated[int | None, flag("N", "The budget, in passes over the data.")] = None,
     hidden: Annotated[
@@ -143,16 +146,17 @@ def imitate(
     """
     require_training()
     from vandtia_env.cli.progress import progress_bar
-    from vandtia_env.learning.imitation import HIDDEN, imitate
+    from vandtia_env.learning.imitation import imitate
 
     with progress_bar("Fitting") as report:
         result = imitate(
-            file,
+            files,
             out,
             game=game,
+            init=init,
             minutes=minutes,
             epochs=epochs,
-            hidden=hidden or HIDDEN,
+            hidden=hidden or None,
             features=not plain,
             seed=seed or 0,
             on_progress=lambda share, row: report(share, f"accuracy {row['accuracy']:.1%}"),

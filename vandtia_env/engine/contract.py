@@ -8,6 +8,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from vandtia_env.engine.events import Event, Log
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.layout import Layout
@@ -20,6 +23,11 @@ Renaming = tuple[int, int]
 Fault = tuple[int, int, int, int]
 """Which of a game's `FAULTS` it is, then a card and two numbers for the message."""
 NO_FAULT = (-1, 0, 0, 0)
+Weights = NDArray[np.float64]
+"""Seats, counted from the observer, by cards: how much likelier a card is to be in that hand than
+elsewhere. They lie from `LEAST_WEIGHT` to 1 or are `KEPT_OUT`, and the observer's are all 1."""
+LEAST_WEIGHT, KEPT_OUT, RULED_OUT = 1e-20, 1e-60, 1e-140
+"""The last is for what the observation forbids. Each is below the product of any two before it."""
 
 
 class Move(NamedTuple):
@@ -82,6 +90,11 @@ class Determinization(Hashable, Protocol):
 
     def determinize(self, observation: Int8s, rng: Struct, game: Struct, weighted: bool, /) -> None:
         """Fill a blank state. If `weighted`, likelier hands come up more often."""
+
+    def determinize_by(
+        self, observation: Int8s, rng: Struct, game: Struct, weights: Weights, /
+    ) -> None:
+        """The same with a caller's weights. A game may leave it out, and then takes none."""
 
     def is_possible(self, game: Struct, /) -> bool:
         """Whether `Notation.read` would take the position that `determinize` has made."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from vandtia_env.engine import referee
-from vandtia_env.engine.contract import Determinization
+from vandtia_env.engine.contract import KEPT_OUT, LEAST_WEIGHT, Determinization, Weights
 from vandtia_env.engine.game import Game, find_game, versions_of
 from vandtia_env.engine.jit import Struct, index, inlined, kernel
 from vandtia_env.engine.layout import as_numbers
@@ -61,6 +61,8 @@ class Determinizer:
         attempt = _attempt(game, self.observation[None], self.blank, _CHECKING.copy(), False)
         if attempt.failed >= 0:
             _explain(game, self.options, self.observation, attempt)
+        self.example = attempt.states
+        """An array of one state that agrees with the observation."""
         mask = np.unpackbits(attempt.legal.view(np.uint8), bitorder="little")[: len(game.moves)]
         if not np.array_equal(given.get("action_mask", mask), mask):
             raise PositionError(f"{_PREFIX}its action mask is not the set of legal moves")
@@ -72,7 +74,12 @@ class Determinizer:
 
 
 def determinize_all(
-    game: Game, options: Options, observations: Any, rng: Structs, weighted: bool = False
+    game: Game,
+    options: Options,
+    observations: Any,
+    rng: Structs,
+    weighted: bool = False,
+    weights: Any = None,
 ) -> Structs:
     """A state at this table for each row of `observations`, or a `PositionError` that names one."""
     numbers = as_numbers(observations)
@@ -82,7 +89,9 @@ def determinize_all(
             f"observations of {game.id} are rows of {game.layout.size} numbers, not {found}"
         )
     rows = game.layout.checked(numbers, PositionError)
-    attempt = _attempt(game, rows, game.blank_states(options), rng, weighted)
+    if weights is not None:
+        weights = checked_weights(game, weights, len(rows), options.players)
+    attempt = _attempt(game, rows, game.blank_states(options), rng, weighted, weights)
     if (row := attempt.failed) >= 0:
         try:
             _require_table(Determinizer(game, rows[row]).options, options)
@@ -90,6 +99,47 @@ def determinize_all(
         except PositionError as fault:
             raise PositionError(f"row {row}: {fault}") from None
     return attempt.states
+
+
+def checked_weights(game: Game, given: Any, rows: int, players: int) -> Weights:
+    """A caller's weights as compiled code takes them. A hand's size is fixed, so scaling all the
+    weights of its seat changes nothing."""
+    if not hasattr(_parts(game), "determinize_by"):
+        raise OptionError(
+            f"{game.title} takes no weights: its determinization lacks determinize_by"
+        )
+    numbers, shape = as_numbers(given), (rows, players, len(game.cards))
+    if numbers is None or numbers.shape != shape:
+        found = brief(given) if numbers is None else f"of the shape {numbers.shape}"
+        raise OptionError(f"the weights are rows by players by cards, here {shape}, not {found}")
+    weights = np.array(numbers, np.float64, order="C")
+    weights[:, 0] = 1
+    if not (is_sound := np.isfinite(weights) & (weights >= 0)).all():
+        row, steps, card = np.argwhere(~is_sound)[0]
+        raise OptionError(
+            f"row {row}: a weight is a finite number from 0 up, but that of {game.cards[card]} "
+            f"for seat +{steps} is {weights[row, steps, card]:g}"
+        )
+    is_out = weights == 0
+    np.divide(weights, weights.max(axis=2, keepdims=True), out=weights, where=~is_out)
+    return np.where(is_out, KEPT_OUT, np.maximum(weights, LEAST_WEIGHT))
+
+
+@inlined
+def deal_unseen(
+    parts: Determinization,
+    seen: Int8s,
+    rng: Struct,
+    game: Struct,
+    weighted: bool,
+    weights: Weights | None,
+    row: int,
+) -> None:
+    """Fill a blank state, by that row of the checked `weights` if there are any."""
+    if weights is None:
+        parts.determinize(seen, rng, game, weighted)
+    else:
+        parts.determinize_by(seen, rng, game, weights[row])
 
 
 def game_of_width(width: object, games: Iterable[Game], features: bool = False) -> Game | None:
@@ -106,10 +156,12 @@ class _Attempt(NamedTuple):
     legal: Int64s
 
 
-def _attempt(game: Game, rows: Int8s, blank: Structs, rng: Structs, weighted: bool) -> _Attempt:
+def _attempt(
+    game: Game, rows: Int8s, blank: Structs, rng: Structs, weighted: bool, weights: Any = None
+) -> _Attempt:
     states = np.empty(len(rows), game.state)
     notes = np.full(4, -1), np.empty(game.layout.size, np.int8), np.zeros(game.kernels.words, int)
-    failed = _kernel(game)(rows, blank, rng, weighted, states, *notes)
+    failed = _kernel(game)(rows, blank, rng, weighted, weights, states, *notes)
     return _Attempt(states, failed, *notes)
 
 
@@ -175,6 +227,7 @@ def _kernel(description: Game) -> Callable[..., int]:
         blank: Struct,
         rng: Struct,
         weighted: bool,
+        weights: Weights | None,
         states: Struct,
         fault: Int64s,
         seen_again: Int8s,
@@ -191,7 +244,7 @@ def _kernel(description: Game) -> Callable[..., int]:
                 fault[0], fault[1], fault[2], fault[3] = parts.find_fault(seen, game)
                 if fault[0] >= 0:
                     return row
-            parts.determinize(seen, rng[0], game, weighted)
+            deal_unseen(parts, seen, rng[0], game, weighted, weights, row)
             if is_new:
                 observer.observe(game, game.turn, seen_again)
                 if not (_is_same(seen, seen_again) and parts.is_possible(game)):

@@ -56,7 +56,11 @@ class Solution(NamedTuple):
 
 
 def solve(
-    position: object, game: str | Game | None = None, *, max_states: int = MAX_STATES, **options: Any
+    position: object,
+    game: str | Game | None = None,
+    *,
+    max_states: int = MAX_STATES,
+    **options: Any,
 ) -> dict[str, float]:
     """Each legal move's exact expected reward for the mover, with best play on both sides.
 

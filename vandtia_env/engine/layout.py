@@ -24,6 +24,8 @@ class Field(NamedTuple):
     """A hint for networks: the lowest `steps` values differ in kind, not only in amount."""
     default: int = 0
     """In a tail: what stands for the column in an observation of an older version."""
+    is_trace: bool = False
+    """Whether it only tells how play came here, and makes no other position for a search."""
 
 
 class Layout:
@@ -49,6 +51,7 @@ class Layout:
         """The field that each column belongs to."""
         self.size = len(self.columns)
         self.high = np.array([field.high for field in self.columns], np.int8)
+        self.traces = np.flatnonzero([field.is_trace for field in self.columns])
         shape = [(field.name, field.width, field.high) for field in fields]
         self.digest = hashlib.sha256(repr(shape).encode()).hexdigest()[:16]
         """It changes with any column's name, place or bound."""

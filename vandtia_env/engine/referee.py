@@ -80,9 +80,14 @@ def advance(rules: Rules, game: Struct, move: int, rewards: Rewards, log: Log) -
     rules.play(game, move, log)
     game.moves += 1
     if game.moves >= game.max_moves and game.status == RUNNING:
-        game.status = TRUNCATED
-        game.due = True
+        truncate(game)
     return settle(rules, game, rewards)
+
+
+@inlined
+def truncate(game: Struct) -> None:
+    game.status = TRUNCATED
+    game.due = True
 
 
 @inlined

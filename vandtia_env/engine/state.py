@@ -120,6 +120,13 @@ class Options(Schema):
         """No seat's rewards for a game add up to more than this, or to less than minus this."""
         return 1.0
 
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that a seat can get."""
+        for_the_others = 1 / (self.players - 1)
+        ends = {"win": (-for_the_others, 1.0), "not_last": (-1.0, for_the_others)}
+        return ends.get(self.aim, (-self.max_reward, self.max_reward))
+
     def settings(self) -> dict[str, Any]:
         """The fields of a game's state that hold these options, with their values."""
         return {

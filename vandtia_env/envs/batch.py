@@ -217,18 +217,27 @@ class Batch:
         return self._publish()
 
     def imagine(
-        self, observations: Any, seed: int | None = None, *, weighted: bool = False
+        self,
+        observations: Any,
+        seed: int | None = None,
+        *,
+        weighted: bool = False,
+        weights: Any = None,
     ) -> BatchResult:
         """Make each game a random one that agrees with its row of `observations`, and has no past.
 
-        All deals of the unseen cards are alike, unless `weighted` favours the likelier hands.
+        All deals of the unseen cards are alike, unless `weighted` favours the likelier hands, or
+        `weights` are given in its place. They are rows by players by cards, with seats counted from
+        the observer: how much likelier an unseen card is to be in that hand than elsewhere.
         """
+        if weighted and weights is not None:
+            raise OptionError("give weighted=True for the game's own weights, or weights, not both")
         if isinstance(observations, dict | BatchResult):
             given = observations if isinstance(observations, dict) else vars(observations)
             observations = given.get("observation")
         key = (self._sampling_key + _KEY_STEP) % 2**64
         rng = new_rng(key if seed is None else seed, Purpose.DETERMINIZATION)
-        states = determinize_all(self.game, self.options, observations, rng, weighted)
+        states = determinize_all(self.game, self.options, observations, rng, weighted, weights)
         self._require_size(len(states), "observations")
         self._take_up(states)
         self._sampling_key = key if seed is None else derive(seed, Purpose.SAMPLING)

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from vandtia_env.agents.base import Actor
 from vandtia_env.agents.checkpoint import saved_as
-from vandtia_env.agents.loading import builtin_names, names_code
+from vandtia_env.agents.loading import builtin_names, names_code, split_guide
 from vandtia_env.engine.game import Game
 from vandtia_env.errors import ConfigError, brief, unknown
 from vandtia_env.support.schema import plain_name
@@ -88,6 +88,9 @@ def resolved_function(reference: Any, folder: Path) -> Any:
 
 def resolved_agent(reference: Any, game: Game, folder: Path, also: Sequence[str] = ()) -> Any:
     """A known name in its standard spelling, or else a file as it is found from `folder`."""
+    search, guide = split_guide(reference)
+    if guide and not split_guide(guide)[1]:
+        return f"{search}:{resolved_agent(guide, game, folder)}"
     if not isinstance(reference, str) or is_code(reference):
         return resolved_function(reference, folder)
     names = [*also, *builtin_names(game)]

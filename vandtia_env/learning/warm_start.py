@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from vandtia_env.agents.loading import SavedAgent, load_agent
 from vandtia_env.agents.network import Layer, Network, NetworkAgent
 from vandtia_env.agents.onnx_agent import Graph, OnnxAgent
 from vandtia_env.engine.game import Game, find_game
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import ConfigError, printable
 from vandtia_env.learning.config import Config, NetworkSettings
 from vandtia_env.learning.references import is_code, label
@@ -33,7 +35,7 @@ def warm_start(config: Config) -> tuple[Config, SavedAgent | None]:
     agent = load_agent(config.init, game=config.game)
     take = _our_network if config.network.module is None else _own_network
     init = take(agent, config, name)
-    settings = _settings_of(init)
+    settings = settings_of(init)
     for key in sorted(config.network.model_fields_set & _SHAPE):
         if (value := getattr(settings, key)) != getattr(config.network, key):
             notice = f"network.{key} is {json.dumps(value)} in this run, as it is in {name}"
@@ -55,24 +57,29 @@ def as_started(config: Config, game: Game, network: NetworkSettings) -> Config:
     return config.replace(game=later.short_id, network=network.model_dump(include=keys))
 
 
+def starting_network(agent: Agent, game: Game, tables: Sequence[Options], name: str) -> Checkpoint:
+    """The agent's network for these tables, and for this version unless its own is later."""
+    if not isinstance(agent, NetworkAgent):
+        raise ConfigError(f"init: {name} has no weights to start from; name a trained agent")
+    source = agent.member_for(game, tables) if isinstance(agent, Specialists) else agent
+    is_older = source.game.version < game.version
+    network = source.network.widened(source.game, game) if is_older else source.network
+    made_for = game if is_older else source.game
+    return Checkpoint(made_for, network, source.temperature, epsilon=source.epsilon)
+
+
 def _our_network(agent: Agent, config: Config, name: str) -> Checkpoint:
     if isinstance(agent, OnnxAgent):
         raise ConfigError(
             f"init: {name} is an ONNX graph. To go on from a run with an own network, "
             "give the same module again, as network.module or model="
         )
-    if not isinstance(agent, NetworkAgent):
-        raise ConfigError(f"init: {name} has no weights to start from; name a trained agent")
-    game = find_game(config.game)
-    source = agent.member_for(game, config.tables()) if isinstance(agent, Specialists) else agent
-    is_older = source.game.version < game.version
-    network = source.network.widened(source.game, game) if is_older else source.network
-    made_for = game if is_older else source.game
+    start = starting_network(agent, find_game(config.game), config.tables(), name)
     copies = config.fine_tuning.widen
-    hidden = [copies * len(layer.bias) for layer in network.hidden]
+    hidden = [copies * len(layer.bias) for layer in start.network.hidden]
     NetworkSettings.parse({"hidden": hidden}, ConfigError, f"fine_tuning.widen of {name}")
-    network = _with_more_units(network, copies, np.random.default_rng(config.seed))
-    return Checkpoint(made_for, network, source.temperature, epsilon=source.epsilon)
+    rng = np.random.default_rng(config.seed)
+    return replace(start, network=_with_more_units(start.network, copies, rng))
 
 
 def _own_network(agent: Agent, config: Config, name: str) -> Graph:
@@ -88,7 +95,7 @@ def _own_network(agent: Agent, config: Config, name: str) -> Graph:
     )
 
 
-def _settings_of(agent: SavedAgent) -> NetworkSettings:
+def settings_of(agent: SavedAgent) -> NetworkSettings:
     if isinstance(agent, Graph):
         return NetworkSettings.parse(agent.config["network"], ConfigError, "init")
     network = agent.network

@@ -131,15 +131,18 @@ class ManyGames:
         self.keep_history(max((agent.history for agent in agents), default=0))
 
     def ask(self, agent: Agent, rows: Rows) -> Rows:
-        """The agent's move in each of `rows`, with the history and the episodes that it wants."""
+        """The agent's move in each of `rows`."""
+        return agent.decide(self.turns(agent, rows))
+
+    def turns(self, agent: Agent, rows: Rows) -> Turns:
+        """With the history and the episodes that the agent wants."""
         arrays, history, episodes = self.arrays, None, None
         if agent.history:
             history = self.history(rows, arrays.player[rows], agent.history)
         if agent.remembers:
             episodes = self._episodes.numbers(agent, rows.tolist(), arrays.player[rows].tolist())
         observations, masks = arrays.observation.take(rows, 0), arrays.action_mask.take(rows, 0)
-        turns = Turns(observations, masks, history, episodes, lambda k: self.position(rows[k]))
-        return agent.decide(turns)
+        return Turns(observations, masks, history, episodes, lambda k: self.position(rows[k]))
 
     def abandon(self) -> None:
         """Let the agents forget every game that they remember."""

@@ -8,14 +8,16 @@ from typing import TypeVar
 
 import numpy as np
 
+from vandtia_env.engine.contract import KEPT_OUT
 from vandtia_env.engine.jit import Struct, index, inlined
-from vandtia_env.engine.rng import below, fraction
+from vandtia_env.engine.rng import below, fraction, shuffle
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.support.arrays import Int8s, Structs
 
 Hints = TypeVar("Hints")
 
 _NOISE = 0.01
+_SWEEPS, _MOST_SWEEPS = 5, 60
 
 
 @inlined
@@ -78,6 +80,47 @@ def any_to_top(game: Struct, allowed: int, rng: Struct) -> None:
     while not allowed >> game.stock[picked] & 1:
         picked = below(rng, game.stock_size)
     game.stock[last], game.stock[picked] = game.stock[picked], game.stock[last]
+
+
+@inlined
+def order_stock(
+    game: Struct, needs: int, weight: Callable[[int, int, Hints], float], hints: Hints, rng: Struct
+) -> None:
+    """Order the stock for dealing to the other hands in turn. Byte k of `needs` is the number of
+    cards for the seat k steps on.
+
+    A deal comes in proportion to the product of `weight(card, steps, hints)` over all cards, with
+    `steps` 0 for those that are left over. Dealing one card at a time would not do that, and could
+    leave a seat only cards that are to be kept out. So pairs are swapped, by Barker's rule.
+    """
+    stock, last = game.stock, game.stock_size - 1
+    shuffle(rng, stock, last + 1)
+    for sweep in range(1, _MOST_SWEEPS):
+        is_forced = False
+        for place in range(last, -1, -1):
+            owner = _owner(last - place, needs)
+            for other in range(place if owner else 0):
+                if (rival := _owner(last - other, needs)) != owner:
+                    mine, its = stock[place], stock[other]
+                    kept = weight(mine, owner, hints) * weight(its, rival, hints)
+                    swapped = weight(its, owner, hints) * weight(mine, rival, hints)
+                    if fraction(rng) * (kept + swapped) < swapped:
+                        stock[place], stock[other] = its, mine
+            is_forced |= weight(stock[place], owner, hints) <= KEPT_OUT
+        if sweep >= _SWEEPS and not is_forced:
+            return
+
+
+@inlined
+def _owner(depth: int, needs: int) -> int:
+    """How far on the seat is that gets the card with `depth` cards above it, or 0."""
+    steps = 0
+    while needs:
+        needs, steps = needs >> 8, steps + 1
+        depth -= needs & 255
+        if depth < 0:
+            return steps
+    return 0
 
 
 # A `heuristic` adds up weighted considerations for each legal move

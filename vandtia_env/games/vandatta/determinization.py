@@ -11,12 +11,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from vandtia_env.engine.bits import popcount
-from vandtia_env.engine.contract import NO_FAULT, Fault
+from vandtia_env.engine.contract import NO_FAULT, RULED_OUT, Fault, Weights
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.rng import below, next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
 from vandtia_env.games.shared.house_rules import rank_in_column
-from vandtia_env.games.shared.observations import any_to_top, bring_to_top, marked
+from vandtia_env.games.shared.observations import any_to_top, bring_to_top, marked, order_stock
 from vandtia_env.support.arrays import Int8s
 
 from . import cards
@@ -44,11 +44,11 @@ _LARGER_SET = (3.0, 1.0)
 _ACE_BY_HAND_SIZE = (1.2, 0.0)
 _OBSERVERS_RANK = (1.4, 1.1)
 """A factor for each card of the rank that the observer holds."""
-_RULED_OUT = 1e-9
-"""Not 0, for a position may have left no card that agrees with the call."""
 
 _REDEALS = 4
 """Times that each card of a hand is put back and drawn again, in view of all the others."""
+_HELD = 64
+"""Added to an unseen card that was not reshuffled, and so is in some hand."""
 
 
 class _Hints(NamedTuple):
@@ -113,19 +113,7 @@ def is_possible(game: Struct) -> bool:
 
 @inlined
 def determinize(observation: Int8s, rng: Struct, game: Struct, weighted: bool) -> None:
-    game.seed = next_word(rng)
-    next_shuffles(game)
-    game.turn = observation[AT.seat]
-    game.phase = marked(observation, AT.phase, _PHASE_COUNT)
-    game.drawn, game.deal = observation[AT.drawn], observation[AT.deal]
-    for steps in range(game.players):
-        player = game.seats[seat_after(game, game.turn, steps)]
-        _seat_player(observation, FIRST_SEAT + SEAT_WIDTH * steps, player)
-
-    if has_tail(observation):
-        _read_tail(observation, game)
-    _lay_out_seen_cards(observation, game)
-
+    _lay_out_table(observation, rng, game)
     places = 0
     for steps in range(1, game.players):
         places += game.seats[seat_after(game, game.turn, steps)].hand_size
@@ -139,6 +127,55 @@ def determinize(observation: Int8s, rng: Struct, game: Struct, weighted: bool) -
                     _deal_any_hand(game, player, places, rng)
                 places -= player.hand_size
     shuffle(rng, game.stock, game.stock_size)
+
+
+@inlined
+def determinize_by(observation: Int8s, rng: Struct, game: Struct, weights: Weights) -> None:
+    _lay_out_table(observation, rng, game)
+    needs, may_lie, may_lie_twice = 0, game.recycled.once, game.recycled.twice
+    for steps in range(1, game.players):
+        needs += game.seats[seat_after(game, game.turn, steps)].hand_size << 8 * steps
+    for place in range(game.stock_size if may_lie else 0):
+        bit = 1 << game.stock[place]
+        game.stock[place] += _HELD * (not may_lie & bit)
+        may_lie, may_lie_twice = may_lie & ~bit | may_lie_twice & bit, may_lie_twice & ~bit
+    order_stock(game, needs, _given_weight, (game, weights), rng)
+    for place in range(game.stock_size):
+        game.stock[place] %= _HELD
+    for steps in range(1, game.players):
+        player = game.seats[seat_after(game, game.turn, steps)]
+        for _ in range(player.hand_size):
+            cards.add(player.hand, from_stock(game))
+    shuffle(rng, game.stock, game.stock_size)
+
+
+@inlined
+def _given_weight(card: int, steps: int, hints: tuple[Struct, Weights]) -> float:
+    game, weights = hints
+    if not steps:
+        return RULED_OUT if card >= _HELD else 1.0
+    by_call = _ruled_out_by_call(game.seats[seat_after(game, game.turn, steps)])
+    return RULED_OUT if by_call >> card % _HELD & 1 else weights[steps, card % _HELD]
+
+
+@inlined
+def _ruled_out_by_call(player: Struct) -> int:
+    return 0 if player.hand_size > 1 else ~ORDINARY if player.lappen else ORDINARY
+
+
+@inlined
+def _lay_out_table(observation: Int8s, rng: Struct, game: Struct) -> None:
+    game.seed = next_word(rng)
+    next_shuffles(game)
+    game.turn = observation[AT.seat]
+    game.phase = marked(observation, AT.phase, _PHASE_COUNT)
+    game.drawn, game.deal = observation[AT.drawn], observation[AT.deal]
+    for steps in range(game.players):
+        player = game.seats[seat_after(game, game.turn, steps)]
+        _seat_player(observation, FIRST_SEAT + SEAT_WIDTH * steps, player)
+    if has_tail(observation):
+        _read_tail(observation, game)
+    _lay_out_seen_cards(observation, game)
 
 
 @inlined
@@ -206,7 +243,7 @@ def _ruled_out(game: Struct, player: Struct, places: int, rng: Struct) -> int:
 
     Unseen cards that were not reshuffled are all in hands, so they take their share of the places.
     """
-    by_call = 0 if player.hand_size > 1 else ~ORDINARY if player.lappen else ORDINARY
+    by_call = _ruled_out_by_call(player)
     if not game.recycled.once:
         return by_call
     once, twice = _in_stock(game)
@@ -256,7 +293,7 @@ def _deal_card(game: Struct, player: Struct, age: int, places: int, rng: Struct)
 @inlined
 def _weight(card: int, hints: _Hints) -> float:
     player, column, rank = hints.player, hints.column, rank_of(card)
-    weight = _RULED_OUT if hints.ruled_out >> card & 1 else 1.0
+    weight = RULED_OUT if hints.ruled_out >> card & 1 else 1.0
     if hints.doubted >> card & 1:
         weight *= _AFTER_A_DRAW[column]
     if rank == ACE:

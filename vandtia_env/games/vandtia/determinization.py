@@ -7,12 +7,12 @@ nothing that fitted, so the unseen cards of that hand are likely to be low.
 from collections.abc import Mapping
 from typing import Any
 
-from vandtia_env.engine.contract import NO_FAULT, Fault
+from vandtia_env.engine.contract import NO_FAULT, Fault, Weights
 from vandtia_env.engine.jit import Struct, index, inlined
 from vandtia_env.engine.rng import next_shuffles, next_word, shuffle
 from vandtia_env.engine.state import seat_after
 from vandtia_env.games.shared.house_rules import rank_in_column
-from vandtia_env.games.shared.observations import any_to_top, bring_to_top, marked
+from vandtia_env.games.shared.observations import any_to_top, bring_to_top, marked, order_stock
 from vandtia_env.support.arrays import Int8s
 
 from .cards import ACE, NAMES, RANKS, TWO, copies, count, full_decks, size
@@ -59,8 +59,7 @@ def find_fault(seen: Int8s, game: Struct) -> Fault:
             return _KNOWN, 0, 0, 0
         unseen += seen[AT.unseen + rank]
     for steps in range(game.players):
-        at = FIRST_SEAT + SEAT_WIDTH * steps
-        in_hand = seen[at + OF_SEAT.hand_size] - size(zone_at(seen, at + OF_SEAT.known))
+        at, in_hand = FIRST_SEAT + SEAT_WIDTH * steps, _hidden(seen, steps)
         if in_hand < 0:
             return _KNOWN, 0, 0, 0
         places += seen[at + OF_SEAT.down_size] + in_hand * (steps > 0)
@@ -97,19 +96,62 @@ def is_possible(game: Struct) -> bool:
 
 @inlined
 def determinize(observation: Int8s, rng: Struct, game: Struct, weighted: bool) -> None:
+    _lay_out_seen_cards(observation, rng, game)
+    for steps in range(1, game.players):
+        player, hidden = game.seats[seat_after(game, game.turn, steps)], _hidden(observation, steps)
+        is_small = size(player.known) + hidden <= THREE
+        may_be_from_swap = game.swap and (game.phase != PLAYING or is_small)
+        took_pile = player.known != 0 and not may_be_from_swap
+        for _ in range(hidden):
+            if weighted:
+                bring_to_top(game, _weight, (took_pile, wild_ranks(game)), rng)
+            else:
+                any_to_top(game, -1, rng)
+            player.hand += copies(from_stock(game), 1)
+    _deal_the_rest(observation, rng, game)
+
+
+@inlined
+def determinize_by(observation: Int8s, rng: Struct, game: Struct, weights: Weights) -> None:
+    _lay_out_seen_cards(observation, rng, game)
+    needs = 0
+    for steps in range(1, game.players):
+        needs += _hidden(observation, steps) << 8 * steps
+    order_stock(game, needs, _given_weight, weights, rng)
+    for steps in range(1, game.players):
+        for _ in range(_hidden(observation, steps)):
+            game.seats[seat_after(game, game.turn, steps)].hand += copies(from_stock(game), 1)
+    _deal_the_rest(observation, rng, game)
+
+
+@inlined
+def _lay_out_seen_cards(observation: Int8s, rng: Struct, game: Struct) -> None:
+    """All others go in the stock."""
     game.seed = next_word(rng)
     next_shuffles(game)
     game.turn = observation[AT.seat]
     game.phase = marked(observation, AT.phase, _PHASE_COUNT)
     game.live = full_decks(game.decks, game.jokers) - zone_at(observation, AT.gone)
     _lay_pile(observation, game)
-
+    for steps in range(game.players):
+        seat, at = seat_after(game, game.turn, steps), FIRST_SEAT + SEAT_WIDTH * steps
+        player = game.seats[seat]
+        player.up = zone_at(observation, at + OF_SEAT.up)
+        player.known = zone_at(observation, at + OF_SEAT.known)
+        player.hand = player.known if steps else zone_at(observation, AT.hand)
+        player.down_size = observation[at + OF_SEAT.down_size]
+        player.place = observation[at + OF_SEAT.place]
+        game.out_count += player.place > 0
+        game.winners |= (player.place == 1) << seat
     for rank in range(RANKS):
         for _ in range(observation[AT.unseen + rank]):
             game.stock[game.stock_size] = rank
             game.stock_size += 1
-    for steps in range(game.players):
-        _seat_player(observation, rng, game, steps, weighted)
+
+
+@inlined
+def _deal_the_rest(observation: Int8s, rng: Struct, game: Struct) -> None:
+    """The tail comes last, since drawing sets `idle`."""
     shuffle(rng, game.stock, game.stock_size)
     for seat in range(game.players):
         player = game.seats[seat]
@@ -123,27 +165,15 @@ def determinize(observation: Int8s, rng: Struct, game: Struct, weighted: bool) -
 
 
 @inlined
-def _seat_player(observation: Int8s, rng: Struct, game: Struct, steps: int, weighted: bool) -> None:
-    seat, at = seat_after(game, game.turn, steps), FIRST_SEAT + SEAT_WIDTH * steps
-    player, hand_size = game.seats[seat], observation[at + OF_SEAT.hand_size]
-    player.up = zone_at(observation, at + OF_SEAT.up)
-    player.known = zone_at(observation, at + OF_SEAT.known)
-    player.down_size = observation[at + OF_SEAT.down_size]
-    player.place = observation[at + OF_SEAT.place]
-    game.out_count += player.place > 0
-    game.winners |= (player.place == 1) << seat
-    if steps == 0:
-        player.hand = zone_at(observation, AT.hand)
-        return
-    may_be_from_swap = game.swap and (game.phase != PLAYING or hand_size <= THREE)
-    took_pile = player.known != 0 and not may_be_from_swap
-    player.hand = player.known
-    for _ in range(hand_size - size(player.known)):
-        if weighted:
-            bring_to_top(game, _weight, (took_pile, wild_ranks(game)), rng)
-        else:
-            any_to_top(game, -1, rng)
-        player.hand += copies(from_stock(game), 1)
+def _hidden(observation: Int8s, steps: int) -> int:
+    """How many cards of a hand are not known to all."""
+    at = FIRST_SEAT + SEAT_WIDTH * steps
+    return observation[at + OF_SEAT.hand_size] - size(zone_at(observation, at + OF_SEAT.known))
+
+
+@inlined
+def _given_weight(rank: int, steps: int, weights: Weights) -> float:
+    return weights[steps, rank]
 
 
 @inlined

@@ -51,12 +51,19 @@ LAYOUT_V1 = LAYOUT.extended(
         *(Field(rule, 1, TEN, "Its rank, or 0", steps=TEN) for rule in RANK_OPTIONS),
         Field("reversed", 1, 1, "1 while play goes the other way round"),
         Field("beneath", 1, RANKS, "With glass on top, the rank that shows through it, or 0"),
-        Field("idle", 1, MAX_IDLE, "Moves since a card was burned or left the stock or the table"),
+        Field(
+            "idle",
+            1,
+            MAX_IDLE,
+            "Moves since a card was burned or left the stock or the table",
+            is_trace=True,
+        ),
         Field(
             "stuck_on",
             MAX_PLAYERS,
             RANKS,
             "For each seat: the last rank that it did not play on, or 0 if it has drawn since",
+            is_trace=True,
         ),
     ]
 )

@@ -1,0 +1,107 @@
+"""The race between the moves at the root.
+
+All of them are walked in the same imagined games, so luck mostly cancels in the gap between two.
+That gap is weighed against the guide's own preference, and a move that is clearly behind drops out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.state import struct
+from vandtia_env.support.arrays import Floats, Int64s, Structs
+
+_TOO_SMALL_TO_MATTER = 0.002
+_A_HAIR = 1e-4
+
+_RUNNER = struct(
+    ("move", np.int64),
+    ("logit", np.float64),  # The guide's, less that of the first runner.
+    ("lead", np.float64),  # Over the best, with all the evidence weighed, in logits.
+    ("is_dropped", np.bool_),
+    ("weight", np.float64),  # These three are sums over the worlds that it ran in.
+    ("squared_weight", np.float64),
+    ("total", np.float64),
+)
+
+
+class Race(NamedTuple):
+    runners: Structs
+    """The guide's likeliest first."""
+    squared_gaps: NDArray[np.float64]
+    """Runners by runners, summed."""
+    gains: NDArray[np.float64]
+    """The latest worlds by runners. NaN where the budget ran out first."""
+
+
+def new_race(moves: Int64s, logits: Floats, worlds_at_once: int) -> Race:
+    runners = np.zeros(len(moves), _RUNNER)
+    runners["move"] = moves
+    runners["logit"] = runners["lead"] = logits - logits[0]
+    return Race(runners, np.zeros((len(moves),) * 2), np.empty((worlds_at_once, len(moves))))
+
+
+def revised(race: Race, logits: Floats) -> Floats:
+    """The leads. A move that did not run stays as far behind the guide's first as it was."""
+    moves, leads = race.runners["move"], race.runners["lead"]
+    logits = logits + (leads[0] - logits[moves[0]] - _A_HAIR)
+    logits[moves] = leads
+    return logits
+
+
+def winners_value(race: Race, otherwise: float) -> float:
+    winner = race.runners[race.runners["lead"].argmax()]
+    return float(winner["total"] / winner["weight"]) if winner["weight"] else otherwise
+
+
+@inlined
+def tally(race: Race, row: int, weight: float) -> None:
+    runners, gains = race.runners, race.gains[row]
+    for one in range(len(runners)):
+        if not runners[one].is_dropped and np.isnan(gains[one]):
+            return
+    for one in range(len(runners)):
+        runner = runners[one]
+        if not runner.is_dropped:
+            runner.weight += weight
+            runner.squared_weight += weight**2
+            runner.total += weight * gains[one]
+            for other in range(len(runners)):
+                race.squared_gaps[one, other] += weight * (gains[one] - gains[other]) ** 2
+
+
+@inlined
+def judge(race: Race, manner: Struct, deviations: float, may_drop: bool) -> None:
+    """Find the best runner, and drop those that are behind it by that many standard deviations."""
+    runners, best = race.runners, 0
+    while runners[best].lead < 0:
+        best += 1
+    if not runners[best].weight:
+        return
+    for one in range(len(runners)):
+        if not runners[one].is_dropped and _lead(race, manner, one, best)[0] > 0:
+            best = one
+    for one in range(len(runners)):
+        runner = runners[one]
+        if not runner.is_dropped and one != best:
+            lead, doubt = _lead(race, manner, one, best)
+            runner.lead = min(lead / manner.reward_a_logit, -_A_HAIR)
+            runner.is_dropped = may_drop and lead + deviations * doubt < _TOO_SMALL_TO_MATTER
+    runners[best].lead = 0
+
+
+@inlined
+def _lead(race: Race, manner: Struct, one: int, other: int) -> tuple[float, float]:
+    """One runner's likely lead over another, and how far more walks are likely to move it."""
+    runner, rival = race.runners[one], race.runners[other]
+    gap, worlds = (
+        (runner.total - rival.total) / runner.weight,
+        runner.weight**2 / runner.squared_weight,
+    )
+    spread = race.squared_gaps[one, other] / runner.weight - gap**2 + manner.surprise / worlds
+    prior, error = manner.doubt**2, manner.value_error**2
+    trust, most_trust = prior / (prior + error + spread / worlds), prior / (prior + error)
+    lead = trust * gap + (1 - trust) * manner.reward_a_logit * (runner.logit - rival.logit)
+    return lead, manner.doubt * np.sqrt(max(most_trust - trust, 0.0))
