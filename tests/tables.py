@@ -45,6 +45,12 @@ class Table:
         return self
 
 
+def endgame(mine, theirs, pile="", **more):
+    """A position of Vändtia in which both hands are known. A seat is `hand/up/down`."""
+    seats = [dict(zip(("hand", "up", "down"), s.split("/"), strict=False)) for s in (mine, theirs)]
+    return {"pile": pile, "seats": [seat | {"known": seat["hand"]} for seat in seats], **more}
+
+
 def legal_moves(env):
     return np.flatnonzero(env.observe(env.agent_selection)["action_mask"]).tolist()
 

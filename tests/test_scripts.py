@@ -1,5 +1,6 @@
 """The scripts in training/ that the `dev` extra can run. The others are tested in heavy/."""
 
+import re
 import runpy
 
 import pytest
@@ -22,3 +23,19 @@ def test_the_agents_are_rated_and_plotted(tmp_path, capsys):
     script["main"](games=4, out=tmp_path / "strength.png")
     assert capsys.readouterr().out.count("µs a move") == len(script["AGENTS"])
     assert (tmp_path / "strength.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_round_of_expert_iteration_leaves_a_guide_for_the_next(tmp_path, capsys):
+    main = runpy.run_path(str(FOLDER / "expert_iteration.py"))["main"]
+    small = {"budget": 20, "lessons": 4, "epochs": 1, "games": 4}
+    main(out=tmp_path / "first", **small)
+    main(guide=str(tmp_path / "first"), out=tmp_path / "second", **small)
+    assert f"against {tmp_path / 'first'}" in capsys.readouterr().out
+
+
+def test_a_learned_belief_imagines_better_hands_than_none(capsys):
+    runpy.run_path(str(FOLDER / "learn_belief.py"))["main"](watched=400, epochs=4, games=2)
+    said = capsys.readouterr().out
+    none, _, learned = map(float, re.findall(r"([\d.]+)% of", said))
+    assert learned > none + 1
+    assert "search:600 wins" in said

@@ -1,15 +1,18 @@
+import copy
 import pickle
 import runpy
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from tables import endgame, is_over
 from training_scripts import FOLDER
 
-from vandtia_env import evaluate, load_agent, vandtia_v0
+from vandtia_env import evaluate, load_agent, solve, vandtia_v0, vandtia_v1
 from vandtia_env.agents.network import Layer, Network, NetworkAgent, whole_observation
 from vandtia_env.agents.search import SearchAgent
-from vandtia_env.errors import InputError
+from vandtia_env.errors import InputError, PositionError
 
 BUSY_TABLES = {
     "vandtia": {"players": 3, "swap": True, "play_to_last": True, "no_special_finish": True},
@@ -89,7 +92,115 @@ def test_assess_is_shaped_like_a_network_s(module):
     assert probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert not probabilities[seen["action_mask"] == 0].any()
     assert values.shape == (12,)
-    assert (abs(values) < 1.2).all()
+    assert (abs(values) <= 1).all()
+
+
+def test_a_copy_goes_on_as_the_original_does_tree_and_all(module):
+    seen, agent = midgames(module), load_agent("search:100", game=module.GAME, seed=1)
+    first = agent.assess(seen)
+    twins = copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))
+    afresh, second = agent.reseeded(1).assess(seen), agent.assess(seen)
+    assert np.array_equal(afresh[1], first[1])
+    assert all(np.array_equal(twin.assess(seen)[1], second[1]) for twin in twins)
+
+
+def at(position, module=vandtia_v0, **options):
+    env = module.env(players=len(position["seats"]), **options)
+    env.reset(seed=0, options={"position": position})
+    return env
+
+
+@pytest.fixture(scope="module")
+def endgames():
+    """From the champion's games, where the choice matters: observations, and each move's cost."""
+    games, champion = vandtia_v0.batch(600, seed=5), load_agent("champion", game="vandtia", seed=0)
+    result, found = games.reset(), {}
+    for _ in range(250):
+        seen = vandtia_v0.LAYOUT.decode(result.observation)
+        for row in np.flatnonzero((seen["gone"].sum(1) >= 42) & (result.action_mask.sum(1) > 1)):
+            one = vandtia_v0.batch(1)
+            observation = one.set_state(games.get_state()[[row]]).observation[0]
+            with suppress(PositionError):
+                values = solve(one.positions()[0], max_states=50_000)
+                costs = np.array(
+                    [max(values.values()) - values.get(m, -9) for m in vandtia_v0.MOVES]
+                )
+                if len(set(values.values())) > 1:
+                    found[observation.tobytes()] = (
+                        observation,
+                        result.action_mask[row].copy(),
+                        costs,
+                    )
+        result = games.step(champion.act(result))
+    observations, masks, costs = map(np.array, zip(*found.values(), strict=True))
+    return {"observation": observations, "action_mask": masks}, costs
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("may_solve", [True, False])
+def test_more_budget_comes_nearer_to_the_exact_values(endgames, may_solve, monkeypatch):
+    if not may_solve:
+        monkeypatch.setitem(vars(vandtia_v0.GAME), "endgames", None)
+    (seen, costs), names = endgames, ("champion", "search:60", "search")
+    moves = (load_agent(name, game="vandtia", seed=0).act(seen) for name in names)
+    guide, small, large = (costs[np.arange(len(costs)), made].mean() for made in moves)
+    assert len(costs) > 80
+    assert guide > small > large
+    assert large < (0.002 if may_solve else 0.01)
+
+
+def test_it_gives_the_exact_value_of_a_small_endgame():
+    position = endgame("5 K//3", "9//A 4", "4")
+    probabilities, value = load_agent("search", game="vandtia").assess(at(position).last()[0])
+    assert value == pytest.approx(max(solve(position).values()), abs=1e-6)
+    assert probabilities[vandtia_v0.MOVES.index("play 5x1")] == 1
+
+
+@pytest.mark.parametrize("version", [vandtia_v0, vandtia_v1])
+@pytest.mark.parametrize("may_solve", [True, False])
+def test_it_turns_a_won_endgame_into_a_win_against_the_best_defence(
+    version, may_solve, monkeypatch
+):
+    """Most moves keep these wins, but not all bring them nearer."""
+    defender = load_agent("search", game=version.GAME, seed=0)
+    agent = SearchAgent(version.GAME, clueless(version.GAME), seed=0)
+    for mine, theirs in ("2 5 K A", "4 4 6"), ("3 3 Q A A", "5 6 7"), ("2 2 4 K", "3 8 8 9"):
+        env = at(endgame(mine, theirs), version, max_moves=40)
+        assert max(solve(env.position(), version.GAME).values()) == 1
+        while not is_over(env):
+            with monkeypatch.context() as patch:
+                if not may_solve and env.agent_selection == "player_0":
+                    patch.setitem(vars(version.GAME), "endgames", None)
+                env.step(
+                    (agent if env.agent_selection == "player_0" else defender).act(env.last()[0])
+                )
+        assert env.rewards["player_0"] == 1
+
+
+def test_it_holds_a_draw_for_a_while_and_then_plays_on(monkeypatch):
+    """Only the 7 does not lose, and it leads round in a circle."""
+    monkeypatch.setitem(vars(vandtia_v0.GAME), "endgames", None)
+    env = at(endgame("7 K", "Q Q K K A"), max_moves=2_000)
+    agents = {player: load_agent("search:600", game="vandtia", seed=0) for player in env.agents}
+    moves = 0
+    while not is_over(env):
+        env.step(agents[env.agent_selection].act(env.last()[0]))
+        moves += 1
+    assert 30 < moves < 2_000
+
+
+@pytest.mark.parametrize(
+    ("table", "ends"),
+    [({"players": 4}, (-1 / 3, 1)), ({"players": 3, "preset": "shithead"}, (-1, 0.5))],
+)
+@pytest.mark.parametrize("budget", [1, 100])
+def test_its_values_stay_within_the_tables_rewards(table, ends, budget):
+    games, network = vandtia_v1.batch(6, seed=0, **table), clueless(vandtia_v1.GAME)
+    for wild in (-9, 9):
+        guide = replace(network, value=network.value._replace(bias=np.float32([wild])))
+        _, values = SearchAgent(vandtia_v1.GAME, guide, budget).assess(games.reset())
+        assert values == pytest.approx(values.clip(*ends))
+        assert values == pytest.approx(ends[wild > 0], abs=0.2)
 
 
 def test_it_refuses_an_observation_that_no_game_gives(module):

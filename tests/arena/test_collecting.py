@@ -99,3 +99,37 @@ def test_an_agent_that_never_had_a_choice_leaves_empty_arrays(tmp_path):
         assert (
             stored["action_mask"].shape == data["action_mask"].shape == (0, len(vandtia_v0.MOVES))
         )
+
+
+@pytest.mark.parametrize("against", [None, "greedy"])
+def test_a_networks_rows_have_its_policy_and_its_value(game, against):
+    data = collect("champion", against, game=game, games=3, players=3, forced=True)
+    policy, value = load_agent("champion", game=game).assess(data)
+    assert (data["policy"].dtype, data["value"].dtype) == (np.float32, np.float32)
+    assert data["policy"] == pytest.approx(policy, abs=1e-6)
+    assert data["value"] == pytest.approx(value, abs=1e-6)
+    assert "policy" not in collect("greedy", "champion", game=game, games=1)
+
+
+def test_an_own_agents_rows_have_what_its_assess_said():
+    class Counter(Diarist):
+        def assess(self, observation):
+            mask = observation["action_mask"]
+            return mask / mask.sum(), int(observation["history"][-1, 0])
+
+    data = collect(Counter("vandtia"), game="vandtia", games=2, history=3)
+    assert data["policy"] == pytest.approx(
+        data["action_mask"] / data["action_mask"].sum(1)[:, None]
+    )
+    assert data["value"].tolist() == data["history"][:, -1, 0].tolist()
+
+
+@pytest.mark.slow
+def test_searchs_rows_come_from_the_search_that_chose_the_move(game):
+    data = collect("search:100", game=game, games=3, players=2, max_moves=200)
+    guides, _ = load_agent("champion", game=game).assess(data)
+    assert np.array_equal(data["policy"].argmax(axis=1), data["action"])
+    assert not np.array_equal(guides.argmax(axis=1), data["action"])
+    assert data["policy"].sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert not data["policy"][data["action_mask"] == 0].any()
+    assert 0 < abs(data["value"]).max() <= 1

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from runs import log
 
-from vandtia_env import Checkpoint, load_agent
+from vandtia_env import Checkpoint, load_agent, vandatta_v0
 from vandtia_env.arena.collecting import collect
 from vandtia_env.errors import InputError
 from vandtia_env.learning.imitation import imitate
@@ -118,3 +118,62 @@ def test_the_commands_make_an_agent_and_a_picture(data, vandtia, tmp_path):
     )
     vandtia("plot", "a", "--out", "a.png")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_it_learns_from_the_policy_and_the_value_in_place_of_the_moves_and_rewards(data, tmp_path):
+    """The teacher would draw three times in four, and thinks every position worth a half."""
+    masks, draw = data["action_mask"], vandatta_v0.MOVES.index("draw")
+    others = masks * (np.arange(masks.shape[1]) != draw)
+    counts = others + 3 * others.sum(axis=1, keepdims=True) * (masks - others)
+    imitate(data | {"policy": counts, "value": np.full(len(masks), 0.5)}, tmp_path, epochs=40)
+    policy, value = load_agent(tmp_path, game="vandatta").assess(data)
+    assert policy[masks[:, draw] > 0, draw].mean() == pytest.approx(0.75, abs=0.05)
+    assert value.mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.slow
+def test_it_takes_several_files_of_either_version(data, vandtia, tmp_path):
+    np.savez(tmp_path / "a.npz", **data)
+    more = collect("champion", game="vandatta", games=50, draws=1, out=tmp_path / "b.npz")
+    said = vandtia("imitate", "a.npz", "b.npz", "--out", "both", "--epochs", 1, "--json").stdout
+    result = json.loads(said)
+    assert (result["game"], result["held_out_games"]) == ("vandatta_v1", 15)
+    assert len(data["action"]) < result["decisions"] < len(data["action"]) + len(more["action"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("init", ["champion", "champion:1"])
+def test_it_goes_on_from_a_network(init, tmp_path):
+    lessons = collect(init, game="vandtia", games=30, players=3)
+    fresh, started = (
+        imitate(lessons, tmp_path / name, epochs=1, init=start).agent
+        for name, start in (("fresh", None), ("started", init))
+    )
+    far, near = (
+        abs(load_agent(agent, game="vandtia").assess(lessons)[0] - lessons["policy"]).max(1).mean()
+        for agent in (fresh, started)
+    )
+    assert near < 0.1 < 0.25 < far
+    assert Checkpoint.load(started).epsilon == 0.003
+
+
+@pytest.mark.parametrize(
+    ("more", "settings", "cause"),
+    [
+        (lambda d: d | {"policy": d["action_mask"][:, 1:]}, {}, "part 2 .* action_mask's shape"),
+        (lambda d: d | {"policy": 1 - d["action_mask"]}, {}, "row 0: policy should be"),
+        (lambda d: d | {"policy": d["action_mask"] * np.nan}, {}, "row 0: policy should be"),
+        (lambda d: d | {"policy": -d["action_mask"]}, {}, "row 0: policy should be"),
+        (lambda d: d | {"value": d["reward"] + np.inf}, {}, "value cannot be inf"),
+        (lambda _: collect("random", game="vandtia", games=1), {}, "part 2 .* not for Vändåtta"),
+        (lambda _: "lost.npz", {}, "lost.npz: no such file"),
+        (lambda _: 7, {}, "or a list of those"),
+        (dict, {"init": "greedy"}, "greedy has no weights"),
+        (dict, {"init": "champion", "hidden": [8]}, "leave out hidden"),
+    ],
+)
+def test_a_faulty_teacher_or_start_is_refused(data, more, settings, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        imitate([data, more(data)], tmp_path / "agent", **settings)
+    assert not (tmp_path / "agent").exists()

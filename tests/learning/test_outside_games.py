@@ -194,6 +194,13 @@ def test_a_stored_function_is_not_taken_for_a_built_in_agent(trap, folder):
     assert "never imported" in command("train", "--resume", "--out", folder, status=2).stderr
 
 
+def test_a_stored_search_imports_no_guide(trap, folder):
+    edit_state(folder, opponents={f"search:5:{trap}": 1})
+    (folder / "config.toml").unlink()
+    (folder / "agent.safetensors").unlink()
+    assert "never imported" in command("train", "--resume", "--out", folder, status=2).stderr
+
+
 def test_a_checkpoint_imports_no_game(trap, folder):
     agent = Checkpoint.load(folder / "agent.safetensors")
     edited = dataclasses.replace(agent, config=agent.config | {"game": trap})

@@ -169,9 +169,9 @@ def _explain(game: Game, options: Options, observation: Int8s, attempt: _Attempt
     seen, (fault, *numbers) = game.layout.decode(observation), attempt.fault.tolist()
     if seen["seat"] >= options.players:
         cause = "the observer's seat is not at the table"
-    elif sum(seen["phase"]) != 1:
+    elif sum(seen.get("phase", [1])) != 1:
         cause = "the game is over"
-    elif not seen["seats"][0]["on_turn"]:
+    elif not seen["seats"][0].get("on_turn", True):
         cause = "it is not the observer's turn"
     elif fault >= 0:
         cause = _parts(game).FAULTS[fault].format(*numbers, card=game.cards[numbers[0]])

@@ -6,7 +6,7 @@ from 0 gets that right only if all that lies beyond a circle has its final value
 one would be kept alive inside it. So states are settled a *stage* at a time, the latest first.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -73,8 +73,9 @@ def solve(
     if game.endgames is None:
         raise _refusal(f"{game.title} has no endgames that can be solved")
     table = game.parse_options(options)
-    if table.players != 2:
-        raise _refusal(f"it is for two players, not {table.players}")
+    seats = position.get("seats") if isinstance(position, Mapping) else None
+    if (players := max(table.players, len(seats) if isinstance(seats, list) else 0)) != 2:
+        raise _refusal(f"it is for two players, not {players}")
     game.read_position(position, table, states := game.blank_states(table))
     if states["status"][0] != RUNNING:
         raise _refusal("the game is over")

@@ -76,7 +76,8 @@ def digest(words: NDArray[np.int64]) -> int:
     """A hash of the words and their order."""
     total = np.uint64(0)
     for place in range(len(words)):
-        total += scramble(np.uint64(words[place]) + np.uint64(place) * STRIDE)
+        if words[place]:
+            total += scramble(np.uint64(words[place]) + np.uint64(place) * STRIDE)
     return np.int64(total)  # type: ignore[return-value]
 
 

@@ -121,11 +121,7 @@ class Traced(NDArrayOperatorsMixin):
         places = np.arange(size).reshape(self.example.shape)[key]
         if np.array_equal(places.ravel(), np.arange(size)):
             return self.reshape(-1, *places.shape[1:])
-        flat, first = self.reshape(-1, size), places.flat[0]
-        if np.array_equal(places.ravel(), first + np.arange(places.size)):  # A slice is far faster.
-            bounds = [flat, [first], [first + places.size], [1]]
-            part = self.trace.node("Slice", bounds, self.example[key].reshape(1, -1))
-            return part.reshape(-1, *places.shape[1:])
+        flat = self.reshape(-1, size)
         return self.trace.node("Gather", [flat, places[0]], self.example[key], axis=1)
 
     def reshape(self, *shape: int) -> "Traced":

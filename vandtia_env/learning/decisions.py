@@ -65,8 +65,8 @@ class Decisions:
             own = Features(self.game, plain=not features or game is not self.game)
             encoded = own.encode(arrays["observation"], arrays["action_mask"])
             if game is not self.game:
-                rows = converted(encoded.features, encoded.mask, self.game, game, self.source)
-                encoded = Features(game, plain=not features).encode(*rows)
+                wider = converted(encoded.features, encoded.mask, self.game, game, self.source)
+                encoded = Features(game, plain=not features).encode(*wider)
             actions = encoded.to_actions(arrays["action"])
         policy = np.zeros(encoded.mask.shape, np.float32)
         if "policy" in arrays:
@@ -92,7 +92,7 @@ class Decisions:
 
 def read_decisions(data: Data | Sequence[Data], game: str | Game | None) -> list[Decisions]:
     """They are all of one game, though perhaps not of one version."""
-    parts = list(data) if isinstance(data, list | tuple) else [data]
+    parts: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     if not parts or not all(isinstance(part, str | os.PathLike | Mapping) for part in parts):
         raise InputError(
             f"the data is an .npz file or a dict of arrays, or a list of those, not {brief(data)}"

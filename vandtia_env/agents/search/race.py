@@ -13,7 +13,6 @@ from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.engine.state import struct
 from vandtia_env.support.arrays import Floats, Int64s, Structs
 
-_TOO_SMALL_TO_MATTER = 0.002
 _A_HAIR = 1e-4
 
 _RUNNER = struct(
@@ -73,34 +72,35 @@ def tally(race: Race, row: int, weight: float) -> None:
 
 
 @inlined
-def judge(race: Race, manner: Struct, deviations: float, may_drop: bool) -> None:
-    """Find the best runner, and drop those that are behind it by that many standard deviations."""
+def judge(race: Race, manner: Struct, budget: int, may_drop: bool) -> None:
+    """Find the best runner, and drop those that are unlikely to pass it."""
     runners, best = race.runners, 0
     while runners[best].lead < 0:
         best += 1
     if not runners[best].weight:
         return
     for one in range(len(runners)):
-        if not runners[one].is_dropped and _lead(race, manner, one, best)[0] > 0:
+        if not runners[one].is_dropped and _lead(race, manner, budget, one, best)[0] > 0:
             best = one
     for one in range(len(runners)):
         runner = runners[one]
         if not runner.is_dropped and one != best:
-            lead, doubt = _lead(race, manner, one, best)
+            lead, doubt = _lead(race, manner, budget, one, best)
             runner.lead = min(lead / manner.reward_a_logit, -_A_HAIR)
-            runner.is_dropped = may_drop and lead + deviations * doubt < _TOO_SMALL_TO_MATTER
+            runner.is_dropped = may_drop and lead + manner.deviations * doubt < manner.indifference
     runners[best].lead = 0
 
 
 @inlined
-def _lead(race: Race, manner: Struct, one: int, other: int) -> tuple[float, float]:
+def _lead(race: Race, manner: Struct, budget: int, one: int, other: int) -> tuple[float, float]:
     """One runner's likely lead over another, and how far more walks are likely to move it."""
     runner, rival = race.runners[one], race.runners[other]
     gap, worlds = (
         (runner.total - rival.total) / runner.weight,
         runner.weight**2 / runner.squared_weight,
     )
-    spread = race.squared_gaps[one, other] / runner.weight - gap**2 + manner.surprise / worlds
+    surprise = manner.surprise * max(budget / manner.usual_budget, 1)
+    spread = race.squared_gaps[one, other] / runner.weight - gap**2 + surprise / worlds
     prior, error = manner.doubt**2, manner.value_error**2
     trust, most_trust = prior / (prior + error + spread / worlds), prior / (prior + error)
     lead = trust * gap + (1 - trust) * manner.reward_a_logit * (runner.logit - rival.logit)

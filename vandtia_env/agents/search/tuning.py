@@ -52,8 +52,9 @@ _MANNERS = {
     "doubt": (0.05, 0.3),  # give or take this.
     "value_error": (0.045, 0.1),  # What the guide leaves in a lead, however many walks are made.
     "surprise": (0.25, 1),  # A made-up squared gap, for the rare worlds that have not come up yet.
-    "caution": (0.23, 0.47),  # A move drops out this many times ln(budget) deviations behind.
-    "fewest_worlds": (8, 4),
+    "usual_budget": (6_000, 400),  # Beyond it the surprise grows in step, so that errors shrink.
+    "deviations": (1.5, 3),  # A move drops out if, even that much better, it would lead by less
+    "indifference": (0.01, 0.03),  # than this.
     "recency": (0, 1),  # The nth world has the weight n to this power, as the tree knows more.
 }
 MANNERS = np.array(

@@ -26,7 +26,7 @@ from vandtia_env.engine.rng import digest
 from vandtia_env.engine.state import MAX_PLAYERS, RUNNING, Rewards, struct
 from vandtia_env.support.arrays import Floats, Int8s, Int64s, Structs
 
-WALKS = 48
+WALKS = 64
 """In a wave, at most."""
 LEAST_WORK = PROBES * MOVES_A_WORLD
 """What it takes to begin."""
@@ -34,14 +34,16 @@ LEAST_WORK = PROBES * MOVES_A_WORLD
 _MAX_DEPTH = 200
 _MAX_FORCED = 64
 """Moves in a row with no choice, after which an imagined game counts as endless."""
-_GROWTH = 3
+_FEWEST_WORLDS = 8
+"""Before any move drops out."""
+_GROWTH = 2
 """A wave has about one walk for every this many before it."""
 _SAME_VALUE = 1e-3
 _FIRST_PAIRS, _INHERITED_PAIRS = 2, 30
 
 _SEARCH = struct(
     ("work_left", np.int64),
-    ("log_budget", np.float64),
+    ("budget", np.int64),
     ("worst", np.float64),  # The ends of the table's rewards.
     ("best", np.float64),
     ("least_worlds", np.int64),
@@ -109,7 +111,7 @@ def run_race(
 ) -> None:
     """`opinion` is the guide's of the root, which has been paid for."""
     game, search = root.game, np.zeros(1, _SEARCH)
-    search["work_left"], search["log_budget"] = effort.work, np.log(effort.budget)
+    search["work_left"], search["budget"] = effort.work, effort.budget
     search["worst"], search["best"] = root.options.reward_range
     search["least_worlds"], search["is_real"] = effort.least_worlds, effort.is_real
     words = np.zeros(-(-game.layout.size // 8) + game.kernels.words, np.int64)
@@ -211,7 +213,7 @@ def _begin(
         root.was_played = True
     _copy_mood(root, search)
     for runner in race.runners:
-        runner.is_dropped = -runner.logit > MANNERS[search.manner].reach * search.log_budget
+        runner.is_dropped = -runner.logit > MANNERS[search.manner].reach * np.log(search.budget)
 
 
 @inlined
@@ -222,8 +224,7 @@ def _next_wave(parts: Determinization, desk: _Desk, race: Race, weights: Any) ->
     for world in range(search.wave):
         search.worlds += 1
         racing.tally(race, world, search.worlds**manner.recency)
-    may_drop = search.worlds >= manner.fewest_worlds
-    racing.judge(race, manner, manner.caution * search.log_budget, may_drop)
+    racing.judge(race, manner, search.budget, search.worlds >= _FEWEST_WORLDS)
     for runner in race.runners:
         running += not runner.is_dropped
     passes = (search.work_left - _MAX_FORCED) // MOVES_A_PASS // running  # For each runner.
@@ -231,7 +232,7 @@ def _next_wave(parts: Determinization, desk: _Desk, race: Race, weights: Any) ->
         return False
 
     search.horizon = min(manner.horizon, passes)
-    wanted = max(int(manner.fewest_worlds) - search.worlds, search.worlds // _GROWTH + 1)
+    wanted = max(_FEWEST_WORLDS - search.worlds, search.worlds // _GROWTH + 1)
     affordable = passes // (search.horizon + desk.blank[0].players - 1)
     search.wave, search.walks = max(min(wanted, affordable, WALKS // running), 1), 0
     for world in range(search.wave):

@@ -96,18 +96,19 @@ def order_stock(
     stock, last = game.stock, game.stock_size - 1
     shuffle(rng, stock, last + 1)
     for sweep in range(1, _MOST_SWEEPS):
-        is_forced = False
+        forced = 0
         for place in range(last, -1, -1):
             owner = _owner(last - place, needs)
             for other in range(place if owner else 0):
-                if (rival := _owner(last - other, needs)) != owner:
+                rival = _owner(last - other, needs)
+                if rival != owner:
                     mine, its = stock[place], stock[other]
                     kept = weight(mine, owner, hints) * weight(its, rival, hints)
                     swapped = weight(its, owner, hints) * weight(mine, rival, hints)
                     if fraction(rng) * (kept + swapped) < swapped:
                         stock[place], stock[other] = its, mine
-            is_forced |= weight(stock[place], owner, hints) <= KEPT_OUT
-        if sweep >= _SWEEPS and not is_forced:
+            forced += weight(stock[place], owner, hints) <= KEPT_OUT
+        if sweep >= _SWEEPS and not forced:
             return
 
 
