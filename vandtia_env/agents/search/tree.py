@@ -41,7 +41,7 @@ _NODE = struct(
     ("was_played", np.bool_),  # Whether a real move was made from it.
 )
 _EDGE = struct(
-    ("total", np.float64),
+    ("value", np.float32),  # The mean of what its walks brought, the later ones weighing more.
     ("started", np.int32),
     ("visits", np.int32),
     ("prior", np.float32),
@@ -140,7 +140,7 @@ def add_leaf(tree: Tree, key: int, seat: int, legal: MoveSet, mask: Int8s) -> in
         mask[move] = 0
     while referee.legal_count(legal, len(legal)):
         edge, move = tree.edges[counts.edges], referee.take_first(legal)
-        edge.move, edge.started, edge.visits, edge.total = move, 0, 0, 0
+        edge.move, edge.started, edge.visits, edge.value = move, 0, 0, 0
         mask[move] = 1
         counts.edges += 1
     node.stop = counts.edges
@@ -164,7 +164,7 @@ def select(tree: Tree, node: Struct, exploration: float, virtual_loss: float) ->
     best, best_score = node.first, -np.inf
     for number in range(node.first, node.stop):
         edge = tree.edges[index(number)]
-        score = edge.total / edge.visits if edge.visits else untried
+        score = edge.value if edge.visits else untried
         under_way = edge.started - edge.visits
         score += (bonus * edge.prior - virtual_loss * under_way) / (1 + edge.started)
         if score > best_score:
@@ -199,7 +199,7 @@ def expand(
 
 
 @inlined
-def back_up(tree: Tree, path: Structs, totals: Rewards, players: int) -> float:
+def back_up(tree: Tree, path: Structs, totals: Rewards, players: int, recency: float) -> float:
     """Give each step what its mover got from there on, and return that of the first.
 
     `totals` has each seat's rewards for the whole walk, or NaN where the end does not tell. Beyond
@@ -212,7 +212,8 @@ def back_up(tree: Tree, path: Structs, totals: Rewards, players: int) -> float:
         total = totals[node.seat]
         gain = node.value if np.isnan(total) else DISCOUNT * (total - step.banked)
         node.visits, node.total = node.visits + 1, node.total + gain
-        edge.visits, edge.total = edge.visits + 1, edge.total + gain
+        edge.visits += 1
+        edge.value += (gain - edge.value) * (1 + recency) / (edge.visits + recency)
         blend = LAMBDA * gain + (1 - LAMBDA) * node.value if step.is_beyond else gain
         credit(totals, node.seat, step.banked + blend, players)
     return gain

@@ -36,7 +36,7 @@ _MAX_FORCED = 64
 """Moves in a row with no choice, after which an imagined game counts as endless."""
 _FEWEST_WORLDS = 8
 """Before any move drops out."""
-_GROWTH = 2
+_GROWTH = 3
 """A wave has about one walk for every this many before it."""
 _SAME_VALUE = 1e-3
 _FIRST_PAIRS, _INHERITED_PAIRS = 2, 30
@@ -292,7 +292,8 @@ def _walk(
             if game.status == RUNNING:
                 _arrive(rules, observer, desk, tree, number)
         if has_arrived or game.status != RUNNING:
-            gain = trees.back_up(tree, walk.path[: walk.depth], walk.rewards, game.players)
+            path = walk.path[: walk.depth]
+            gain = trees.back_up(tree, path, walk.rewards, game.players, manner.recency)
             race.gains[walk.world, walk.runner], walk.at = gain, -1
 
 
@@ -330,7 +331,7 @@ def _arrive(rules: Rules, observer: Observer, desk: _Desk, tree: Tree, number: i
         referee.truncate(game)
         referee.settle(rules, game, walk.rewards)
         me = tree.nodes[search.root].seat
-        total = walk.rewards[me] - tuning.COST_OF_BOREDOM * boredom
+        total = walk.rewards[me] - tuning.COST_OF_BOREDOM * max(boredom - tuning.PATIENCE, 0)
         trees.credit(walk.rewards, me, total, game.players)
 
 
