@@ -177,6 +177,16 @@ def test_it_turns_a_won_endgame_into_a_win_against_the_best_defence(
         assert env.rewards["player_0"] == 1
 
 
+def test_a_win_that_it_has_played_before_is_not_taken_for_a_circle(monkeypatch):
+    monkeypatch.setitem(vars(vandtia_v0.GAME), "endgames", None)
+    agent = load_agent("search:600", game="vandtia", seed=0)
+    for _ in range(5):
+        env = at(endgame("2 5 K A", "4 4 6"), max_moves=12)
+        while not is_over(env):
+            env.step(agent.act(env.last()[0]))
+        assert env.rewards["player_0"] == 1
+
+
 def test_it_holds_a_draw_for_a_while_and_then_plays_on(monkeypatch):
     """Only the 7 does not lose, and it leads round in a circle."""
     monkeypatch.setitem(vars(vandtia_v0.GAME), "endgames", None)

@@ -123,9 +123,8 @@ class SearchAgent(Agent):
         exact, spent = _solved(root, int(SHARE_FOR_SOLVING * work))
         if exact:
             value, least_worlds = max(exact.values()), 0
-            margin = (
-                _ROUNDING if value > _SAME_REWARD else _SAME_REWARD
-            )  # When ahead, the quickest.
+            # When ahead, only the quickest. Otherwise the tree picks where the other may err.
+            margin = _ROUNDING if value > _SAME_REWARD else _SAME_REWARD
             logits[[move for move in exact if exact[move] < value - margin]] = -np.inf
         count = min(np.isfinite(logits).sum(), 2 + self.budget // _PASSES_A_RUNNER, WALKS)
         if work - spent >= LEAST_WORK and (count > 1 or least_worlds):

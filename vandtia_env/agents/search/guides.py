@@ -59,7 +59,7 @@ def _ask(agent: Assessor, observations: Int8s, masks: Int8s) -> tuple[Floats, Fl
         raise AgentError(_NO_VALUE.format(agent.name) + ", or one that is not finite")
     if isinstance(agent, OnnxAgent):
         logits = _as_trained(logits, masks, agent.graph.temperature, agent.graph.epsilon)
-    return np.ascontiguousarray(logits), values
+    return np.ascontiguousarray(logits, np.float32), np.ascontiguousarray(values, np.float32)
 
 
 def _as_trained(logits: Floats, masks: Int8s, temperature: float, epsilon: float) -> Floats:

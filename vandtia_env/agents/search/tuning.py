@@ -26,6 +26,8 @@ PAIRS_FOR_OPTIMISM = 100
 PATIENCE, COST_OF_BOREDOM = 40, 0.04
 """A repetition is a draw until the real game has come back to that many positions, which gives the
 other time to err. Each further one adds this to its cost, so that search plays on in the end."""
+MOST_COST = 1.2
+"""A little more than a loss."""
 BOREDOM_KEPT = 0.98
 """After a move from a new position."""
 

@@ -321,18 +321,17 @@ def _arrive(rules: Rules, observer: Observer, desk: _Desk, tree: Tree, number: i
         search.work_left -= MOVES_A_PASS
         if game.players == 2 and game.turn != parent.seat and tree.edges[last.edge].is_first_choice:
             tree.nodes[walk.at].rivals = parent.as_told
-    node, boredom = tree.nodes[walk.at], search.mood.boredom
+    node, is_repeated = tree.nodes[walk.at], False
     walk.beyond += walk.beyond > 0 or trees.is_waiting(node)
     _copy_mood(search, node)
-    is_repeated = node.was_played and boredom >= 1
     for depth in range(walk.depth):
         is_repeated |= walk.path[depth].node == walk.at
     if is_repeated:
         referee.truncate(game)
         referee.settle(rules, game, walk.rewards)
         me = tree.nodes[search.root].seat
-        total = walk.rewards[me] - tuning.COST_OF_BOREDOM * max(boredom - tuning.PATIENCE, 0)
-        trees.credit(walk.rewards, me, total, game.players)
+        cost = tuning.COST_OF_BOREDOM * max(search.mood.boredom - tuning.PATIENCE, 0)
+        trees.credit(walk.rewards, me, walk.rewards[me] - min(cost, tuning.MOST_COST), game.players)
 
 
 @inlined
