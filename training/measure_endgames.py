@@ -35,7 +35,7 @@ def late_choices(games: int, seed: int) -> list[Any]:
 
 
 def main(agents: list[str], games: int = 20_000, seed: int = 2026) -> None:
-    table, rows, seconds = vandtia_v0.batch(1), [], defaultdict(list)
+    table, rows, seconds = vandtia_v0.batch(1, max_moves=400), [], defaultdict(list)
     for state in late_choices(games, seed):
         result, (position,) = table.set_state(state), table.positions()
         began = time.perf_counter()
