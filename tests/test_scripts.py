@@ -39,3 +39,11 @@ def test_a_learned_belief_imagines_better_hands_than_none(capsys):
     none, _, learned = map(float, re.findall(r"([\d.]+)% of", said))
     assert learned > none + 1
     assert "search:600 wins" in said
+
+
+def test_the_endgame_measure_tells_search_from_random_play(capsys):
+    runpy.run_path(str(FOLDER / "measure_endgames.py"))["main"](["random", "search"], games=300)
+    said = capsys.readouterr().out
+    at_random, by_search = map(float, re.findall(r"gives away ([\d.]+)", said))
+    assert by_search < 0.05 < at_random
+    assert "Up to 10 cards" in said

@@ -10,7 +10,11 @@ from typing import Any
 
 import typer
 
-from vandtia_env import collect, evaluate, imitate
+from vandtia_env import collect, evaluate, imitate, load_agent
+
+TEMPERATURES = 0.5, 0.2
+"""The champion's own, and a lower one. A pupil cannot tell apart all that search can, so it spreads
+its probability over more moves than either teacher or guide, and plays best when it is cold."""
 
 
 def main(
@@ -23,10 +27,13 @@ def main(
     seed: int = 0,
     out: Path = Path("runs/taught"),
 ) -> None:
-    table: dict[str, Any] = {"game": game, "players": 2, "max_moves": 1_000, "seed": seed}
-    decisions = collect(f"search:{budget}:{guide}", games=lessons, **table)
+    table: dict[str, Any] = {"game": game, "players": 2, "max_moves": 1_000}
+    decisions = collect(f"search:{budget}:{guide}", games=lessons, seed=seed, **table)
     print(imitate(decisions, out, init=guide, epochs=epochs, seed=seed))
-    print(evaluate(out, guide, games=games, **table))
+    for temperature in TEMPERATURES:
+        pupil, start = (load_agent(it, game=game, temperature=temperature) for it in (out, guide))
+        print(f"\nBoth at temperature {temperature}:")
+        print(evaluate(pupil, start, games=games, seed=seed + 1, **table))
 
 
 if __name__ == "__main__":

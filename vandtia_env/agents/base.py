@@ -103,6 +103,12 @@ class Turns(NamedTuple):
     position: Callable[[int], object] | None = None
     """Gives a row's position, for the report of a failure."""
 
+    def with_history(self, length: int) -> Self:
+        """For an agent that reads that many events. Turns that have no past get an empty one."""
+        if not length or self.history is not None:
+            return self
+        return self._replace(history=np.zeros((len(self.masks), length, WIDTH), np.int16))
+
 
 def new_episodes(count: int) -> Int64s:
     """Numbers for seats of games, which this process has not given out before."""
@@ -144,9 +150,7 @@ class Agent(ABC):
 
     def decide_once(self, turns: Turns) -> Actions:
         """Ask outside any game: each row is an episode of one turn, by default with no history."""
-        if self.history and turns.history is None:
-            nothing = np.zeros((len(turns.masks), self.history, WIDTH), np.int16)
-            turns = turns._replace(history=nothing)
+        turns = turns.with_history(self.history)
         if not self.remembers:
             return self.decide(turns)
         episodes = new_episodes(len(turns.masks))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from vandtia_env.agents.base import Turns
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.engine.contract import Champions
@@ -76,10 +77,11 @@ class Specialists(NetworkAgent):
             actions[rows] = member.sample(observations[rows], masks[rows], self.rng)
         return actions
 
-    def outputs(self, observations: Int8s, masks: Int8s) -> tuple[Floats, Floats]:
+    def outputs(self, turns: Turns) -> tuple[Floats, Floats]:
+        observations, masks = turns.observations, turns.masks
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
         for member, rows in self.shared_out(observations, masks):
-            logits[rows], values[rows] = member.outputs(observations[rows], masks[rows])
+            logits[rows], values[rows] = member.outputs(Turns(observations[rows], masks[rows]))
         return logits, values
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from vandtia_env.agents import inference
-from vandtia_env.agents.base import Agent, converted, refuse_unseen_rules
+from vandtia_env.agents.base import Agent, Turns, converted, refuse_unseen_rules
 from vandtia_env.agents.inference import FAST_MATH, Packed, Scratch, new_scratch, output, run
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.game import Game
@@ -137,12 +137,12 @@ class NetworkAgent(Agent):
         Takes what `act` takes. The probabilities are the network's own, at temperature 1.
         """
         turns, is_single = self.unpack(observation)
-        return assessment(*self.outputs(turns.observations, turns.masks), is_single)
+        return assessment(*self.outputs(turns), is_single)
 
-    def outputs(self, observations: Int8s, masks: Int8s) -> tuple[Floats, Floats]:
-        """For rows as `choose` takes them: the logits, with illegal moves at -inf, and values."""
-        given = self.version_of(observations, masks)
-        observations, masks = converted(observations, masks, given, self.game, self.name)
+    def outputs(self, turns: Turns) -> tuple[Floats, Floats]:
+        """The logits, with illegal moves at -inf, and the values."""
+        given = self.version_of(*turns[:2])
+        observations, masks = converted(*turns[:2], given, self.game, self.name)
         logits = np.full((len(masks), max(len(given.moves), masks.shape[1])), -np.inf, np.float32)
         network, values = self.network.packed_for(self.game), np.empty(len(masks), np.float32)
         parts = tuple(network), tuple(new_scratch(network))

@@ -14,7 +14,7 @@ from vandtia_env.agents import base
 from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.agents.network import assessment, checked_sampling, sample_move
 from vandtia_env.engine.game import Game, find_game
-from vandtia_env.engine.history import MAX_LENGTH, WIDTH
+from vandtia_env.engine.history import MAX_LENGTH
 from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import CheckpointError, InputError, brief
@@ -98,7 +98,7 @@ class Graph:
     @np.errstate(over="ignore")  # An illegal move's logit may be the lowest double.
     def run(self, turns: Turns) -> tuple[Floats, Floats]:
         """The logits as the graph gives them, and the values, which are NaN if it has none."""
-        given: dict[str, Any] = dict(zip(_INPUTS, turns, strict=False))
+        given: dict[str, Any] = dict(zip(_INPUTS, turns.with_history(self.history), strict=False))
         logits, values = np.empty(turns.masks.shape, np.float32), np.full(len(turns.masks), np.nan)
         step = 1 if any(shape[0] == 1 for shape, _ in self._inputs.values()) else _ROWS_A_PASS
         for start in range(0, len(logits), step):
@@ -207,7 +207,6 @@ class Graph:
         blank = Turns(
             np.zeros((2, self.game.layout.size), np.int8),
             np.ones((2, len(self.game.moves)), np.int8),
-            np.zeros((2, self.history, WIDTH), np.int16),
         )
         timer = threading.Timer(MAX_SECONDS, setattr, (self._options, "terminate", True))
         timer.start()
@@ -311,7 +310,7 @@ class OnnxAgent(Agent):
         return self.decide_once(Turns(observations, masks))
 
     def decide(self, turns: Turns) -> Actions:
-        logits, _ = self.outputs(turns.observations, turns.masks, turns.history)
+        logits, _ = self.outputs(turns)
         actions = np.empty(len(logits), np.int64)
         _sample(logits, logits > -np.inf, self.temperature, self.rng, actions)
         return actions
@@ -322,19 +321,16 @@ class OnnxAgent(Agent):
         Takes what `act` takes.
         """
         turns, is_single = self.unpack(observation)
-        return assessment(*self.outputs(turns.observations, turns.masks, turns.history), is_single)
+        return assessment(*self.outputs(turns), is_single)
 
-    def outputs(
-        self, observations: Int8s, masks: Int8s, history: Any = None
-    ) -> tuple[Floats, Floats]:
-        """For rows as `choose` takes them: the logits, with illegal moves at -inf, and values."""
+    def outputs(self, turns: Turns) -> tuple[Floats, Floats]:
+        """The logits, with illegal moves at -inf, and the values."""
+        observations, masks = turns.observations, turns.masks
         logits = np.full(masks.shape, -np.inf, np.float32)
         given = self.version_of(observations, masks)
         for old, new in pairwise((given, self.knows, self.game)):
             observations, masks = base.converted(observations, masks, old, new, self.name)
-        if history is None:
-            history = np.zeros((len(masks), self.history, WIDTH), np.int16)
-        found, values = self.graph.run(Turns(observations, masks, history))
+        found, values = self.graph.run(Turns(observations, masks, turns.history))
         shared = slice(min(len(given.moves), len(self.game.moves)))
         np.copyto(logits[:, shared], found[:, shared], where=masks[:, shared] != 0)
         if not np.isfinite(logits.max(axis=1)[masks.any(axis=1)]).all():

@@ -12,11 +12,11 @@ from vandtia_env.agents.base import Agent, Turns
 from vandtia_env.agents.network import NetworkAgent
 from vandtia_env.agents.onnx_agent import OnnxAgent
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.history import MAX_LENGTH, WIDTH
+from vandtia_env.engine.history import MAX_LENGTH
 from vandtia_env.engine.layout import as_numbers
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
-from vandtia_env.support.arrays import Actions, Floats, Int8s, Int16s, Int64s
+from vandtia_env.support.arrays import Actions, Floats, Int8s
 from vandtia_env.support.homes import Home
 from vandtia_env.support.schema import whole_number
 from vandtia_env.support.user_code import call_user_code
@@ -59,20 +59,12 @@ class UserAgent(Agent):
             raise
         return actions
 
-    def outputs(
-        self,
-        observations: Int8s,
-        masks: Int8s,
-        history: Int16s | None = None,
-        episodes: Int64s | None = None,
-    ) -> tuple[Floats, Floats]:
+    def outputs(self, turns: Turns) -> tuple[Floats, Floats]:
         """What its `assess` gives, as logits and values.
 
         One that does not say whether it is `batched` is asked row by row if only that works.
         """
-        if self.history and history is None:
-            history = np.zeros((len(masks), self.history, WIDTH), np.int16)
-        turns = Turns(observations, masks, history, episodes)
+        turns = turns.with_history(self.history)
         with self._at_home():
             if self._assesses_batches is not None:
                 return self._assessed(turns, bool(self._assesses_batches))

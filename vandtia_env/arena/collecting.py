@@ -151,9 +151,7 @@ class _NotedGames(ManyGames):
         if isinstance(agent, SearchAgent):
             actions, self._policy[rows], self._value[rows] = agent.deliberate(*turns[:2])
             return actions
-        past = {"history": turns.history, "episodes": turns.episodes}
-        wanted: dict[str, Any] = {name: part for name, part in past.items() if part is not None}
-        logits, self._value[rows] = self._assessor.outputs(*turns[:2], **wanted)
+        logits, self._value[rows] = self._assessor.outputs(turns)
         self._policy[rows] = softmax(logits)
         return agent.decide(turns)
 

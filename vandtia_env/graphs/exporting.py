@@ -155,13 +155,13 @@ def _probabilities(agent: NetworkAgent | OnnxAgent, turns: Turns) -> Floats:
 
     observations, masks = turns.observations, turns.masks
     if isinstance(agent, OnnxAgent):
-        return softmax(agent.outputs(observations, masks, turns.history)[0])
+        return softmax(agent.outputs(turns)[0])
     if isinstance(agent, Specialists):
         played = np.empty(masks.shape, np.float32)
         for member, rows in agent.shared_out(observations, masks):
             played[rows] = _probabilities(member, Turns(observations[rows], masks[rows]))
         return played
-    logits = agent.outputs(observations, masks)[0].astype(np.float64)
+    logits = agent.outputs(turns)[0].astype(np.float64)
     return np.exp(played_logits(logits, masks > 0, agent.temperature, agent.epsilon))
 
 

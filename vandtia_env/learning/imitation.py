@@ -44,7 +44,7 @@ _FEWEST_GAMES = 3
 _MINIBATCH, _ROWS_A_MEASUREMENT = 1_024, 2**16
 _RATE, _WEIGHT_DECAY = 0.004, 0.1
 _RATE_FROM_A_START = 0.0005
-"""The usual one would wipe out what the network knew."""
+"""A higher one loses more of what the network knew."""
 _VALUE_WEIGHT = 0.2
 _MAX_EPOCHS = 200
 """Under a budget of time. More would only learn the data by heart."""

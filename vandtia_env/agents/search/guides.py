@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from vandtia_env.agents.base import Agent, compatible_versions
+from vandtia_env.agents.base import Agent, Turns, compatible_versions
 from vandtia_env.agents.champions import Specialists
 from vandtia_env.agents.network import Network, NetworkAgent
 from vandtia_env.agents.onnx_agent import OnnxAgent
@@ -54,7 +54,7 @@ def _widened(network: Network, older: Game, newer: Game, name: str) -> NetworkAg
 
 
 def _ask(agent: Assessor, observations: Int8s, masks: Int8s) -> tuple[Floats, Floats]:
-    logits, values = agent.outputs(observations, masks)
+    logits, values = agent.outputs(Turns(observations, masks))
     if not np.isfinite(values).all():
         raise AgentError(_NO_VALUE.format(agent.name) + ", or one that is not finite")
     if isinstance(agent, OnnxAgent):
