@@ -47,7 +47,7 @@ def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
 def policy_graph(
     game: Game, features: bool, history: int, players: Mapping[int, Player], **details: Any
 ) -> onnx.ModelProto:
-    """Of one player, or of several by `specialists_for`: all run, and each row keeps its own.
+    """Of one player, or of several by `specialists_for`, of which each gets only its own rows.
 
     `details` go in its metadata.
     """
@@ -57,19 +57,20 @@ def policy_graph(
     events = trace.input("history", history, WIDTH) if history else None
     x, actions = trace_features(game, seen) if features else (seen, None)
 
-    def outputs(player: Player) -> tuple[Array, Array]:
-        logits, value = player.forward(trace, x, events)
+    def outputs(player: Player, rows: Any) -> tuple[Array, Array]:
+        logits, value = player.forward(trace, x[rows], events if events is None else events[rows])
         if actions is not None:
-            logits = np.take_along_axis(logits, actions, axis=1)
-        return played_logits(logits, is_legal, player.temperature, player.epsilon), value
+            logits = np.take_along_axis(logits, actions[rows], axis=1)
+        return played_logits(logits, is_legal[rows], player.temperature, player.epsilon), value
 
-    first, *others = players
-    logits, value = outputs(players[first])
-    for kind in others:
-        its_logits, its_value = outputs(players[kind])
-        is_its_table = np.equal(specialists_for(game, seen, max(players) + 1), kind)
-        logits = np.where(is_its_table, its_logits, logits)
-        value = np.where(is_its_table, its_value, value)
+    if len(players) == 1:
+        logits, value = outputs(next(iter(players.values())), slice(None))
+    else:
+        kinds = specialists_for(game, seen, max(players) + 1).reshape(-1)
+        logits, value = is_legal.astype(np.float32), seen[:, :1]  # Every row of these is replaced.
+        for kind, player in players.items():
+            its_logits, its_value = outputs(player, rows := np.equal(kinds, kind))
+            logits, value = logits.with_rows(rows, its_logits), value.with_rows(rows, its_value)
     trace.output("logits", logits)
     if value is not None:
         trace.output("value", value.reshape(-1))

@@ -5,7 +5,7 @@ length. Integer division rounds towards zero, so it is for numbers that are not 
 """
 
 from collections.abc import Callable, Sequence
-from functools import partialmethod
+from functools import cached_property, partialmethod
 from typing import Any
 
 import numpy as np
@@ -96,8 +96,12 @@ class Traced(NDArrayOperatorsMixin):
     """An array of a graph. Its `example` gives the type and the shape, for a batch of one."""
 
     def __init__(self, trace: Trace, name: str, example: Any) -> None:
-        self.trace, self.name, self.example = trace, name, example
+        self.trace, self._name, self.example = trace, name, example
         self.dtype, self.shape = example.dtype, (-1, *example.shape[1:])
+
+    @property
+    def name(self) -> str:
+        return self._name
 
     def declared_as(self, name: str) -> onnx.ValueInfoProto:
         kind = helper.np_dtype_to_tensor_dtype(self.dtype)
@@ -116,13 +120,16 @@ class Traced(NDArrayOperatorsMixin):
         return _FUNCTIONS[function](self.trace, *args, **kwargs)
 
     def __getitem__(self, key: Any) -> "Traced":
-        """Any constant index that keeps the whole batch."""
-        size = self.example.size
-        places = np.arange(size).reshape(self.example.shape)[key]
-        if np.array_equal(places.ravel(), np.arange(size)):
-            return self.reshape(-1, *places.shape[1:])
-        flat = self.reshape(-1, size)
-        return self.trace.node("Gather", [flat, places[0]], self.example[key], axis=1)
+        """Any constant index that keeps the whole batch, or a flag for each row."""
+        if isinstance(key, Traced):
+            return self.trace.node("Compress", [self, key], self.example, axis=0)
+        return _View(self, np.arange(self.example.size).reshape(self.example.shape)[key])
+
+    def with_rows(self, flags: "Traced", rows: "Traced") -> "Traced":
+        """As it would be after `self[flags] = rows`."""
+        like = np.zeros((1, 1), np.int64)
+        numbers = self.trace.node("Transpose", [self.trace.node("NonZero", [flags], like)], like)
+        return self.trace.node("ScatterND", [self, numbers, rows], self.example)
 
     def reshape(self, *shape: int) -> "Traced":
         if shape == self.shape:
@@ -156,6 +163,34 @@ class Traced(NDArrayOperatorsMixin):
     prod = partialmethod(_reduce, "ReduceProd", np.prod)
     min = partialmethod(_reduce, "ReduceMin", np.min)
     max = partialmethod(_reduce, "ReduceMax", np.max)
+
+
+class _View(Traced):
+    """Some `places` in the rows of an array. Nothing is copied until it is computed with."""
+
+    def __init__(self, whole: Traced, places: Any) -> None:
+        super().__init__(whole.trace, "", np.zeros(places.shape, whole.dtype))
+        self.whole, self.places = whole, places
+
+    @cached_property
+    def name(self) -> str:
+        size, places = self.whole.example.size, self.places.ravel()
+        part, start, stop = self.whole, places[0], places[0] + len(places)
+        if not np.array_equal(places, np.arange(start, stop)):
+            flat = part.reshape(-1, size)
+            part = self.trace.node("Gather", [flat, self.places[0]], self.example, axis=1)
+        elif len(places) < size:
+            flat = part.reshape(-1, size)
+            part = self.trace.node("Slice", [flat, [start], [stop], [1]], flat.example[:, places])
+        return part.reshape(*self.shape).name
+
+    def __getitem__(self, key: Any) -> Traced:
+        if isinstance(key, Traced):
+            return super().__getitem__(key)
+        return _View(self.whole, self.places[key])
+
+    def reshape(self, *shape: int) -> Traced:
+        return _View(self.whole, self.places.reshape(shape))
 
 
 def _example(value: Any) -> Any:
