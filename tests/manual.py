@@ -41,6 +41,7 @@ CUT_DOWN = {
     "bench": "--only aec --rounds 1 --seconds 0",
     "examples/train_kuhn.py": "--steps 500",
     "training/train_sb3.py": "--steps 500 --games 4",
+    "training/measure_endgames.py": "--games 60",
     "training/rate_agents.py": "--games 2",
 }
 """What is added to each command. The last value of a flag counts, and `--minutes` is dropped."""
