@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent, ScriptedAgent, Turns, new_episodes
 from vandtia_env.display.words import phrase
+from vandtia_env.engine.history import WIDTH
 from vandtia_env.envs.records import retrace
 from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.arrays import Int8s, Int16s
@@ -31,10 +32,10 @@ def advise(agent: Agent, observations: Int8s, mask: Int8s, history: Int16s | Non
     trials = _TRIALS if isinstance(agent, ScriptedAgent) else _TRIALS_IF_SLOW
     count = len(observations) if hasattr(agent, "assess") else trials
     rows = np.resize(observations, (count, observations.shape[1]))
-    past = None if history is None or not agent.history else np.tile(history, (count, 1, 1))
-    turns = Turns(rows, np.tile(mask, (count, 1)), past).with_history(agent.history)
+    past = np.zeros((agent.history, WIDTH), np.int16) if history is None else history
+    turns = Turns(rows, np.tile(mask, (count, 1)), np.tile(past, (count, 1, 1)))
     if not hasattr(agent, "assess"):
-        chosen = agent.decide_once(turns)
+        chosen = agent.decide_once(turns if agent.history else turns._replace(history=None))
         return _ranked(agent, turns, np.bincount(chosen, minlength=len(mask)) / count)
     seen = {"observation": rows, "action_mask": turns.masks, "history": turns.history}
     probabilities, values = agent.assess(seen)
