@@ -46,6 +46,13 @@ def _own_state_folder(tmp_path_factory):
 
 
 @pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
 def vandtia(tmp_path):
     """Runs the command line in `tmp_path`, and checks its exit status."""
 

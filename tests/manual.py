@@ -35,14 +35,16 @@ CUT_DOWN = {
     "imitate": "--epochs 1",
     "export": "--games 4",
     "eval": "--games 4",
+    "compare": "--games 4",
     "tournament": "--games 4",
     "collect": "--games 4",
     "play": "--port 0 --no-browser",
     "bench": "--only aec --rounds 1 --seconds 0",
     "examples/train_kuhn.py": "--steps 500",
     "training/train_sb3.py": "--steps 500 --games 4",
-    "training/measure_endgames.py": "--games 60",
-    "training/rate_agents.py": "--games 2",
+    "training/calibrate_compare.py": "--trials 2 --games 4 --runs 6 --steps 1",
+    "training/make_endgames.py": "--each 2",
+    "training/rate_agents.py": "--games 2 --positions tests/fixtures/endgames.json",
 }
 """What is added to each command. The last value of a flag counts, and `--minutes` is dropped."""
 
@@ -75,7 +77,7 @@ def commands(block):
 
 def follow(page):
     """Saves its files and runs its examples in order, in the working folder, as in a clone."""
-    for folder in ("examples", "training"):
+    for folder in ("examples", "tests", "training"):
         Path(folder).symlink_to(ROOT / folder)
     for block in blocks(page):
         if block.file:
@@ -84,11 +86,12 @@ def follow(page):
             exec(compile(block.content, page, "exec"), {"__name__": "__main__"})
         for words, shown in commands(block) if block.language in SHELLS else []:
             print("$", shlex.join(words))
-            assert shown in run([file for word in words for file in _expanded(word)])
+            assert shown in run([file for word in words for file in _expanded(word, block)])
 
 
-def _expanded(word):
-    return sorted(glob.glob(word)) if "*" in word else [word]
+def _expanded(word, block):
+    is_bare = "*" in word and f"'{word}'" not in block.content
+    return sorted(glob.glob(word)) if is_bare else [word]
 
 
 def run(words):

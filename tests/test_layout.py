@@ -13,7 +13,7 @@ MAY_NAME_GAMES = re.compile(r"games/|__init__\.py|\w+_v\d+\.py")
 COMMAND = re.compile(
     r"""vandtia_env | VANDTIA_ | `vandtia` | >vandtia< | (prog_name=|command_line\()["']vandtia["']
     | vandtia\ (train|exploit|imitate|export|plot|eval|tournament|collect)
-    | vandtia\ (play|replay|advise|bench)""",
+    | vandtia\ (compare|regret|play|replay|advise|bench)""",
     re.VERBOSE,
 )
 """The package and its command have the name of a game too."""

@@ -1,10 +1,15 @@
 """The scripts in training/ that the `dev` extra can run. The others are tested in heavy/."""
 
+import json
 import re
 import runpy
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 from training_scripts import FOLDER, intervals, learns
+
+from vandtia_env import regret
 
 pytestmark = pytest.mark.slow
 
@@ -20,9 +25,11 @@ def test_it_trains_and_evaluates_with_legal_moves(name):
 
 def test_the_agents_are_rated_and_plotted(tmp_path, capsys):
     script = runpy.run_path(str(FOLDER / "rate_agents.py"))
-    script["main"](games=4, out=tmp_path / "strength.png")
-    assert capsys.readouterr().out.count("µs a move") == len(script["AGENTS"])
-    assert (tmp_path / "strength.png").read_bytes().startswith(b"\x89PNG")
+    positions = FOLDER.parent / "tests" / "fixtures" / "endgames.json"
+    script["main"](["greedy", "search:60"], games=4, positions=positions, out=tmp_path / "a.png")
+    said = capsys.readouterr().out
+    assert said.count("µs a move") == said.count("gives away") == 2
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_round_of_expert_iteration_leaves_a_guide_for_the_next(tmp_path, capsys):
@@ -41,9 +48,11 @@ def test_a_learned_belief_imagines_better_hands_than_none(capsys):
     assert "search:600 wins" in said
 
 
-def test_the_endgame_measure_tells_search_from_random_play(capsys):
-    runpy.run_path(str(FOLDER / "measure_endgames.py"))["main"](["random", "search"], games=300)
-    said = capsys.readouterr().out
-    at_random, by_search = map(float, re.findall(r"gives away ([\d.]+)", said))
-    assert by_search < 0.05 < at_random
-    assert "Up to 10 cards" in said
+def test_a_new_suite_has_endgames_from_each_agent_in_which_the_choice_matters(tmp_path):
+    script = runpy.run_path(str(FOLDER / "make_endgames.py"))
+    script["main"](tmp_path / "mine.json", each=3, seed=7)
+    endgames = json.loads((tmp_path / "mine.json").read_text())["endgames"]
+    assert Counter(it["source"] for it in endgames) == dict.fromkeys(script["AGENTS"], 3)
+    assert all(len(set(it["values"].values())) > 1 for it in endgames)
+    solved_again = regret("random", [it["position"] for it in endgames])
+    assert regret("random", tmp_path / "mine.json") == replace(solved_again, suite="mine")

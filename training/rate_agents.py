@@ -1,21 +1,22 @@
-"""Rates the built-in agents with two players, and plots strength against the time for a move.
+"""Rates agents with two players, measures their regret, and plots strength against time.
 
-python training/rate_agents.py --game vandatta --games 400 --out strength.png
+python training/rate_agents.py --game vandatta --games 400 --out strength.png greedy champion
 """
 
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from matplotlib.figure import Figure
 
 import vandtia_env
-from vandtia_env import load_agent, tournament
+from vandtia_env import load_agent, regret, tournament
 from vandtia_env.arena.standings import Rating
 
-AGENTS = ["random", "greedy", "heuristic", "champion:1", "champion", "search:60", "search:600"]
+AGENTS = ["random", "greedy", "heuristic", "champion:1", "champion:2"]
+AGENTS += ["search:60", "search:600", "search", "staller"]
 TABLE: dict[str, Any] = {"players": 2, "max_moves": 1_000}
 
 
@@ -48,13 +49,21 @@ def plot(ratings: Sequence[Rating], micros: dict[str, float], title: str) -> Fig
 
 
 def main(
-    game: str = "vandtia", games: int = 400, seed: int = 2026, out: Path = Path("strength.png")
+    agents: Annotated[list[str] | None, typer.Argument()] = None,
+    game: str = "vandtia",
+    games: int = 1_000,
+    seed: int = 2026,
+    positions: Path | None = None,
+    out: Path = Path("strength.png"),
 ) -> None:
-    result = tournament(AGENTS, game=game, games=games, seed=seed, **TABLE)
+    agents = agents or AGENTS
+    result = tournament({name: name for name in agents}, game=game, games=games, seed=seed, **TABLE)
     print(result)
-    micros = {name: 1e6 * seconds_a_move(name, game, moves=5 * games) for name in AGENTS}
+    micros = {name: 1e6 * seconds_a_move(name, game, moves=5 * games) for name in agents}
     for name, taken in micros.items():
         print(f"{name}: {taken:,.0f} µs a move")
+        if game == "vandtia":
+            print(regret(name, positions, seed=seed, costliest=0))
     title = f"{load_agent('random', game=game).game.title}, two players"
     plot(result.ratings, micros, title).savefig(out, dpi=90)
 

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from vandtia_env.agents.loading import load_agent
     from vandtia_env.agents.search import SearchAgent
     from vandtia_env.arena.collecting import collect
+    from vandtia_env.arena.comparison import compare
     from vandtia_env.arena.evaluation import Evaluation, evaluate
+    from vandtia_env.arena.regret import regret
     from vandtia_env.arena.tournaments import tournament
     from vandtia_env.engine.determinization import imagine
     from vandtia_env.engine.endgames import solve
@@ -46,7 +48,9 @@ _BASE = {
     "agents.loading": ("load_agent",),
     "agents.search": ("SearchAgent",),
     "arena.collecting": ("collect",),
+    "arena.comparison": ("compare",),
     "arena.evaluation": ("Evaluation", "evaluate"),
+    "arena.regret": ("regret",),
     "arena.tournaments": ("tournament",),
     "engine.determinization": ("imagine",),
     "engine.endgames": ("solve",),

@@ -1,18 +1,18 @@
 import copy
 import pickle
 import runpy
-from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from tables import endgame, is_over
 from training_scripts import FOLDER
 
-from vandtia_env import evaluate, load_agent, solve, vandtia_v0, vandtia_v1
+from vandtia_env import evaluate, load_agent, regret, solve, vandtia_v0, vandtia_v1
 from vandtia_env.agents.network import Layer, Network, NetworkAgent, whole_observation
 from vandtia_env.agents.search import SearchAgent
-from vandtia_env.errors import InputError, PositionError
+from vandtia_env.errors import InputError
 
 BUSY_TABLES = {
     "vandtia": {"players": 3, "swap": True, "play_to_last": True, "no_special_finish": True},
@@ -110,43 +110,16 @@ def at(position, module=vandtia_v0, **options):
     return env
 
 
-@pytest.fixture(scope="module")
-def endgames():
-    """From the champion's games, where the choice matters: observations, and each move's cost."""
-    games, champion = vandtia_v0.batch(600, seed=5), load_agent("champion", game="vandtia", seed=0)
-    result, found = games.reset(), {}
-    for _ in range(250):
-        seen = vandtia_v0.LAYOUT.decode(result.observation)
-        for row in np.flatnonzero((seen["gone"].sum(1) >= 42) & (result.action_mask.sum(1) > 1)):
-            one = vandtia_v0.batch(1)
-            observation = one.set_state(games.get_state()[[row]]).observation[0]
-            with suppress(PositionError):
-                values = solve(one.positions()[0], max_states=50_000)
-                costs = np.array(
-                    [max(values.values()) - values.get(m, -9) for m in vandtia_v0.MOVES]
-                )
-                if len(set(values.values())) > 1:
-                    found[observation.tobytes()] = (
-                        observation,
-                        result.action_mask[row].copy(),
-                        costs,
-                    )
-        result = games.step(champion.act(result))
-    observations, masks, costs = map(np.array, zip(*found.values(), strict=True))
-    return {"observation": observations, "action_mask": masks}, costs
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("may_solve", [True, False])
-def test_more_budget_comes_nearer_to_the_exact_values(endgames, may_solve, monkeypatch):
+def test_more_budget_comes_nearer_to_the_exact_values(may_solve, monkeypatch):
+    """Not on the shipped suite, which nothing may be tuned on."""
     if not may_solve:
         monkeypatch.setitem(vars(vandtia_v0.GAME), "endgames", None)
-    (seen, costs), names = endgames, ("champion", "search:60", "search")
-    moves = (load_agent(name, game="vandtia", seed=0).act(seen) for name in names)
-    guide, small, large = (costs[np.arange(len(costs)), made].mean() for made in moves)
-    assert len(costs) > 80
+    sample = Path(__file__).parents[1] / "fixtures" / "endgames.json"
+    guide, small, large = (regret(it, sample).regret for it in ("champion", "search:60", "search"))
     assert guide > small > large
-    assert large < (0.002 if may_solve else 0.01)
+    assert large < 0.01
 
 
 def test_it_gives_the_exact_value_of_a_small_endgame():

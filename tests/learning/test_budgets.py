@@ -141,7 +141,7 @@ def test_work_that_reports_nothing_is_not_silent(monkeypatch, capsys):
     with progress.training_bar() as report:
         report(1.0, {"measured": 0.25})
         for _ in range(6_000):
-            if "Training 100%  measuring the agent: 25%" in capsys.readouterr().err:
+            if "Training 100%  measuring: 25%" in capsys.readouterr().err:
                 return
             time.sleep(0.01)
     pytest.fail("not a word")

@@ -62,6 +62,28 @@ def test_runs_are_labelled_by_what_differs(run):
     ]
 
 
+def test_a_pattern_is_one_curve_in_a_band_from_its_lowest_run_to_its_highest(run, tmp_path):
+    for seed, (steps, rate) in enumerate([(100, 0.5), (200, 0.75), (100, 0.8)]):
+        log = f"steps,seconds,win_rate\n0,0,0.25\n{steps},3,{rate}\n"
+        run(f"low-{seed}", f"seed = {seed}\n[ppo]\nentropy = 0.01", log)
+    high = [run(f"high-{seed}", f"seed = {seed}\n[ppo]\nentropy = 0.1") for seed in (0, 1)]
+    figure = plot([str(tmp_path / "low-*"), high, run("alone", "seed = 9\n[ppo]\nentropy = 1")])
+    (axes,) = figure.axes
+    assert axes.get_lines()[0].get_xydata().tolist() == [[0, 0.25], [100, pytest.approx(0.6)]]
+    corners = set(map(tuple, axes.collections[0].get_paths()[0].vertices))
+    assert corners == {(0, 0.25), (100, 0.5), (100, 0.8)}
+    assert axes.get_title() == "Win rate"
+    assert labels(figure) == [
+        "ppo.entropy=0.01\nmean and range of 3 runs",
+        "ppo.entropy=0.1\nmean and range of 2 runs",
+        "ppo.entropy=1.0",
+    ]
+
+
+def test_a_folder_whose_name_looks_like_a_pattern_is_itself(run):
+    assert labels(plot([str(run("a[1]")), run("a1")])) == ["a[1]", "a1"]
+
+
 def test_a_run_of_an_unknown_game_is_drawn_and_its_code_is_not_imported(run, tmp_path):
     (tmp_path / "mine.py").write_text("raise SystemExit")
     runs = run("a"), run("b")
@@ -96,6 +118,8 @@ def test_mistakes_are_named(run, tmp_path):
     for arguments, cause in (
         ({"runs": []}, "1 to 40 runs"),
         ({"runs": tmp_path}, "no run folder"),
+        ({"runs": str(tmp_path / "z-*")}, "nothing matches"),
+        ({"runs": [[]]}, "1 to 100 runs"),
         ({"runs": run("b", log=LOG + "x,1\n")}, "line 5"),
         ({"runs": run("d", log=LOG + "1,1,0,0,0,0,5\n")}, "line 5.*more cells"),
         ({"runs": run("e", log=LOG.replace("entropy", "steps"))}, "'steps' twice"),

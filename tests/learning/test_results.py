@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from dataclasses import asdict
 from pathlib import Path
 
 import kuhn_poker  # noqa: F401
@@ -43,6 +44,30 @@ def test_the_commands_say_where_the_best_agent_is(here):
     result = exploit("greedy", init="champion:1", steps=4_000, settings=settings, **table)
     assert f"is kept as {result.best}" in str(result)
     assert "no way to beat" not in str(result)
+
+
+def test_the_result_is_printed_as_json_and_saved(here):
+    printed = json.loads(command("train", write_config(here), "--out", "run", "--json").stdout)
+    assert printed == json.loads((here / "run" / "result.json").read_text())
+    assert printed["steps"] == Checkpoint.load(printed["agent"]).steps
+    measured = evaluate(printed["agent"], game="vandtia", games=8, max_moves=300)
+    assert printed["evaluation"] == json.loads(json.dumps(asdict(measured)))
+    assert (printed["signal"], printed["best"]) == (0, None)
+
+
+def test_a_resumed_run_holds_no_result_of_an_earlier_agent(tmp_path):
+    path, seen = tmp_path / "result.json", []
+    train(tiny(steps=1), tmp_path)
+    result = train(tiny(), tmp_path, resume=True, on_progress=lambda *_: seen.append(path.exists()))
+    assert set(seen) == {False}
+    assert json.loads(path.read_text())["steps"] == result.steps
+
+
+def test_a_users_own_result_is_left_alone(tmp_path, caplog):
+    (tmp_path / "result.json").write_text('{"agent": "mine"}')
+    train(tiny(steps=1), tmp_path)
+    assert (tmp_path / "result.json").read_text() == '{"agent": "mine"}'
+    assert "result.json is not the run's own" in caplog.text
 
 
 def test_a_run_that_recovers_keeps_no_other_agent(tmp_path):

@@ -1,8 +1,11 @@
 """How one agent does against others."""
 
 import os
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import InitVar, dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vandtia_env.agents.loading import AgentSpec
 from vandtia_env.arena import matches
@@ -16,6 +19,7 @@ from vandtia_env.support.schema import whole_number
 
 GAMES = 10_000
 _GAMES_UNTIL_CLEAR = 1_000_000
+_NO_REWARDS = np.empty((0, 0))
 
 Verdict = Literal["stronger", "weaker", "unclear"]
 
@@ -48,6 +52,15 @@ class Evaluation:
     last_rate: float | None = None
     """Where the aim is not to come last. Those who are still in a truncated game share that."""
     last_ci95: tuple[float, float] | None = None
+    # Deals by seats: what the agent got in each game. It is an attribute but no field, so that
+    # `asdict` gives plain data.
+    if TYPE_CHECKING:
+        rewards: NDArray[np.float64] = _NO_REWARDS
+    else:
+        rewards: InitVar[NDArray[np.float64]] = _NO_REWARDS
+
+        def __post_init__(self, rewards: NDArray[np.float64]) -> None:
+            object.__setattr__(self, "rewards", rewards)
 
     @classmethod
     def of(cls, match: matches.Match, outcomes: matches.Outcomes) -> "Evaluation":
@@ -72,6 +85,7 @@ class Evaluation:
             finished_win_rate=float(wins[finished].mean()) if finished.any() else None,
             finished_ci95=share_interval(won, counted) if finished.any() else None,
             aim=match.options.aim,
+            rewards=rewards,
             **_from_reward(match.options, reward, reward_interval(rewards, match.options)),
         )
 

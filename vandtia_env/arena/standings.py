@@ -8,8 +8,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from rich import box
-from rich.console import Console
 from rich.table import Column, Table
 
 from vandtia_env.arena.evaluation import Evaluation
@@ -17,12 +15,12 @@ from vandtia_env.arena.statistics import Interval
 from vandtia_env.engine.state import Aim
 from vandtia_env.errors import OptionError, brief, printable, unknown
 from vandtia_env.support.extras import require
+from vandtia_env.support.tables import as_text, text_table
 
 _IMAGE_FORMATS = ("png", "svg", "pdf")
 
 _MAX_LABEL_LETTERS = 28
 _STARRED = "* Truncated games are part of this figure"
-_UNDERLINED = box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
 
 
 class _Figure(NamedTuple):
@@ -88,7 +86,7 @@ class Tournament:
             f"{self.pairs[0].table}: {self.games:,} games on {self.deals:,} deals, "
             f"{self.truncated:,} truncated"
         )
-        parts = [heading, "", _ratings(self), *_rests_on_truncated(self), ""]
+        parts: list[Table | str] = [heading, "", _ratings(self), *_rests_on_truncated(self), ""]
         parts += [_caption(self), _pairs(self, _cell)]
         if not any(map(_is_starred, self.pairs)):
             parts += [""]
@@ -96,12 +94,7 @@ class Tournament:
             parts += ["", f"{_STARRED}. Among finished games:", _pairs(self, _finished_cell), ""]
         else:
             parts += [_STARRED, ""]
-
-        text = io.StringIO()
-        console = Console(file=text, width=10_000, color_system=None, markup=False, emoji=False)
-        for part in (*parts, _seats(self)):
-            console.print(part)
-        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+        return as_text(*parts, _seats(self))
 
     def to_csv(self) -> str:
         """A row for each agent against each other one."""
@@ -141,7 +134,7 @@ def check_heat_map(image_format: str) -> None:
 def _ratings(result: Tournament) -> Table:
     is_cut = bool(result.truncated)
     columns = "Rating", "95% interval", *["Truncated"] * is_cut
-    ratings = _table(Column("#", justify="right"), Column("Agent"), *columns)
+    ratings = text_table(Column("#", justify="right"), Column("Agent"), *columns)
     for place, entry in enumerate(result.ratings, 1):
         low, high = (f"{round(end):+}" for end in entry.ci95)
         cells = printable(entry.agent), f"{round(entry.rating):+}", f"{low} to {high}"
@@ -160,18 +153,13 @@ def _seats(result: Tournament) -> Table:
     has_reward = result.pairs[0].aim != "win"
     is_moved = any(pair.is_moved_by_truncation for pair in result.pairs)
     columns = ["Mean reward", "95% interval"] * has_reward + ["Wins", "95% interval"]
-    seats = _table("Seat", *columns, *["Of finished games"] * is_moved)
+    seats = text_table("Seat", *columns, *["Of finished games"] * is_moved)
     for seat in result.seats:
         reward = [f"{seat.mean_reward:+.3f}", "{:+.3f} to {:+.3f}".format(*seat.reward_ci95)]
         shares = [f"{seat.win_rate:.1%}", "{:.1%} to {:.1%}".format(*seat.ci95)]
         finished = "none" if seat.finished_win_rate is None else f"{seat.finished_win_rate:.1%}"
         seats.add_row(str(seat.seat), *reward * has_reward, *shares, *[finished] * is_moved)
     return seats
-
-
-def _table(*columns: Column | str) -> Table:
-    headers = (Column(c, justify="right") if isinstance(c, str) else c for c in columns)
-    return Table(*headers, box=_UNDERLINED, show_edge=False, pad_edge=False)
 
 
 def _caption(result: Tournament) -> str:
@@ -188,7 +176,7 @@ def _is_starred(pair: Evaluation) -> bool:
 def _pairs(result: Tournament, cell: Callable[[Evaluation], str]) -> Table:
     names = [entry.agent for entry in result.ratings]
     places = [str(place) for place in range(1, len(names) + 1)]
-    pairs = _table(Column("#", justify="right"), Column("Agent"), *places)
+    pairs = text_table(Column("#", justify="right"), Column("Agent"), *places)
     for place, name in zip(places, names, strict=True):
         row = ("" if other == name else cell(result.result(name, other)) for other in names)
         pairs.add_row(place, printable(name), *row)

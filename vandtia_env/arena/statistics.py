@@ -61,6 +61,40 @@ def reward_interval(rewards: NDArray[np.float64], table: Options) -> Interval:
     return scale.rewards(share_interval(scale.share(rewards.mean(axis=1))))
 
 
+def difference_interval(a: NDArray[np.float64], b: NDArray[np.float64]) -> Interval:
+    """A 95% interval for the mean of `a` less that of `b`: rewards, as runs by deals by seats.
+
+    All have played the same deals, so the luck of the cards is only what is left in each deal's
+    gap. Two made-up gaps, as large as the largest reward, keep that honest where few deals differ.
+    The luck of training shows in the spread of a side's runs, and is weighed as in Welch's test.
+    """
+    largest = float(max(abs(a).max(), abs(b).max())) or 1.0
+    sides = a.mean(axis=2), b.mean(axis=2)
+    gaps = sides[0].mean(axis=0) - sides[1].mean(axis=0)
+    deals, difference = len(gaps), float(gaps.mean())
+    of_cards = (gaps.var() + 2 * largest**2 / deals) / (deals + 1)
+
+    groups = [runs for runs in sides if len(runs) > 1]
+    of_runs = np.array([runs.mean(axis=1).var(ddof=1) / len(runs) for runs in groups])
+    # Each run also has luck of its own with the cards, which is in both of those variances.
+    in_both = sum(
+        (runs - runs.mean(axis=0)).var(axis=1).mean() / (len(runs) - 1) for runs in groups
+    )
+    squared = _t95(deals + 1) ** 2 * max(of_cards - in_both / deals, 0)
+    if of_runs.any():
+        freedom = of_runs.sum() ** 2 / (of_runs**2 / [len(runs) - 1 for runs in groups]).sum()
+        squared += _t95(freedom) ** 2 * of_runs.sum()
+    # Three runs may agree by chance, which does not make the deals any more.
+    margin = math.sqrt(max(squared, _t95(deals + 1) ** 2 * of_cards))
+    return difference - margin, difference + margin
+
+
+def _t95(freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
+
+
 class Evidence:
     """Independent values on one `scale`, one for each deal so far, to be looked at any time.
 

@@ -48,6 +48,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": training.export,
     "plot": training.plot,
     "eval": measuring.evaluate,
+    "compare": measuring.compare,
+    "regret": measuring.regret,
     "tournament": measuring.tournament,
     "collect": measuring.collect,
     "play": playing.play,
@@ -77,7 +79,9 @@ def _top(
 def main() -> None:
     with inert_streams():
         try:
-            app(prog_name="vandtia")
+            # On Windows, Typer expands patterns as a shell would. These commands need them whole.
+            is_whole = sys.argv[1:2] in (["compare"], ["plot"])
+            app(prog_name="vandtia", windows_expand_args=not is_whole)
         except (InputError, MemoryError, OSError, UnicodeEncodeError) as fault:
             notes = getattr(fault, "__notes__", [])
             print(f"error: {_cause(fault)}", *notes, sep="\n", file=sys.stderr)

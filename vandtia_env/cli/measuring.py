@@ -1,6 +1,8 @@
-"""The commands that play matches."""
+"""The commands that measure agents."""
 
+import json
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +15,9 @@ Workers = Annotated[int | None, flag("N", "Does not change the result.  [default
 Against = Annotated[
     list[str] | None,
     flag("AGENT", "Takes the other seats. Repeat it to give one for each, in turn."),
+]
+Side = Annotated[
+    str, typer.Argument(help="An agent, or a quoted pattern for a group of runs: 'runs/low-*'.")
 ]
 
 
@@ -59,6 +64,78 @@ def evaluate(
             **options,
         )
     flags.print_result(result, as_json)
+
+
+def compare(
+    a: Side,
+    b: Side,
+    against: Against = None,
+    games: Annotated[int, flag("N", "For each agent.")] = 10_000,
+    game: flags.GameName = None,
+    players: flags.Players = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
+    workers: Workers = None,
+    as_json: flags.AsJson = False,
+) -> None:
+    """Tell whether A does better than B against the same opponents, on the same deals.
+
+    For groups of runs with different seeds, the 95% interval covers the luck of training too.
+    """
+    from vandtia_env.arena.comparison import compare, members
+    from vandtia_env.cli.progress import counting_bar
+
+    chosen, options = flags.game_and_options(game, players, rules)
+    with counting_bar("Playing", games * len(members(a) + members(b))) as advance:
+        result = compare(
+            a,
+            b,
+            _one_or_each(against),
+            game=chosen,
+            games=games,
+            seed=seed or 0,
+            workers=workers,
+            on_progress=advance,
+            **options,
+        )
+    flags.print_result(result, as_json)
+
+
+def regret(
+    agent: flags.AgentName,
+    positions: Annotated[
+        Path | None, flag("FILE", "JSON with your own endgames.  [default: the game's suite]")
+    ] = None,
+    costliest: Annotated[int, flag("N", "How many of its costliest positions to show.")] = 3,
+    save: Annotated[Path | None, flag("DIR", "Save those here too, for advise.")] = None,
+    game: flags.GameName = None,
+    rules: flags.Rules = None,
+    seed: flags.Seed = None,
+    as_json: flags.AsJson = False,
+) -> None:
+    """Measure what an agent's moves give away in endgames that are solved exactly."""
+    from vandtia_env.arena.regret import regret
+    from vandtia_env.cli.progress import progress_bar
+    from vandtia_env.support.files import check_writable, save_file
+
+    chosen, options = flags.game_and_options(game, None, rules)
+    if save:
+        check_writable((save := Path(os.path.expanduser(save))) / "costliest-1.json")
+    with progress_bar("Asking") as report:
+        result = regret(
+            agent,
+            positions,
+            game=chosen,
+            seed=seed or 0,
+            costliest=costliest,
+            on_progress=lambda share: report(share, ""),
+            **options,
+        )
+    flags.print_result(result, as_json)
+    for number, mistake in enumerate(result.costliest if save else [], 1):
+        path = Path(save or "") / f"costliest-{number}.json"
+        save_file(path, f"{json.dumps(mistake.position)}\n".encode())
+        print(f"Saved {path}", file=sys.stderr)
 
 
 def tournament(

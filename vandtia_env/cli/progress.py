@@ -80,7 +80,7 @@ def training_bar() -> Iterator[Callable[[float, Mapping[str, float]], None]]:
 
         def show(share: float, figures: Mapping[str, float]) -> None:
             if "measured" in figures:
-                report(share, f"measuring the agent: {figures['measured']:.0%}")
+                report(share, f"measuring: {figures['measured']:.0%}")
             else:
                 known = (name for name in _FIGURES if name in figures)
                 report(share, ", ".join(_FIGURES[name].format(figures[name]) for name in known))

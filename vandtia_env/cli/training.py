@@ -38,6 +38,7 @@ def train(
     players: flags.Players = None,
     rules: flags.Rules = None,
     seed: flags.Seed = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Train an agent, and measure it against greedy, or random in a game that has none."""
     require_training()
@@ -50,31 +51,35 @@ def train(
     changes = [*given.items(), *budget.items(), *parse_assignments(assignments or [])]
     settings = _settings(config, changes, out, resume)
 
-    from vandtia_env.learning.run import train, word_of_best
+    from vandtia_env.learning.run import train
 
     with training_bar() as report:
         result = train(settings, out, resume=resume, workers=workers, progress_bar=report)
     if result is None:
         return
-    print(f"Saved {result.agent} after {result.steps:,} decisions in {result.seconds:.0f} s")
-    if result.best:
-        print(word_of_best(result.best))
+    print(result.to_json() if as_json else result)
     if result.signal:
         flags_to_add = command_line("--resume", "--out", result.agent.parent)
         print(f"Stopped early. To go on, add {flags_to_add}", file=sys.stderr)
         raise typer.Exit(128 + result.signal)
-    print(result.evaluation)
 
 
 def exploit(
     agent: flags.AgentName,
     minutes: Annotated[float | None, flag("M", "The budget, in time.  [default: 10]")] = None,
     steps: Steps = None,
-    games: Annotated[int, flag("N", "For the final measurement.")] = 40_000,
+    games: Annotated[int, flag("N", "To measure the reply.")] = 40_000,
+    other_games: Annotated[
+        int | None, flag("N", "For each other attacker.  [default: a fortieth of --games]")
+    ] = None,
+    search_budget: Annotated[int, flag("N", "For a move. 0 leaves search out.")] = 2_000,
     out: Annotated[
         Path | None, flag("DIR", "The run folder.  [default: runs/exploit-GAME-N]")
     ] = None,
     init: Init = None,
+    from_scratch: Annotated[
+        bool, switch("--from-scratch", "Do not start from the agent's own weights.")
+    ] = False,
     assignments: Assignments = None,
     game: flags.GameName = None,
     players: flags.Players = None,
@@ -82,9 +87,9 @@ def exploit(
     seed: flags.Seed = None,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Train a player to beat one agent.
+    """Attack one agent with a trained reply, a search that it guides, and players that stall.
 
-    Its reward on new deals is a lower bound on how far the agent can be exploited.
+    The strongest one's reward on new deals is a lower bound on how far the agent can be exploited.
     """
     require_training()
     from vandtia_env.cli.progress import training_bar
@@ -106,6 +111,9 @@ def exploit(
             seed=seed or 0,
             out=out,
             init=init,
+            from_scratch=from_scratch,
+            search_budget=search_budget,
+            other_games=other_games,
             settings=dict(parse_assignments(assignments or [])),
             progress_bar=report,
             **options,
@@ -202,7 +210,10 @@ def export(
 
 
 def plot(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    runs: Annotated[
+        list[str],
+        typer.Argument(metavar="RUN...", help="Run folders, or quoted patterns: 'runs/low-*'."),
+    ],
     out: Annotated[Path, flag("FILE", "A .png, .svg or .pdf file.")],
     metrics: Annotated[
         list[str] | None,
@@ -217,7 +228,8 @@ def plot(
 ) -> None:
     """Draw the runs' learning curves in one picture.
 
-    Each is labelled by what differs between their configs.
+    A pattern is one curve: the mean of its runs, in a band from the lowest to the highest. Each
+    curve is labelled by what differs between the configs.
     """
     require("train", "matplotlib")
     from vandtia_env.engine.game import find_game

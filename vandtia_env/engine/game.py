@@ -76,6 +76,8 @@ class Game:
     """What a seat cannot see."""
     determinization: contract.Determinization | None = None
     endgames: contract.Endgames | None = None
+    endgame_suite: Path | None = None
+    """The solved positions that `regret` measures agents on."""
     features: contract.Features | None = None
     """What our networks read, if not the observation itself."""
     array_features: Callable[["Game", Any], tuple[Any, Any]] | None = None
@@ -91,6 +93,8 @@ class Game:
     """The win rate against `greedy` that `vandtia bench` times learners to."""
     scripted: Mapping[str, contract.Bot] = field(default_factory=dict)
     """Its built-in players by name. `random` is added."""
+    stallers: tuple[str, ...] = ()
+    """Those of them that only drag a game out. `exploit` attacks with them."""
     moves_at: Callable[[Any], Flags] | None = None
     """Which moves can ever be legal under the given options. By default, all."""
     info_fields: tuple[str, ...] = ()
@@ -106,6 +110,8 @@ class Game:
             if not isinstance(given, ModuleType | None):
                 raise OptionError(f"{self.title}: compiled parts are modules, not {brief(given)}")
         object.__setattr__(self, "scripted", {"random": _RANDOM, **self.scripted})
+        for name in set(self.stallers) - self.scripted.keys():
+            raise OptionError(f"{self.title}: {unknown('staller', name, self.scripted)}")
 
     @property
     def id(self) -> str:

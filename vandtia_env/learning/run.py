@@ -1,10 +1,11 @@
 """A training run: it spends the budget, evaluates, logs and saves, whatever the algorithm."""
 
+import json
 import math
 import os
 import signal
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from vandtia_env.agents.loading import SavedAgent
 from vandtia_env.arena.evaluation import Evaluation
 from vandtia_env.arena.matches import CutShort, Match, deal_count, usable_cores
 from vandtia_env.engine.game import find_game
-from vandtia_env.errors import ConfigError, RunError, brief
+from vandtia_env.errors import ConfigError, RunError, brief, printable
 from vandtia_env.learning.budget import PATIENCE, Budget, Clock, Interrupts
 from vandtia_env.learning.config import Config
 from vandtia_env.learning.learner import DivergenceError, Metrics, State
@@ -21,7 +22,7 @@ from vandtia_env.learning.machine import on_one_thread, reporting_memory_faults
 from vandtia_env.learning.plotting import draw_curve
 from vandtia_env.learning.process_group import MAX_WORKERS, ProcessGroup, assemble, torchrun_rank
 from vandtia_env.learning.references import usable
-from vandtia_env.learning.run_folder import RunFolder, continued, digest
+from vandtia_env.learning.run_folder import RESULT_VERSION, RunFolder, continued, digest
 from vandtia_env.learning.run_log import Checks, RunLog, TensorBoardWriter
 from vandtia_env.learning.warm_start import warm_start
 from vandtia_env.learning.workers import Leader, serve, start_learner
@@ -48,6 +49,17 @@ class TrainingResult:
     """The signal that stopped the run early, which then has no evaluation."""
     best: Path | None = None
     """An earlier agent, if the run's checks found one to be clearly better than its last."""
+
+    def __str__(self) -> str:
+        saved = f"Saved {self.agent} after {self.steps:,} decisions in {self.seconds:.0f} s"
+        notes = [saved, *([word_of_best(self.best)] if self.best else [])]
+        return "\n".join(
+            [*map(printable, notes), *([str(self.evaluation)] * bool(self.evaluation))]
+        )
+
+    def to_json(self) -> str:
+        """As the run's `result.json` has it."""
+        return json.dumps({"format_version": RESULT_VERSION} | asdict(self), default=os.fspath)
 
 
 def word_of_best(best: str | Path) -> str:
@@ -145,9 +157,12 @@ class _Run:
                     f"training diverged to NaN or infinity after {self.learner.steps:,} steps; the "
                     f"last good agent is intact in {self.folder.agent}. Try a lower learning_rate"
                 ) from None
-        return TrainingResult(self.folder.agent, *self.saved, evaluation, stopped_by, self.best)
+        result = TrainingResult(self.folder.agent, *self.saved, evaluation, stopped_by, self.best)
+        self.folder.write_result(result.to_json())
+        return result
 
     def _begin(self) -> None:
+        self.folder.write_result(None)
         self._save()
         self.folder.write_config(self.config)
         with self.folder.writing():

@@ -32,7 +32,7 @@ from vandtia_env.support import files
 from vandtia_env.support.schema import refuse_newer
 from vandtia_env.support.user_code import is_from_user_code
 
-FORMAT_VERSION = 2
+FORMAT_VERSION, RESULT_VERSION = 2, 1
 MAX_STATE_BYTES = 16 * 2**30
 MAX_DATA_BYTES = 2**30
 """Of the JSON in a state, once it is unpacked."""
@@ -40,6 +40,7 @@ RUNS = Path("runs")
 
 _DATA = "data.json.zlib"
 _BEST = "best"
+_RESULT_KEYS = {"format_version", "agent", "steps", "seconds", "evaluation", "signal", "best"}
 _FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
 """The keys that `--resume` may change."""
 _RETUNED = {
@@ -60,6 +61,7 @@ class RunFolder:
         self.state = path / "state.safetensors"
         self.log = path / "log.csv"
         self.curve = path / "curve.png"
+        self.result = path / "result.json"
         self.tensorboard = path / "tensorboard"
         self.snapshots = path / "snapshots"
         self._agents = path / AGENT_FILE, path / GRAPH_FILE
@@ -166,6 +168,16 @@ class RunFolder:
         self._write(path, agent.to_bytes())
         return path
 
+    def write_result(self, text: str | None) -> None:
+        """Or none, while the run goes on. Only a run's own result gives way."""
+        if os.path.lexists(self.result) and not _is_result(self.result):
+            self._warn_once(self.result, "is not the run's own, so it cannot keep its result there")
+        elif text:
+            self.write_report(self.result, f"{text}\n".encode())
+        else:
+            with self.writing(), suppress(PermissionError):
+                self.result.unlink(missing_ok=True)
+
     def write_config(self, config: Config) -> None:
         """Unless the file says this already, perhaps with a user's comments."""
         if not os.path.exists(self.config) or self.read_config().as_data() != config.as_data():
@@ -268,6 +280,13 @@ def continued(given: Config, folder: RunFolder, state: State) -> Config:
     order = list(used.opponents)
     opponents = sorted(config.opponents.items(), key=lambda item: order.index(label(item[0])))
     return config.model_copy(update={"rules": used.rules, "opponents": dict(opponents)})
+
+
+def _is_result(path: Path) -> bool:
+    with suppress(RunError):
+        data = files.read_json(path, RunError)
+        return isinstance(data, dict) and data.keys() == _RESULT_KEYS
+    return False
 
 
 def _file_name(agent: SavedAgent) -> Path:

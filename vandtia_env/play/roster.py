@@ -90,7 +90,8 @@ class Roster:
     @property
     def agents(self) -> dict[str, Agent | str]:
         given = {agent.name: agent for agent in self.given}
-        return {name: name for name in builtin_names(self.game)} | given
+        ours = (name for name in builtin_names(self.game) if name not in self.game.stallers)
+        return {name: name for name in ours} | given
 
     def seat(self, name: str, options: Options) -> Agent:
         """A name from a request or a stored game is only ever looked up here."""

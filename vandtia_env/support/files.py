@@ -1,6 +1,7 @@
 """Reading the files that users write, and writing so that a crash never leaves half a file."""
 
 import errno
+import glob
 import json
 import math
 import os
@@ -38,6 +39,21 @@ def shipped(folder: str) -> Path:
     """`configs` or `checkpoints`: inside an installed package, beside it in a checkout."""
     inside = _PACKAGE / folder
     return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+def matching(name: object, error: type[InputError]) -> list[Path] | None:
+    """The paths that a pattern such as `runs/low-*` stands for, in order. None if it is no pattern.
+
+    A `Path` is never one, and nor is the name of a file that exists.
+    """
+    if not isinstance(name, str) or not glob.has_magic(name):
+        return None
+    _check_name(Path(pattern := os.path.expanduser(name)), error)
+    if os.path.lexists(pattern):
+        return None
+    if not (found := glob.glob(pattern)):
+        raise error(f"{name}: nothing matches this pattern")
+    return sorted(map(Path, found))
 
 
 def read_bytes(path: Path, error: type[InputError], most: int) -> bytes:

@@ -23,7 +23,7 @@ from vandtia_env.games.vandatta import (
     shuffles,
     state,
 )
-from vandtia_env.games.vandatta.bots import greedy, heuristic
+from vandtia_env.games.vandatta.bots import greedy, heuristic, hoarder, staller
 from vandtia_env.support.files import shipped
 
 _FILES = shipped("checkpoints")
@@ -58,7 +58,8 @@ V0 = Game(
     champions=Champions([[_FILES / "vandatta_v0.safetensors"], _SECOND], _specialist),
     configs=tuple(sorted(shipped("configs").glob("vandatta*.toml"))),
     learning_target=0.37,
-    scripted={"greedy": greedy, "heuristic": heuristic},
+    scripted={"greedy": greedy, "heuristic": heuristic, "hoarder": hoarder, "staller": staller},
+    stallers=("hoarder", "staller"),
     moves_at=moves.usable_moves,
     info_fields=("score",),
 )

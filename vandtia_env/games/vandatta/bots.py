@@ -2,7 +2,8 @@
 
 `greedy` is the fixed yardstick: it plays whenever it can, ordinary cards first. `heuristic` weighs
 the hand that a move leaves, and the suit that it leaves on top. It judges a hand by its ranks more
-than by its cards, since all of one rank go in one turn.
+than by its cards, since all of one rank go in one turn. `hoarder` draws all that it may before it
+plays as `greedy`, and `staller` plays a card only when it must.
 """
 
 from typing import NamedTuple
@@ -87,7 +88,7 @@ _WINNING = 1e6
 _PRESSING_HAND = 2
 
 
-# `greedy`
+# `greedy`, and the stallers
 
 
 @inlined
@@ -123,7 +124,22 @@ def _longest_suit(observation: Int8s, rng: Struct) -> int:
     return best
 
 
+@inlined
+def _hoard(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return moves.DRAW if mask[moves.DRAW] else _choose_greedily(observation, mask, rng)
+
+
+@inlined
+def _stall(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    for move in (moves.DRAW, moves.PASS, moves.DONE):
+        if mask[move]:
+            return move
+    return _choose_greedily(observation, mask, rng)
+
+
 greedy = part(f"{__name__}.greedy", choose=_choose_greedily)
+hoarder = part(f"{__name__}.hoarder", choose=_hoard)
+staller = part(f"{__name__}.staller", choose=_stall)
 
 
 # `heuristic`

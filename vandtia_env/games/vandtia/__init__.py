@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from vandtia_env.games.vandtia import (
     rules,
     state,
 )
-from vandtia_env.games.vandtia.bots import greedy, heuristic
+from vandtia_env.games.vandtia.bots import greedy, heuristic, staller
 from vandtia_env.support.files import shipped
 
 _FILES = shipped("checkpoints")
@@ -52,13 +53,15 @@ V0 = Game(
     notation=notation,
     determinization=determinization,
     endgames=endgames,
+    endgame_suite=Path(__file__).with_name("vandtia-endgames-1.json"),
     features=features,
     array_features=array_features.encode,
     presenter=presenter.VandtiaPresenter,
     champions=Champions([[_FILES / "vandtia_v0.safetensors"], _SECOND], _specialist),
     configs=tuple(sorted(shipped("configs").glob("vandtia*.toml"))),
     learning_target=0.65,
-    scripted={"greedy": greedy, "heuristic": heuristic},
+    scripted={"greedy": greedy, "heuristic": heuristic, "staller": staller},
+    stallers=("staller",),
     moves_at=moves.usable_moves,
 )
 V1 = replace(

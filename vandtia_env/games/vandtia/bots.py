@@ -1,7 +1,8 @@
 """Vändtia's scripted players.
 
 `greedy` is the fixed yardstick: it sheds the lowest cards, and saves the special ones. `heuristic`
-weighs what a move gives up against what the next player can answer.
+weighs what a move gives up against what the next player can answer. `staller` picks up the pile
+whenever it may, and is otherwise `greedy`.
 """
 
 from typing import NamedTuple
@@ -82,7 +83,7 @@ _LAST_RESORT = -1e6
 _WILD_STRENGTH = 1.2
 
 
-# `greedy`
+# `greedy`, and the staller
 
 
 def _order(glass: int, seven: int) -> list[int]:
@@ -118,7 +119,13 @@ def _choose_greedily(observation: Int8s, mask: Int8s, rng: Struct) -> int:
     return -1
 
 
+@inlined
+def _stall(observation: Int8s, mask: Int8s, rng: Struct) -> int:
+    return moves.PICKUP if mask[moves.PICKUP] else _choose_greedily(observation, mask, rng)
+
+
 greedy = part(f"{__name__}.greedy", choose=_choose_greedily)
+staller = part(f"{__name__}.staller", choose=_stall)
 
 
 # `heuristic`
