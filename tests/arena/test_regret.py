@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from command_line import run as command
 
-from vandtia_env import load_agent, regret, solve, vandtia_v0
+from vandtia_env import export, load_agent, regret, solve, vandtia_v0
 from vandtia_env.errors import InputError
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -81,8 +81,26 @@ def test_a_networks_regret_has_no_luck_and_is_the_mean_of_its_moves(name, temper
     assert result.best_share == pytest.approx(np.mean(np.array(costs) < 1e-9), abs=0.01)
 
 
+@pytest.mark.slow
+def test_a_graph_gives_away_what_its_network_does(tmp_path):
+    export("champion:1", tmp_path / "a.onnx", games=2, max_moves=20)
+    graph, network = (regret(agent, SAMPLE) for agent in (tmp_path / "a.onnx", "champion:1"))
+    assert graph.regret == pytest.approx(network.regret, abs=1e-5)
+
+
+def test_an_agent_with_a_memory_meets_each_position_as_a_game_of_its_own():
+    class Recalling(Highest):
+        remembers, history, forgotten = True, 2, set()
+
+        def forget(self, episode):
+            self.forgotten.add(episode)
+
+    assert regret(Recalling(), SAMPLE).regret == regret(Highest(), SAMPLE).regret
+    assert len(Recalling.forgotten) == len(endgames_in(SAMPLE))
+
+
 def test_better_agents_give_away_less_on_the_suite():
-    at_random, champion = regret("random"), regret("champion:2", game="vandtia_v1")
+    at_random, champion = regret("random", max_moves=50), regret("champion:2", game="vandtia_v1")
     assert (champion.suite, champion.positions) == ("vandtia-endgames-1", 2_400)
     assert champion.ci95[0] < champion.regret < champion.ci95[1] < 0.1 < at_random.ci95[0]
     assert champion.best_share > 0.75 > at_random.best_share

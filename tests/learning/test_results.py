@@ -58,6 +58,7 @@ def test_the_result_is_printed_as_json_and_saved(here):
 def test_a_resumed_run_holds_no_result_of_an_earlier_agent(tmp_path):
     path, seen = tmp_path / "result.json", []
     train(tiny(steps=1), tmp_path)
+    shutil.copy(RELEASED.with_name("result.json"), path)
     result = train(tiny(), tmp_path, resume=True, on_progress=lambda *_: seen.append(path.exists()))
     assert set(seen) == {False}
     assert json.loads(path.read_text())["steps"] == result.steps

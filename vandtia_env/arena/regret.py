@@ -77,7 +77,7 @@ class Mistake:
     def __str__(self) -> str:
         best = max(self.values, key=self.values.__getitem__)
         return (
-            f"It gives away {self.regret:.3f}: {self.probability:.0%} of the time it chooses "
+            f"It gives away {self.regret:.3f}: {self.probability:.1%} of the time it chooses "
             f"{self.move} ({self.values[self.move]:+.3f}) over {best} ({self.values[best]:+.3f})\n"
             + json.dumps(self.position)
         )
@@ -181,11 +181,11 @@ def _suite(given: object, game: Game) -> Suite:
 
 
 def _require_its_table(suite: Suite, game: Game, table: Options) -> None:
-    """A suite that names its game is solved for the standard rules."""
+    """A suite that names its game is solved for the standard rules, and heeds no `max_moves`."""
     own, name = find_game(suite.game or ""), suite.name or "this suite"
     if own.name != game.name:
         raise OptionError(f"{name} is of {own.title}, not of {game.title}")
-    usual = game.parse_options({"players": 2}).settings()
+    usual = game.parse_options({"players": 2, "max_moves": table.max_moves}).settings()
     if rules := [rule for rule, value in table.settings().items() if value != usual[rule]]:
         raise OptionError(
             f"{name} is solved for the standard rules; with {', '.join(rules)}, "

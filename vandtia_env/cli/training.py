@@ -87,7 +87,7 @@ def exploit(
     seed: flags.Seed = None,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Attack one agent with a trained reply, a search that it guides, and players that stall.
+    """Attack one agent with a trained reply, with search, and with players that stall.
 
     The strongest one's reward on new deals is a lower bound on how far the agent can be exploited.
     """
