@@ -72,7 +72,7 @@ def exploit(
     other_games: Annotated[
         int | None, flag("N", "For each other attacker.  [default: a fortieth of --games]")
     ] = None,
-    search_budget: Annotated[int, flag("N", "For a move. 0 leaves search out.")] = 2_000,
+    search_budget: Annotated[int, flag("N", "For a move. 0 leaves search out.")] = 6_000,
     out: Annotated[
         Path | None, flag("DIR", "The run folder.  [default: runs/exploit-GAME-N]")
     ] = None,
