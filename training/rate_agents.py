@@ -35,12 +35,12 @@ def seconds_a_move(name: str, game: str, moves: int) -> float:
 
 
 def plot(ratings: Sequence[Rating], micros: dict[str, float], title: str) -> Figure:
-    figure = Figure(figsize=(6, 4), layout="constrained")
+    figure = Figure(figsize=(6, 6), layout="constrained")
     axes = figure.subplots()
-    for entry in ratings:
+    for place, entry in enumerate(ratings):
         point = micros[entry.agent], entry.rating
         axes.errorbar(*point, entry.ci95[1] - entry.rating, fmt="o", color="C0")
-        offset, side = (-7, "right") if entry.agent == "search:60" else (7, "left")
+        offset, side = (-7, "right") if place % 2 else (7, "left")
         axes.annotate(entry.agent, point, (offset, -3), textcoords="offset points", ha=side)
     axes.set_xscale("log")
     axes.margins(x=0.3)
