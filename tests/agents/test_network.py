@@ -10,7 +10,6 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer, Network, NetworkAgent, whole_observation
 from vandtia_env.agents.search import SearchAgent
 from vandtia_env.errors import AgentError
-from vandtia_env.learning.models.products import gate, picked_gradients, picked_product
 
 GAME = vandtia_v0.GAME
 
@@ -78,15 +77,3 @@ def test_choose_refuses_arrays_of_another_shape(name):
     agent, seen = load_agent(name, game=GAME), vandtia_v0.batch(4).reset()
     with pytest.raises(AgentError, match="was given the shapes"):
         agent.choose(seen.observation[:2], seen.action_mask)
-
-
-def test_the_products_refuse_what_does_not_fit():
-    signal, weight, bias = (np.ones(shape, np.float32) for shape in ((2, 3), (4, 3), 4))
-    picks = np.array([1]), np.array([3])
-    assert picked_product(signal, weight, bias, picks).tolist() == [4]
-    with pytest.raises(ValueError, match="outside"):
-        picked_product(signal, weight, bias, picks[::-1])
-    with pytest.raises(ValueError, match="does not fit"):
-        picked_gradients(signal, weight, picks, bias)
-    with pytest.raises(ValueError, match="do not fit"):
-        gate(signal, signal, bias)

@@ -1,5 +1,6 @@
 """The CPU's passes, which skip zeros, against the plain matrix products that a GPU runs."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,50 +10,59 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from runs import tiny
 
-from vandtia_env.learning.models.mlp import dense_pass, sparse_pass
-from vandtia_env.learning.models.products import sparse_product
+from vandtia_env.learning.models.mlp import dense_pass
+from vandtia_env.learning.models.sparse import SparsePass
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.process_group import ProcessGroup
 
 SIZES = st.integers(1, 300)
 
 
+def layers_of(widths, rng):
+    shapes = [(outputs, inputs) for inputs, outputs in pairwise(widths)]
+    pairs = [(rng.standard_normal(s) / s[1] ** 0.5, rng.standard_normal(s[0]) / 9) for s in shapes]
+    return [[torch.tensor(np.float32(part), requires_grad=True) for part in pair] for pair in pairs]
+
+
 @settings(max_examples=30, deadline=None)
-@given(SIZES, SIZES, SIZES, st.sampled_from([0, 0.05, 0.5, 1]), st.sampled_from("CF"))
-@example(256, 88, 64, 1, "C")
-@example(257, 89, 65, 1, "F")
-def test_a_sparse_product_is_the_product(height, depth, width, density, order):
+@given(SIZES, st.lists(SIZES, min_size=2, max_size=4), st.sampled_from([0, 0.05, 0.5, 1]))
+@example(128, [64, 128, 64], 1)
+@example(129, [65, 129, 65], 1)
+@example(1, [5, 1], 0.5)
+def test_both_passes_give_the_same_outputs_and_gradients(height, widths, density):
     rng = np.random.default_rng(0)
-    sparse = rng.integers(-9, 9, (height, depth)) * (rng.random((height, depth)) < density)
-    dense = rng.integers(-9, 9, (depth, width)).astype(np.float32)
-    bias = rng.integers(-9, 9, width).astype(np.float32)
-    for kind in (np.int8, np.float32):
-        found = sparse_product(sparse.astype(kind, order), dense, bias)
-        assert np.array_equal(found, sparse @ dense + bias)
+    layers, shape = layers_of([*widths, 22], rng), (height, widths[0])
+    inputs = (rng.integers(-5, 6, shape) * (rng.random(shape) < density)).astype(np.int8)
+    masks = (rng.random((height, 20)) < 0.2).astype(np.int8)
+    pulls = [torch.tensor(np.float32(rng.standard_normal(n))) for n in (masks.sum(), (height, 2))]
+
+    def results(predict):
+        found, parts = predict(inputs, masks), [part for layer in layers for part in layer]
+        with torch.no_grad():
+            played = predict(inputs, masks)
+        return [*found, *played, *torch.autograd.grad(found[2:], parts, pulls)]
+
+    sparse, dense = SparsePass(layers), partial(dense_pass, layers, "relu")
+    torch.testing.assert_close(results(sparse), results(dense), rtol=1e-4, atol=1e-3)
 
 
-def test_matrices_that_do_not_fit_are_refused():
-    with pytest.raises(ValueError, match=r"\(2, 3\) and \(4, 5\)"):
-        sparse_product(np.ones((2, 3), np.int8), np.ones((4, 5), np.float32))
+def test_a_weight_that_is_nan_is_not_hidden_by_a_relu():
+    layers, ones = layers_of([3, 4, 5], np.random.default_rng(0)), np.ones((1, 3), np.int8)
+    layers[0][0].data[0, 0] = np.nan
+    assert SparsePass(layers)(ones, ones).logits.isnan().all()
 
 
-@pytest.mark.parametrize("widths", [(5, 1), (200, 128, 64), (90, 70, 130, 3)])
-@pytest.mark.parametrize("height", [1, 300])
-def test_both_passes_give_the_same_outputs_and_gradients(widths, height):
-    rng, outputs = np.random.default_rng(0), 20
-    shapes = [shape for pair in pairwise(widths) for shape in (pair, pair[1:])]
-    shapes += [(outputs, widths[-1]), (outputs,)]
-    numbers = [rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes]
-    inputs = rng.choice(np.array([-2, 0, 0, 0, 1, 5], np.int8), (height, widths[0]))
-    picks = rng.integers(height, size=4 * height), rng.integers(outputs, size=4 * height)
-    pulls = torch.from_numpy(rng.standard_normal(4 * height, np.float32))
+@pytest.mark.parametrize(("inputs", "masks"), [((2, 4), (2, 3)), ((1, 3), (2, 3)), ((2, 3), (2, 6))])
+def test_rows_that_do_not_fit_the_layers_are_refused(inputs, masks):
+    predict = SparsePass(layers_of([3, 4, 5], np.random.default_rng(0)))
+    with pytest.raises(ValueError, match="do not fit the layers"):
+        predict(np.ones(inputs, np.int8), np.ones(masks, np.int8))
 
-    def results(run):
-        weights = [torch.tensor(part, requires_grad=True) for part in numbers]
-        picked = run(inputs, picks, *weights)
-        return [picked, *torch.autograd.grad(picked, weights, pulls)]
 
-    torch.testing.assert_close(results(sparse_pass), results(dense_pass), rtol=1e-4, atol=1e-3)
+def test_layers_that_do_not_fit_each_other_are_refused():
+    layers = layers_of([3, 4, 5], np.random.default_rng(0))
+    with pytest.raises(ValueError, match="do not fit each other"):
+        SparsePass(layers[::-1])
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from vandtia_env.engine.game import Game, all_games, find_game, versions_of
 from vandtia_env.engine.history import WIDTH
 from vandtia_env.engine.jit import kernel
 from vandtia_env.engine.kernels import script_kernel
-from vandtia_env.engine.layout import as_int8, as_numbers
+from vandtia_env.engine.layout import as_int8, as_numbers, is_within
 from vandtia_env.engine.rng import Purpose, new_rng
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, InputError, brief
@@ -196,9 +196,10 @@ class Agent(ABC):
             )
         is_single = numbers.ndim == 1
         rows, mask = (numbers[None], mask[None]) if is_single else (numbers, mask)
-        game, masks = self.version_of(rows, mask), as_int8(mask)
-        observations = game.layout.checked(numbers, self._refusal).reshape(rows.shape)
-        if (row := _first_bad_mask(masks)) >= 0:
+        layout = self.version_of(rows, mask).layout
+        observations, masks = as_int8(rows), as_int8(mask)
+        if (row := _first_bad_row(observations, layout.high, masks)) >= 0:
+            layout.checked(numbers, self._refusal)
             raise self._refusal(("" if is_single else f"row {row}: ") + _mask_fault(mask[row]))
         history = self._history_in(observation, len(masks)) if self.history else None
         return Turns(observations, masks, history), is_single
@@ -312,12 +313,12 @@ def _array(given: Any, key: str) -> NDArray[Any] | None:
 
 
 @kernel()
-def _first_bad_mask(masks: Int8s) -> int:
+def _first_bad_row(observations: Int8s, high: Int8s, masks: Int8s) -> int:
     for row in range(len(masks)):
         flags = np.uint8(0)
         for move in range(masks.shape[1]):
             flags = np.uint8(flags | np.uint8(masks[row, move]))
-        if flags != 1:
+        if flags != 1 or not is_within(observations[row], high):
             return row
     return -1
 

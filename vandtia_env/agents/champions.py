@@ -1,7 +1,8 @@
 """The shipped networks. A generation stays as it is, so that results against it can be repeated."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from vandtia_env.engine.contract import Champions
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
-from vandtia_env.support.arrays import Actions, Floats, Int8s
+from vandtia_env.support.arrays import Actions, Floats, Int8s, Int64s
 
 
 def load_champion(
@@ -60,21 +61,32 @@ class Specialists(NetworkAgent):
         kinds = (_specialist(game, table.settings(), is_new, len(self.members)) for table in tables)
         return self.members[max(kinds)]
 
-    def shared_out(self, observations: Int8s, masks: Int8s) -> Iterator[tuple[NetworkAgent, Any]]:
+    def shared_out(self, observations: Int8s, masks: Int8s) -> list[tuple[NetworkAgent, Any]]:
         """The members that these rows need, each with the index of its own."""
         game = self.version_of(observations, masks)
+        if member := self._sole_member(game, observations):
+            return [(member, slice(None))]
         kinds = specialists_for(game, observations, len(self.members)).ravel()
-        present = sorted(set(kinds.tolist()))
-        for kind in present:
-            yield self.members[kind], kinds == kind if len(present) > 1 else slice(None)
+        return [(self.members[kind], kinds == kind) for kind in np.unique(kinds)]
+
+    def _sole_member(self, game: Game, observations: Int8s) -> NetworkAgent | None:
+        """If all the rows are from one table, as they mostly are."""
+        columns = _telling_columns(game)
+        tables = observations.take(columns, 1).tobytes()
+        if tables and tables == (first := tables[: len(columns)]) * len(observations):
+            return self.members[_specialist_at(game, first, len(self.members))]
+        return None
 
     def check_table(self, table: Options) -> None:
         self.members[-1].check_table(table)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
+        game = self.version_of(observations, masks)
+        if member := self._sole_member(game, observations):
+            return member._sample(game, observations, masks, self.rng)
         actions = np.empty(len(masks), np.int64)
         for member, rows in self.shared_out(observations, masks):
-            actions[rows] = member.sample(observations[rows], masks[rows], self.rng)
+            actions[rows] = member._sample(game, observations[rows], masks[rows], self.rng)
         return actions
 
     def outputs(self, turns: Turns) -> tuple[Floats, Floats]:
@@ -95,6 +107,22 @@ def specialists_for(game: Game, observations: Any, count: int) -> Any:
     return _specialist(game, _Columns(game, observations), has_new_rule, count)
 
 
+@cache
+def _telling_columns(game: Game) -> Int64s:
+    """All that `specialists_for` reads."""
+    table = _Columns(game, np.zeros((1, game.layout.size), np.int8))
+    _champions(game).specialist(table)
+    return np.array([*(getattr(table.starts, name) for name in table), *game.tail_rules[1]], np.int64)
+
+
+@lru_cache(maxsize=4_096)
+def _specialist_at(game: Game, table: bytes, count: int) -> int:
+    """For those columns. Working it out takes several times as long as a decision."""
+    observations = np.zeros((1, game.layout.size), np.int8)
+    observations[0, _telling_columns(game)] = np.frombuffer(table, np.int8)
+    return specialists_for(game, observations, count).item()
+
+
 def _specialist(game: Game, table: Mapping[str, Any], has_new_rule: Any, count: int) -> Any:
     """The last plays under a rule that the first version lacks. Elsewhere the game says which."""
     kinds = _champions(game).specialist(table)
@@ -108,7 +136,7 @@ class _Columns(dict[str, Any]):
         self.starts, self.observations = game.layout.table, observations
 
     def __missing__(self, name: str) -> Any:
-        return self.observations[:, [getattr(self.starts, name)]]
+        return self.setdefault(name, self.observations[:, [getattr(self.starts, name)]])
 
 
 def _champions(game: Game) -> Champions:

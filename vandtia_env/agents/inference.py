@@ -1,198 +1,213 @@
-"""A network's forward pass, compiled, for one observation at a time. It skips zero inputs.
+"""A network's pass, compiled: from observations to the logits of the legal moves, or to a move.
 
-Most inputs and most ReLU outputs are 0, and few moves are legal. A pass that skips all of those
-needs no batch to be fast, which is what a search needs.
-
-Two loops are written in LLVM, which left to itself keeps the sums in memory and lists one number
-at a time. They are portable: they name no instruction set.
+A forced move takes no pass, and an illegal move's logit is never worked out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from vandtia_env.engine.jit import inlined
-from vandtia_env.support.arrays import Floats, Int32s
+from vandtia_env.agents import tiles
+from vandtia_env.agents.layers import FAST_MATH, Layers, head, list_legal, packed, run_hidden
+from vandtia_env.agents.tiles import CHUNK, DEPTH
+from vandtia_env.engine.contract import Encoder
+from vandtia_env.engine.jit import Struct, inlined, kernel, offset, specialized
+from vandtia_env.engine.rng import RNG, fraction
+from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s, Int32s, Int64s
 
 MAX_COLUMNS = 1_024
 """That any game's encoder writes."""
-FAST_MATH = {"reassoc", "contract", "nsz"}
-"""For the kernels that run a network."""
-BLOCK = 64
-"""Outputs that are summed together: as many as stay in a processor's vector registers."""
-GROUP = 8
-"""Numbers that are looked through together."""
 
-_CACHE_LINE = 64
-_INT = ir.IntType(32)
-_SET_BITS = np.array(
-    [sorted(range(GROUP), key=lambda bit: not bits >> bit & 1) for bits in range(2**GROUP)],
-    np.int32,
-)
-"""For each byte, the places of its set bits, and then the others."""
-
-_Layers = Sequence[tuple[Floats, Floats]]
+_INT8 = np.dtype(np.int8)
+_NO_LOGITS, _NO_VALUES = np.empty((0, 0), np.float32), np.empty(0, np.float32)
+_NO_ACTIONS, _NO_RNG = np.empty(0, np.int64), np.empty(0, RNG)
 
 
-class Packed(NamedTuple):
-    """A network as `run` reads it."""
+class _Inputs(NamedTuple):
+    """Input i is made of column i. Columns that make several inputs are first copied to the end."""
 
-    inputs: Int32s
-    widths: Int32s
-    """Of the input and of each hidden layer, which is padded with dead units to whole blocks."""
-    hidden: Floats
-    """For each block of each layer: its biases, then its weights for each input."""
-    heads: Floats
-    """A row of weights for each move, and one for the value."""
-    head_biases: Floats
-    tanh: bool
+    copied: Int64s
+    first_copy: int
+    bounds: Int8s
+    """A row of floors and one of spans."""
 
 
-class Scratch(NamedTuple):
-    features: NDArray[np.int8]
+class _Scratch(NamedTuple):
+    columns: Int8s
     signals: Floats
-    sums: Floats
-    """Free again after `run`, and long enough for a logit a move."""
-    active: Int32s
+    """Two chunks, which the layers read and write in turn."""
+    notes: Int64s
+    """For each row of the chunk: its number in the batch, the halves of its renaming, its marks."""
+    moves: Int64s
+    logits: Floats
+    noise: NDArray[np.float64]
 
 
-def pack(inputs: Int32s, hidden: _Layers, heads: _Layers, tanh: bool) -> Packed:
-    """For `Network.packed_for`, which has checked the parts."""
-    widths, blocks = [len(inputs)], [np.empty(0, np.float32)]
-    for weight, bias in hidden:
-        table = np.zeros((1 + widths[-1], rounded_up(len(bias))), np.float32)
-        table[: 1 + np.shape(weight)[1], : len(bias)] = np.vstack([bias, np.transpose(weight)])
-        widths.append(table.shape[1])
-        blocks += [block.ravel() for block in np.hsplit(table, widths[-1] // BLOCK)]
-    weights, biases = (np.concatenate(part, dtype=np.float32) for part in zip(*heads, strict=True))
-    rows = np.ascontiguousarray(np.pad(weights, [(0, 0), (0, widths[-1] - weights.shape[1])]))
-    aligned = np.concatenate(blocks, out=aligned_floats(sum(map(len, blocks))))
-    columns = np.array(inputs, np.int32, order="C")
-    return Packed(columns, np.array(widths, np.int32), aligned, rows, biases, tanh)
+_Given = tuple[_Inputs, Layers, _Scratch, Int8s, Int8s]
 
 
-def new_scratch(network: Packed) -> Scratch:
-    room = max(*network.widths.tolist(), len(network.heads)) + GROUP
-    signals, sums = np.empty(room, np.float32), np.empty(room, np.float32)
-    return Scratch(np.empty(MAX_COLUMNS, np.int8), signals, sums, np.empty(room, np.int32))
+class Packed:
+    """A copy of a checked network, for rows that are as wide as its game's.
 
-
-@inlined
-def run(network: Packed, observation: NDArray[np.int8], scratch: Scratch) -> None:
-    """Run the hidden layers, and leave their output in `scratch` for `output`."""
-    inputs, widths = network.inputs, network.widths
-    signals, sums, active = scratch.signals, scratch.sums, scratch.active
-    for i in range(len(inputs)):
-        number = observation[np.uint32(inputs[i, 0])]
-        signals[i] = min(max(number - inputs[i, 1], 0), inputs[i, 2])
-    for i in range(GROUP):
-        signals[len(inputs) + i] = 0
-    at = 0
-    for layer in range(1, len(widths)):
-        count = list_nonzero(signals, widths[layer - 1], active)
-        for first in range(0, widths[layer], BLOCK):
-            biases = network.hidden[at:]
-            sum_block(sums[first:], biases, biases[BLOCK:], signals, active, count)
-            at += (1 + widths[layer - 1]) * BLOCK
-        if network.tanh:
-            for j in range(widths[layer]):
-                signals[j] = np.tanh(sums[j])
-        else:
-            for j in range(widths[layer]):
-                signals[j] = max(sums[j], np.float32(0))
-
-
-@inlined
-def output(network: Packed, scratch: Scratch, index: int) -> float:
-    """The logit of a move, or for the index after the last move, the value."""
-    row, total = network.heads[index], network.head_biases[index]
-    for i in range(len(row)):
-        total += scratch.signals[i] * row[i]
-    return total
-
-
-def rounded_up(width: int, unit: int = BLOCK) -> int:
-    return -(-width // unit) * unit
-
-
-def aligned_floats(size: int) -> Floats:
-    """Uninitialised, and starting on a cache line."""
-    room = np.empty(size + _CACHE_LINE, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    return room[start : start + size]
-
-
-@inlined
-def list_nonzero(signal: Floats, size: int, places: Int32s) -> int:
-    """Write where the first `size` numbers are not 0, and return how many those are.
-
-    It reads and writes whole groups, so `signal` must be 0 from `size` to the end of its group.
+    The last of the `layers` has the logits and then the value.
     """
-    count = 0
-    for at in range(0, size, GROUP):
-        count = _list_group(signal, at, _SET_BITS, places, count)
-    return count
+
+    def __init__(
+        self, encoder: Encoder, inputs: Int32s, layers: Sequence[Any], is_tanh: bool
+    ) -> None:
+        columns = inputs[:, 0].astype(np.int64)
+        is_copy = ~np.isin(np.arange(len(columns)), np.unique(columns, return_index=True)[1])
+        places = np.where(is_copy, columns.max() + is_copy.cumsum(), columns)
+        bounds = np.zeros((2, tiles.rounded_up(places.max() + 1, DEPTH)), np.int8)
+        bounds[:, places] = inputs[:, 1:].T.clip(max=np.int8(127))
+        self._inputs = _Inputs(columns[is_copy], int(columns.max()) + 1, bounds)
+
+        (weight, bias), *others = layers
+        moved = np.zeros((len(bias), places.max() + 1), np.float32)
+        moved[:, places] = weight
+        self._layers, self._encoder = packed([(moved, bias), *others], is_tanh), encoder
+        self._width, self._outputs = int(self._layers.widths.max()), len(self._layers.heads)
+
+    def choose(
+        self, observations: Int8s, masks: Int8s, temperature: float, epsilon: float, rng: Struct
+    ) -> Actions:
+        """A move for each row, or -1 where none is legal."""
+        actions, play = np.empty(len(masks), np.int64), _kernel(self._encoder)
+        given = self._arrays(observations, masks)
+        play(given, temperature, epsilon, rng, actions, _NO_LOGITS, _NO_VALUES)
+        return actions
+
+    def evaluate(self, observations: Int8s, masks: Int8s, logits: Floats) -> Floats:
+        """Write the legal moves' logits, and return the values."""
+        values, play = np.empty(len(masks), np.float32), _kernel(self._encoder)
+        play(self._arrays(observations, masks), 0, 0, _NO_RNG, _NO_ACTIONS, logits, values)
+        return values
+
+    def _arrays(self, observations: Int8s, masks: Int8s) -> _Given:
+        """Of exactly the types that the kernel takes, since it does not look."""
+        scratch = _scratch(get_ident(), self._width, self._outputs)
+        rows = np.ascontiguousarray(observations, _INT8)
+        return self._inputs, self._layers, scratch, rows, np.ascontiguousarray(masks, _INT8)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def sum_block(
-    _: Any, out: Any, first: Any, weights: Any, signal: Any, places: Any, count: Any
-) -> Any:
-    """Set a block of `out` to that of `first`, plus `signal[i]` times block i of `weights` for
-    each i among the first `count` of `places`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        out, first, weights, signal, places, count = _unwrapped(context, builder, signature, args)
-        start = builder.load(_vector_at(builder, first, _INT(0), BLOCK), align=4)
-        total = cgutils.alloca_once_value(builder, start)
-        with cgutils.for_range(builder, count) as loop:
-            i = builder.zext(builder.load(builder.gep(places, [loop.index])), count.type)
-            strength = _in_every_lane(builder, builder.load(builder.gep(signal, [i])), BLOCK)
-            block = _vector_at(builder, weights, builder.mul(i, i.type(BLOCK)), BLOCK)
-            term = builder.fmul(strength, builder.load(block, align=4), flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        builder.store(builder.load(total), _vector_at(builder, out, _INT(0), BLOCK), align=4)
-
-    return types.void(out, first, weights, signal, places, types.int64), generate
+@lru_cache(maxsize=32)
+def _scratch(thread: int, width: int, outputs: int) -> _Scratch:
+    """Each thread has its own. Making it anew would take longer than a decision."""
+    columns = np.empty(MAX_COLUMNS + tiles.rounded_up(width), np.int8)
+    for_moves = (np.empty(outputs, kind) for kind in (np.int64, np.float32, np.float64))
+    notes = np.empty((4, CHUNK), np.int64)
+    return _Scratch(columns, tiles.new_chunks(width, 2), notes, *for_moves)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _list_group(_: Any, signal: Any, at: Any, set_bits: Any, places: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        signal, at, set_bits, places, count = _unwrapped(context, builder, signature, args)
-        numbers = builder.load(_vector_at(builder, signal, at, GROUP), align=4)
-        is_nonzero = builder.fcmp_unordered("!=", numbers, numbers.type(None))
-        bits = builder.zext(builder.bitcast(is_nonzero, ir.IntType(GROUP)), at.type)
-        row = _vector_at(builder, set_bits, builder.mul(bits, at.type(GROUP)), GROUP)
-        offset = _in_every_lane(builder, builder.trunc(at, _INT), GROUP)
-        found = builder.add(builder.load(row, align=4), offset)
-        builder.store(found, _vector_at(builder, places, count, GROUP), align=4)
-        return builder.add(count, builder.ctpop(bits))
+@cache
+def _kernel(encoder: Encoder) -> Callable[..., None]:
+    @kernel(encoder, fastmath=FAST_MATH)
+    def play(
+        given: _Given,
+        temperature: float,
+        epsilon: float,
+        rng: Struct,
+        actions: Actions,
+        logits: Floats,
+        values: Floats,
+    ) -> None:
+        """Fill `actions`, or if that is empty, `logits` and `values`."""
+        inputs, layers, scratch, observations, masks = given
+        columns, chunks, notes, legal, own_logits, noise = scratch
+        is_choosing, waiting = len(actions) > 0, 0
+        for row in range(len(masks)):
+            if is_choosing and _count(masks[row]) < 2:
+                actions[row] = legal[0] if list_legal(masks[row], legal) else -1
+            else:
+                notes[1, waiting], notes[2, waiting] = encoder.encode(observations[row], columns)
+                _read_inputs(inputs, columns, chunks[0, waiting])
+                notes[0, waiting], waiting = row, waiting + 1
+            if waiting < CHUNK and row + 1 < len(masks):
+                continue
+            signals = chunks[run_hidden(layers, chunks, notes[3][:waiting])]
+            for k in range(waiting):
+                at, renaming = offset(notes[0, k]), (notes[1, k], notes[2, k])
+                moves = legal[: list_legal(masks[at], legal)]
+                found = own_logits if is_choosing else logits[at]
+                for move in moves:
+                    output = encoder.output_of(renaming, move)
+                    found[offset(move)] = head(layers, signals[k], output)
+                if is_choosing:
+                    actions[at] = _sample_move(found, moves, temperature, epsilon, rng[0], noise)
+                else:
+                    values[at] = head(layers, signals[k], masks.shape[1])
+            waiting = 0
 
-    return types.int64(signal, types.int64, set_bits, places, types.int64), generate
+    rows = np.empty((0, 0), np.int8)
+    given = _Inputs(_NO_ACTIONS, 0, rows), packed([(_NO_LOGITS, _NO_VALUES)]), _scratch(0, 0, 0)
+    others = 0.0, 0.0, _NO_RNG, _NO_ACTIONS, _NO_LOGITS, _NO_VALUES
+    return specialized(play, (*given, rows, rows), *others)
 
 
-def _unwrapped(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    """The arguments, with each array, which must be contiguous, as the address of its data."""
-    return [
-        context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, args, strict=True)
-    ]
+@inlined
+def _count(mask: Int8s) -> int:
+    count = np.int32(0)
+    for move in range(len(mask)):
+        count = np.int32(count + (mask[move] != 0))
+    return count  # type: ignore[return-value]
 
 
-def _vector_at(builder: Any, data: Any, at: Any, width: int) -> Any:
-    vector = ir.VectorType(data.type.pointee, width)
-    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+@inlined
+def _read_inputs(inputs: _Inputs, columns: Int8s, signal: Floats) -> None:
+    copied, first_copy, bounds = inputs
+    for i in range(len(copied)):
+        columns[offset(first_copy + i)] = columns[offset(copied[i])]
+    for i in range(bounds.shape[1]):
+        signal[i] = np.int32(min(max(columns[i] - bounds[0, i], 0), bounds[1, i]))
 
 
-def _in_every_lane(builder: Any, number: Any, width: int) -> Any:
-    first_lane = builder.insert_element(ir.VectorType(number.type, width)(None), number, _INT(0))
-    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(_INT, width)(None))
+# Sampling
+
+
+def sample_moves(logits: Floats, temperature: float, rng: Struct) -> Actions:
+    """For rows of logits in which the illegal moves are at minus infinity."""
+    actions, width = np.empty(len(logits), np.int64), logits.shape[1]
+    room = np.empty(width, np.int64), np.empty(width)
+    _sample_moves(logits, logits > -np.inf, temperature, rng, *room, actions)
+    return actions
+
+
+@kernel()
+def _sample_moves(
+    logits: Floats,
+    masks: Flags,
+    temperature: float,
+    rng: Struct,
+    legal: Int64s,
+    noise: NDArray[np.float64],
+    actions: Actions,
+) -> None:
+    for row in range(len(logits)):
+        moves = legal[: list_legal(masks[row], legal)]
+        actions[row] = _sample_move(logits[row], moves, temperature, 0.0, rng[0], noise)
+
+
+@inlined
+def _sample_move(
+    logits: Floats,
+    moves: Int64s,
+    temperature: float,
+    epsilon: float,
+    rng: Struct,
+    noise: NDArray[np.float64],
+) -> int:
+    """One of `moves`, or -1 if there is none. Gumbel noise on each logit makes the largest a
+    sample of their softmax. In two loops with no branch, no logarithm waits for another."""
+    is_random = epsilon > 0 and fraction(rng) < epsilon
+    for k in range(len(moves)):
+        noise[k] = np.log(fraction(rng))
+    best, chosen = -np.inf, moves[0] if len(moves) else -1
+    for k in range(len(moves)):
+        gumbel = -np.log(-noise[k])
+        score = gumbel if is_random else logits[offset(moves[k])] + temperature * gumbel
+        best, chosen = max(best, score), chosen + (moves[k] - chosen) * (score > best)
+    return chosen

@@ -1,19 +1,15 @@
 """A policy network as plain arrays, and the agent that plays it. They need no torch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from vandtia_env.agents import inference
 from vandtia_env.agents.base import Agent, Turns, converted, refuse_unseen_rules
-from vandtia_env.agents.inference import FAST_MATH, Packed, Scratch, new_scratch, output, run
-from vandtia_env.engine.contract import Encoder
+from vandtia_env.agents.inference import MAX_COLUMNS, Packed
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.jit import Struct, inlined, kernel
-from vandtia_env.engine.rng import fraction
+from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, CheckpointError, brief
 from vandtia_env.support.arrays import Actions, Floats, Int8s, Int32s
@@ -51,14 +47,19 @@ class Network:
             self.check(game)
             policy = Layer(*map(np.asarray, self.policy))
             no_value = Layer(np.zeros_like(policy.weight[:1]), np.full(1, np.nan, np.float32))
-            heads = (policy, self.value or no_value)
-            is_tanh = self.activation == "tanh"
-            self._packed[game] = inference.pack(self.inputs, self.hidden, heads, is_tanh)
+            heads = [np.concatenate(part) for part in zip(policy, self.value or no_value, strict=True)]
+            layers, is_tanh = [*self.hidden, heads], self.activation == "tanh"
+            inputs = np.asarray(self.inputs)
+            self._packed[game] = Packed(game.encoder(self.features), inputs, layers, is_tanh)
         return self._packed[game]
 
     @cached_property
     def _packed(self) -> dict[Game, Packed]:
         return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A packed copy fits only this processor."""
+        return {name: value for name, value in vars(self).items() if name != "_packed"}
 
     def check(self, game: Game) -> None:
         """Raise a `CheckpointError` unless its parts fit each other, and the game."""
@@ -119,17 +120,13 @@ class NetworkAgent(Agent):
         refuse_unseen_rules(table, self.game, self.name)
 
     def choose(self, observations: Int8s, masks: Int8s) -> Actions:
-        return self.sample(observations, masks, self.rng)
+        return self._sample(self.version_of(observations, masks), observations, masks, self.rng)
 
-    def sample(self, observations: Int8s, masks: Int8s, rng: Struct) -> Actions:
-        """`choose`, with the random numbers of `rng`."""
-        given = self.version_of(observations, masks)
+    def _sample(self, given: Game, observations: Int8s, masks: Int8s, rng: Struct) -> Actions:
+        """`choose`, for rows of the version `given`, with the random numbers of `rng`."""
         observations, masks = converted(observations, masks, given, self.game, self.name)
-        network, actions = self.network.packed_for(self.game), np.empty(len(masks), np.int64)
-        parts = tuple(network), tuple(new_scratch(network))  # Numba is slow to type named tuples.
-        choose = _choose_kernel(self.game.encoder(self.network.features))
-        choose(*parts, observations, masks, self.temperature, self.epsilon, rng, actions)
-        return actions
+        network = self.network.packed_for(self.game)
+        return network.choose(observations, masks, self.temperature, self.epsilon, rng)
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
         """The policy's probability for each move, and the expected reward (NaN if it has none).
@@ -144,10 +141,7 @@ class NetworkAgent(Agent):
         given = self.version_of(*turns[:2])
         observations, masks = converted(*turns[:2], given, self.game, self.name)
         logits = np.full((len(masks), max(len(given.moves), masks.shape[1])), -np.inf, np.float32)
-        network, values = self.network.packed_for(self.game), np.empty(len(masks), np.float32)
-        parts = tuple(network), tuple(new_scratch(network))
-        evaluate = _outputs_kernel(self.game.encoder(self.network.features))
-        evaluate(*parts, observations, masks, logits, values)
+        values = self.network.packed_for(self.game).evaluate(observations, masks, logits)
         return logits[:, : len(given.moves)], values
 
 
@@ -170,33 +164,13 @@ def assessment(logits: Floats, values: Floats, is_single: bool) -> tuple[Floats,
     return (probabilities[0], float(values[0])) if is_single else (probabilities, values)
 
 
-@inlined
-def gumbel(rng: Struct) -> float:
-    """Noise that, added to each logit, makes the largest a sample of their softmax."""
-    return -np.log(-np.log(fraction(rng)))
-
-
-@inlined
-def sample_move(logits: Floats, mask: Any, temperature: float, epsilon: float, rng: Struct) -> int:
-    """One that `mask` allows, or -1 if there is none. The logits of the others are not read."""
-    is_random = epsilon > 0 and fraction(rng) < epsilon
-    best, chosen = -np.inf, -1
-    for move in range(len(mask)):
-        if mask[move]:
-            noise = gumbel(rng)
-            score = noise if is_random else logits[move] + temperature * noise
-            if score > best or chosen < 0:
-                best, chosen = score, move
-    return chosen
-
-
 def _checked_inputs(given: Any, game: Game, features: bool) -> int:
     """Returns how many there are."""
     inputs, columns = np.asarray(given), len(game.columns(features))
     if features and game.features is None:
         raise CheckpointError(f"this network reads features, but {game.title} has none")
-    if columns > (most := inference.MAX_COLUMNS):
-        raise CheckpointError(f"a network reads at most {most:,} columns, not {columns:,}")
+    if columns > MAX_COLUMNS:
+        raise CheckpointError(f"a network reads at most {MAX_COLUMNS:,} columns, not {columns:,}")
     if inputs.shape[1:] != (3,) or not len(inputs) or inputs.dtype.kind not in "iu":
         raise CheckpointError("its inputs should be rows of three integers: column, floor and span")
     if inputs.min() < 0 or inputs.max() >= 2**31 or inputs[:, 0].max() >= columns:
@@ -221,59 +195,3 @@ def _checked_layer(name: str, layer: Any, inputs: int) -> int:
     if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
         raise CheckpointError(f"the layer {name} holds NaN or infinity")
     return len(bias)
-
-
-@cache
-def _choose_kernel(encoder: Encoder) -> Callable[..., None]:
-    @kernel(encoder, fastmath=FAST_MATH)
-    def choose(
-        network_parts: tuple[Any, ...],
-        scratch_parts: tuple[Any, ...],
-        observations: Int8s,
-        masks: Int8s,
-        temperature: float,
-        epsilon: float,
-        rng: Struct,
-        actions: Actions,
-    ) -> None:
-        network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
-        for row in range(len(masks)):
-            mask, choices, actions[row] = masks[row], 0, -1
-            for move in range(len(mask)):
-                if mask[move]:
-                    choices += 1
-                    actions[row] = move
-            if choices < 2:
-                continue
-            # Written out in both kernels, since a helper round the pass is slower to compile.
-            renaming, logits = encoder.encode(observations[row], scratch.features), scratch.sums
-            run(network, scratch.features, scratch)
-            for move in range(len(mask)):
-                if mask[move]:
-                    logits[move] = output(network, scratch, encoder.output_of(renaming, move))
-            actions[row] = sample_move(logits, mask, temperature, epsilon, rng[0])
-
-    return choose
-
-
-@cache
-def _outputs_kernel(encoder: Encoder) -> Callable[..., None]:
-    @kernel(encoder, fastmath=FAST_MATH)
-    def outputs(
-        network_parts: tuple[Any, ...],
-        scratch_parts: tuple[Any, ...],
-        observations: Int8s,
-        masks: Int8s,
-        logits: Floats,
-        values: Floats,
-    ) -> None:
-        network, scratch = Packed(*network_parts), Scratch(*scratch_parts)
-        for row in range(len(masks)):
-            renaming = encoder.encode(observations[row], scratch.features)
-            run(network, scratch.features, scratch)
-            for move in range(masks.shape[1]):
-                if masks[row, move]:
-                    logits[row, move] = output(network, scratch, encoder.output_of(renaming, move))
-            values[row] = output(network, scratch, masks.shape[1])
-
-    return outputs

@@ -12,13 +12,13 @@ from pydantic import Field
 
 from vandtia_env.agents import base
 from vandtia_env.agents.base import Agent, Turns
-from vandtia_env.agents.network import assessment, checked_sampling, sample_move
+from vandtia_env.agents.inference import sample_moves
+from vandtia_env.agents.network import assessment, checked_sampling
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.history import MAX_LENGTH
-from vandtia_env.engine.jit import Struct, kernel
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import CheckpointError, InputError, brief
-from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s
+from vandtia_env.support.arrays import Actions, Floats, Int8s
 from vandtia_env.support.extras import require
 from vandtia_env.support.files import MAX_JSON_VALUES, parse_json
 from vandtia_env.support.schema import Real, Schema, Whole, refuse_newer
@@ -310,10 +310,7 @@ class OnnxAgent(Agent):
         return self.decide_once(Turns(observations, masks))
 
     def decide(self, turns: Turns) -> Actions:
-        logits, _ = self.outputs(turns)
-        actions = np.empty(len(logits), np.int64)
-        _sample(logits, logits > -np.inf, self.temperature, self.rng, actions)
-        return actions
+        return sample_moves(self.outputs(turns)[0], self.temperature, self.rng)
 
     def assess(self, observation: Any) -> tuple[Floats, Any]:
         """The graph's probability for each move, and the expected reward (NaN if it has none).
@@ -338,9 +335,3 @@ class OnnxAgent(Agent):
                 f"{self.graph.source}: the graph gave NaN or infinity as the logits of legal moves"
             )
         return logits, values
-
-
-@kernel()
-def _sample(logits: Floats, masks: Flags, temperature: float, rng: Struct, out: Actions) -> None:
-    for row in range(len(logits)):
-        out[row] = sample_move(logits[row], masks[row], temperature, 0.0, rng[0])

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from vandtia_env.engine.jit import inlined
 
-_BYTE = ir.IntType(8)
+_BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _NTH_IN_BYTE = np.array(
     [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.uint8
 )
@@ -105,12 +105,8 @@ def read_nibbles(_: Any, source: Any, at: Any) -> Any:
     """The inverse of `write_nibbles`. It keeps the low four bits of each byte."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        octets = builder.and_(
-            _load(context, builder, source, args[0], args[1], 16), _bytes([15] * 16)
-        )
-        pairs = builder.bitcast(octets, ir.VectorType(ir.IntType(16), 8))
-        joined = builder.or_(pairs, builder.lshr(pairs, ir.Constant(pairs.type, [4] * 8)))
-        return builder.bitcast(builder.trunc(joined, ir.VectorType(_BYTE, 8)), ir.IntType(64))
+        octets = _load(context, builder, source, args[0], args[1], 16)
+        return _as_nibbles(builder, builder.and_(octets, _bytes([15] * 16)))
 
     return types.int64(source, types.int64), generate
 
@@ -128,6 +124,23 @@ def read_bits(_: Any, source: Any, at: Any, width: Any, floor: Any) -> Any:
         return builder.zext(builder.bitcast(is_above, ir.IntType(count)), ir.IntType(64))
 
     return types.int64(source, types.int64, width, floor), generate
+
+
+@_primitive
+def ranking(_: Any, keys: Any) -> Any:
+    """Nibble i says how many keys are higher than key i, in a tuple of up to 16 that fit 32 bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, places = _lanes([2**31 - 1] * 16), _lanes([0] * 16)
+        for i, key in enumerate(cgutils.unpack_tuple(builder, args[0])):
+            vector = builder.insert_element(vector, builder.trunc(key, _INT), _INT(i))
+        for i in range(len(keys)):
+            other = builder.shuffle_vector(vector, vector, _lanes([i] * 16))
+            is_higher = builder.icmp_signed(">", other, vector)
+            places = builder.add(places, builder.zext(is_higher, places.type))
+        return _as_nibbles(builder, builder.trunc(places, ir.VectorType(_BYTE, 16)))
+
+    return types.int64(types.UniTuple(types.int64, len(keys))), generate
 
 
 @_primitive
@@ -152,7 +165,7 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
         parts = context.make_array(array)(context, builder, args[0])
         stride, pointer = builder.extract_value(parts.strides, 0), _BYTE.as_pointer()
         start = builder.gep(builder.bitcast(parts.data, pointer), [builder.mul(args[1], stride)])
-        flags = [ir.IntType(32)(flag) for flag in (1, 3, 1)]  # To write; keep it near; data.
+        flags = [_INT(flag) for flag in (1, 3, 1)]  # To write; keep it near; data.
         kind = ir.FunctionType(ir.VoidType(), [pointer, *(flag.type for flag in flags)])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         with cgutils.for_range_slice(builder, stride.type(0), stride, stride.type(64)) as (at, _):
@@ -166,6 +179,13 @@ def _load(context: Any, builder: Any, kind: Any, source: Any, at: Any, count: in
     start = builder.gep(context.make_array(kind)(context, builder, source).data, [at])
     vector = ir.VectorType(_BYTE, count)
     return builder.load(builder.bitcast(start, vector.as_pointer()), align=1, typ=vector)
+
+
+def _as_nibbles(builder: Any, octets: Any) -> Any:
+    """Sixteen bytes below 16 as one word."""
+    pairs = builder.bitcast(octets, ir.VectorType(ir.IntType(16), 8))
+    joined = builder.or_(pairs, builder.lshr(pairs, ir.Constant(pairs.type, [4] * 8)))
+    return builder.bitcast(builder.trunc(joined, ir.VectorType(_BYTE, 8)), ir.IntType(64))
 
 
 def _spread(builder: Any, word: Any) -> Any:
@@ -188,4 +208,4 @@ def _bytes(values: list[int]) -> Any:
 
 
 def _lanes(indices: list[int]) -> Any:
-    return ir.Constant(ir.VectorType(ir.IntType(32), len(indices)), indices)
+    return ir.Constant(ir.VectorType(_INT, len(indices)), indices)

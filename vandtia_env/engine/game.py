@@ -127,7 +127,7 @@ class Game:
         """The built-in player that stands in wherever no opponent is named."""
         return "greedy" if "greedy" in self.scripted else "random"
 
-    @property
+    @cached_property
     def layout(self) -> Layout:
         return self.observation.LAYOUT
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vandtia_env.engine.jit import kernel
+from vandtia_env.engine.jit import inlined, kernel
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import InputError, OptionError, brief
 from vandtia_env.support.arrays import Int8s
+
+_INT8 = np.dtype(np.int8)
 
 
 class Field(NamedTuple):
@@ -69,14 +71,14 @@ class Layout:
             found = brief(given) if numbers is None else f"the shape {numbers.shape}"
             raise error(f"an observation is {self.size} numbers, not {found}")
         whole = as_int8(numbers)
-        if (place := _first_beyond(whole.ravel(), self.high)) < 0:
+        if (row := _first_beyond(rows := whole.reshape(-1, self.size), self.high)) < 0:
             return whole
-        row, column = divmod(place, self.size)
+        column = np.argmax((rows[row] < 0) | (rows[row] > self.high))
         field, where = self.columns[column], f"row {row}: " if numbers.ndim == 2 else ""
         raise error(
             f"{where}impossible observation: {field.name} (column {column}) is "
-            f"{numbers.flat[place]:g}, not a whole number from 0 to {field.high}. "
-            "Give the environment's own numbers, neither scaled nor normalised"
+            f"{numbers.flat[row * self.size + column]:g}, not a whole number from 0 to "
+            f"{field.high}. Give the environment's own numbers, neither scaled nor normalised"
         )
 
     def decode(self, observation: ArrayLike) -> dict[str, Any]:
@@ -108,6 +110,8 @@ def as_numbers(given: Any) -> NDArray[Any] | None:
 
 def as_int8(numbers: NDArray[Any]) -> Int8s:
     """A number that the cast would change becomes negative, which no column allows."""
+    if numbers.dtype is _INT8:
+        return np.ascontiguousarray(numbers)
     if numbers.dtype.itemsize == 1:
         return np.ascontiguousarray(numbers).view(np.int8)
     exact = np.ascontiguousarray(numbers, np.float32 if numbers.dtype == np.float32 else np.float64)
@@ -124,17 +128,20 @@ def _narrow(numbers: NDArray[Any], out: Int8s) -> None:
         out[i] = whole if whole == numbers[i] else -1
 
 
+@inlined
+def is_within(row: Int8s, high: Int8s) -> bool:
+    """Whether the row's first numbers lie from 0 to `high`. Testing them all is the fastest."""
+    is_beyond = np.uint8(0)
+    for i in range(len(high)):
+        is_beyond = np.uint8(is_beyond | (np.uint8(row[i]) > np.uint8(high[i])))
+    return not is_beyond
+
+
 @kernel()
 def _first_beyond(rows: Int8s, high: Int8s) -> int:
-    """The place in `rows`, which lie end to end, or -1. A row is tested whole, which is faster."""
-    for start in range(0, len(rows), len(high)):
-        row, is_beyond = rows[start:], np.uint8(0)
-        for i in range(len(high)):
-            is_beyond = np.uint8(is_beyond | (np.uint8(row[i]) > np.uint8(high[i])))
-        if is_beyond:
-            for i in range(len(high)):
-                if not 0 <= row[i] <= high[i]:
-                    return start + i
+    for row in range(len(rows)):
+        if not is_within(rows[row], high):
+            return row
     return -1
 
 

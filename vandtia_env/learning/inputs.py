@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.inference import MAX_COLUMNS
+from vandtia_env.agents.layers import list_legal
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import Layer, Network, whole_observation
 from vandtia_env.engine.game import Game
@@ -50,9 +51,10 @@ class Encoding:
         places = np.zeros(len(self.game.moves), np.int64)
         places[self.outputs] = np.arange(len(self.outputs))
         allowed.fill(0)
-        moves, columns = np.zeros(allowed.shape, np.int16), np.empty(MAX_COLUMNS, np.int8)
+        moves = np.zeros(allowed.shape, np.int16)
+        room = np.empty(MAX_COLUMNS, np.int8), np.empty(masks.shape[1], np.int64)
         encode = _encode_kernel(self.game.encoder(self.features))
-        encode(self.inputs.T.copy(), places, observations, masks, columns, inputs, allowed, moves)
+        encode(self.inputs.T.copy(), places, observations, masks, *room, inputs, allowed, moves)
         return moves
 
     def network(
@@ -170,6 +172,7 @@ def _encode_kernel(encoder: ModuleType) -> Callable[..., None]:
         observations: Int8s,
         masks: Int8s,
         columns: Int8s,
+        legal: NDArray[np.int64],
         inputs: Int8s,
         allowed: Int8s,
         moves: NDArray[np.int16],
@@ -181,9 +184,8 @@ def _encode_kernel(encoder: ModuleType) -> Callable[..., None]:
                 out[i] = columns[index(table[0, i])]
             for i in range(len(out)):  # A loop of its own, which takes many inputs at a time.
                 out[i] = min(max(np.int32(out[i] - table[1, i]), np.int32(0)), table[2, i])
-            for move in range(len(mask)):
-                if mask[move]:
-                    place = places[encoder.output_of(renaming, move)]
-                    allowed[row, place], moves[row, place] = 1, move
+            for move in legal[: list_legal(mask, legal)]:
+                place = index(places[index(encoder.output_of(renaming, move))])
+                allowed[row, place], moves[row, place] = 1, move
 
     return encode

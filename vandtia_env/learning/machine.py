@@ -17,6 +17,7 @@ from vandtia_env.learning.config import Config
 from vandtia_env.support.user_code import is_from_user_code
 
 _FILLS_AMX = _NARROW = 256
+_GAINS_BY_BF16 = 128
 _MAX_USEFUL_THREADS = 8
 _FLOAT = 4
 _COPIES_OF_WEIGHTS = 8
@@ -68,6 +69,13 @@ def fast_dtype(device: torch.device, width: int = 0) -> torch.dtype:
         with torch.cuda.device(device):
             has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if has_bf16 else torch.float32
+
+
+def muon_dtype(device: torch.device, width: int) -> torch.dtype:
+    """Its matrices have no zeros to skip, so it also gains by AVX-512's bfloat16."""
+    if device.type == "cpu" and width >= _GAINS_BY_BF16 and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return fast_dtype(device, width)
 
 
 @contextmanager

@@ -42,7 +42,7 @@ def guide_for(agent: Assessor, game: Game, observation: Int8s, mask: Int8s) -> G
     Under a rule that a network has not met, its opinions are poorer, but the rule is kept.
     """
     if isinstance(agent, Specialists):
-        agent = next(agent.shared_out(observation[None], mask[None]))[0]
+        agent = agent.shared_out(observation[None], mask[None])[0][0]
     if isinstance(agent, NetworkAgent) and agent.game.version < game.version:
         agent = _widened(agent.network, agent.game, game, agent.name)
     return partial(_ask, agent)

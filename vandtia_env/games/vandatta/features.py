@@ -3,10 +3,11 @@
 The four suits are all alike, and so are the eleven ordinary ranks. Renaming them in order of
 their use to the player turns many situations into one, which a network learns only once.
 
-An *order* gives the new number of each suit or rank, in a nibble each.
+An *order* gives the new number of each suit or rank, in a nibble each: its place when they are
+sorted by a key, from the highest down. No two keys are equal.
 """
 
-from vandtia_env.engine.bits import popcount, read_bits, write_bits
+from vandtia_env.engine.bits import popcount, ranking, read_bits, write_bits
 from vandtia_env.engine.contract import Renaming
 from vandtia_env.engine.jit import index, inlined
 from vandtia_env.engine.layout import Field, Layout
@@ -209,7 +210,7 @@ def _suit_order(hand: Heap, unseen: Heap, to_follow: int) -> int:
         strength = 4 * length + _count_in(hand, cards & ACES)
         return (strength * 32 - _count_in(unseen, cards)) * 16 - suit
 
-    return _order((key(0), key(1), key(2), key(3)))
+    return ranking((key(0), key(1), key(2), key(3)))
 
 
 @inlined
@@ -222,18 +223,7 @@ def _rank_order(hand: Heap, unseen: Heap, top: int) -> int:
         return ((16 * size - suits) * 16 - _count_in(unseen, of_rank(rank))) * 16 - rank
 
     low = key(0), key(1), key(2), key(3), key(4), key(5)
-    return _order(low + (key(6), key(7), key(8), key(9), key(10))) | ACE << 4 * ACE  # noqa: RUF005
-
-
-@inlined
-def _order(keys: tuple[int, ...]) -> int:
-    """From the highest key down. No two are equal."""
-    order = shift = 0
-    for key in keys:
-        for other in keys:
-            order += (other > key) << shift
-        shift += 4
-    return order
+    return ranking(low + (key(6), key(7), key(8), key(9), key(10))) | ACE << 4 * ACE  # noqa: RUF005
 
 
 @inlined

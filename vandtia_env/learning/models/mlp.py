@@ -4,30 +4,28 @@ A GPU multiplies whole matrices, and so does a CPU in bfloat16. In float32, a CP
 fast if it skips their zeros.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import Layer, Network
 from vandtia_env.learning.inputs import Encoding
 from vandtia_env.learning.learner import require_finite
 from vandtia_env.learning.machine import fast_dtype
-from vandtia_env.learning.models import products
 from vandtia_env.learning.models.policy import OUTCOME, Policy, Prediction, Predictor, legal_actions
+from vandtia_env.learning.models.sparse import SparsePass
 from vandtia_env.support.arrays import Int8s, Tensors
 
 VALUES = 2
 """The last outputs: an estimate for each part of the reward."""
 _RISES, _LOGIT_RISE = 32, 0.25
-
-Weights = list[Tensor]
-"""Each layer's weight and then its bias. Hidden weights are inputs by outputs; the last is
-outputs by inputs."""
 
 
 class ActorCritic(Policy):
@@ -68,14 +66,12 @@ class ActorCritic(Policy):
 
     def predictor(self) -> Predictor:
         """It has its own copy of the weights, so it can play during an update."""
-        weights = self.weights(fast_dtype(self.mean.device, max(self.hidden, default=0)))
-        return lambda inputs, masks, _: _forward(weights, inputs, masks, self.activation)
-
-    def weights(self, dtype: torch.dtype) -> Weights:
-        """For the passes, with inputs less `encoding.usual`."""
-        *hidden, last = self._unscaled(torch.from_numpy(self.encoding.usual).to(self.mean))
-        parts = [part for weight, bias in hidden for part in (weight.T.contiguous(), bias)]
-        return [part.to(dtype, copy=True) for part in (*parts, *last)]
+        dtype = fast_dtype(self.mean.device, max(self.hidden, default=0))
+        exact = self._unscaled(torch.from_numpy(self.encoding.usual).to(self.mean))
+        layers = [(weight.to(dtype, copy=True), bias.to(dtype, copy=True)) for weight, bias in exact]
+        if self.mean.is_cpu and dtype == torch.float32 and self.activation == "relu" and self.hidden:
+            return SparsePass(layers)
+        return partial(dense_pass, layers, self.activation)
 
     def _unscaled(self, origin: Tensor | float) -> list[tuple[Tensor, Tensor]]:
         """Each layer's weight and bias, for inputs that are not scaled, less `origin`."""
@@ -126,58 +122,14 @@ def admit_new_moves(biases: Tensor, encoding: Encoding, iteration: int) -> None:
         biases[encoding.new_outputs.tolist()] += _LOGIT_RISE
 
 
-def _forward(weights: Weights, inputs: Int8s, masks: Int8s, activation: str = "relu") -> Prediction:
-    height, width = masks.shape
-    rows, actions = legal_actions(masks)
-    value_rows, values = np.divmod(np.arange(height * VALUES), VALUES)
-    picks = np.concatenate([rows, value_rows]), np.concatenate([actions, width + values])
-    has_zeros = activation == "relu" and len(weights) > 2
-    if weights[0].is_cpu and weights[0].dtype == torch.float32 and has_zeros:
-        picked = sparse_pass(inputs, picks, *weights)
-    else:
-        picked = dense_pass(inputs, picks, *weights, activation=activation)
-    logits, estimates = picked.split([len(rows), len(values)])
-    return Prediction(rows, actions, logits, estimates.view(height, VALUES))
-
-
 def dense_pass(
-    inputs: Int8s, picks: products.Picks, *weights: Tensor, activation: str = "relu"
-) -> Tensor:
-    *hidden, last_weight, last_bias = weights
-    signal = torch.from_numpy(inputs).to(last_weight)
-    for weight, bias in zip(hidden[::2], hidden[1::2], strict=True):
-        sums = torch.addmm(bias, signal, weight)
+    layers: Sequence[tuple[Tensor, Tensor]], activation: str, inputs: Int8s, masks: Int8s, *_: object
+) -> Prediction:
+    """As `SparsePass`, by whole matrices."""
+    *hidden, (last_weight, last_bias) = layers
+    signal = torch.from_numpy(inputs).to(last_weight.device).to(last_weight.dtype)
+    for weight, bias in hidden:
+        sums = functional.linear(signal, weight, bias)
         signal = sums.relu_() if activation == "relu" else sums.tanh_()
-    return torch.addmm(last_bias, signal, last_weight.T)[picks].float()
-
-
-class _SparsePass(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Int8s, picks: products.Picks, *weights: Tensor) -> Tensor:
-        *hidden, last_weight, last_bias = arrays = [part.detach().numpy() for part in weights]
-        signals: list[Any] = [inputs]
-        for weight, bias in zip(hidden[::2], hidden[1::2], strict=True):
-            sums = products.sparse_product(signals[-1], weight, bias)
-            signals.append(torch.from_numpy(sums).relu_().numpy())
-        context.kept = signals, picks, arrays[::2]
-        return torch.from_numpy(products.picked_product(signals[-1], last_weight, last_bias, picks))
-
-    @staticmethod
-    def backward(context: Any, of_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        signals, picks, weights = context.kept
-        gradient, *found = products.picked_gradients(
-            signals[-1], weights[-1], picks, of_outputs.contiguous().numpy()
-        )
-        for depth in reversed(range(len(weights) - 1)):
-            of_bias = np.zeros(gradient.shape[1], np.float32)
-            products.gate(gradient, signals[depth + 1], of_bias)
-            if depth:  # Whichever has the more zeros goes first.
-                of_weight = products.sparse_product(gradient.T, signals[depth]).T
-                gradient = products.sparse_product(gradient, weights[depth].T)
-            else:
-                of_weight = products.sparse_product(signals[0].T, gradient)
-            found = [of_weight, of_bias, *found]
-        return None, None, *map(torch.from_numpy, found)
-
-
-sparse_pass: Callable[..., Tensor] = _SparsePass.apply
+    outputs, picks = functional.linear(signal, last_weight, last_bias), legal_actions(masks)
+    return Prediction(*picks, outputs[picks].float(), outputs[:, masks.shape[1] :].float())

@@ -7,7 +7,7 @@ from torch.optim import Optimizer
 
 from vandtia_env.learning.config import PPOSettings
 from vandtia_env.learning.learner import Metrics, Schedule
-from vandtia_env.learning.machine import fast_dtype
+from vandtia_env.learning.machine import muon_dtype
 from vandtia_env.learning.models.policy import Policy, Prediction
 from vandtia_env.learning.ppo.advantages import Experience
 from vandtia_env.learning.process_group import ProcessGroup
@@ -31,7 +31,7 @@ class PPO:
         matrices = policy.hidden_matrices()
         rest = [weight for weight in self.weights if id(weight) not in map(id, matrices)]
         rest.sort(key=lambda weight: -weight.ndim)  # Stored runs have their moments in this order.
-        dtype = fast_dtype(self.weights[0].device, max(map(len, matrices), default=0))
+        dtype = muon_dtype(self.weights[0].device, max(map(len, matrices), default=0))
         can_fuse = all(weight.is_contiguous() and weight.is_floating_point() for weight in rest)
         self.optimisers: tuple[Optimizer, Optimizer] = (
             Muon(matrices, settings.weight_decay, dtype),
@@ -50,7 +50,7 @@ class PPO:
         measured = []
         for _ in range(settings.epochs):
             drawn, importance = prioritised_sample(experience.advantages, usable, share, rng)
-            for rows in np.array_split(rng.permutation(drawn), minibatches):
+            for rows in map(np.sort, np.array_split(rng.permutation(drawn), minibatches)):
                 batch = Experience._make(part.take(rows, 0) for part in experience)
                 metrics = self._step(batch, importance[rows], settings.entropy * schedule.entropy)
                 measured.append(torch.stack(list(metrics.values())))

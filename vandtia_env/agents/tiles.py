@@ -1,0 +1,189 @@
+"""Matrix products that skip zeros, a tile of weights at a time. Compiled.
+
+Most of a network's inputs and ReLU outputs are 0, so a row of signals needs few rows of weights.
+Fetching those is what takes the time. So the weights are cut into *tiles* that fit the processor's
+nearest cache, and a whole chunk of signals goes through one tile before the next.
+
+A row's sums are the same, to the last bit, in any batch. The innermost loops are written in LLVM,
+which left to itself keeps the sums in memory. They are portable: they name no instruction set.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic
+
+from vandtia_env.engine.jit import inlined, offset
+from vandtia_env.support.arrays import Floats, Int64s
+
+WIDTH = 128 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 64
+"""A tile's outputs: as many as stay in the processor's vector registers."""
+DEPTH = 64
+"""A tile's inputs: one word has a bit for each."""
+CHUNK = 128
+"""Rows of signals that go through a tile together."""
+NO_FLOOR = np.float32(-np.inf)
+
+_LINE = 16
+"""Floats in a cache line."""
+_INT, _WORD = ir.IntType(32), ir.IntType(DEPTH)
+
+
+def rounded_up(width: int, unit: int = WIDTH) -> int:
+    return -(-width // unit) * unit
+
+
+def aligned(*shape: int) -> Floats:
+    """Uninitialised, and starting on a cache line."""
+    size = math.prod(shape)
+    room = np.empty(size + _LINE, np.float32)
+    start = -room.ctypes.data // room.itemsize % _LINE
+    return room[start : start + size].reshape(shape)
+
+
+def new_chunks(width: int, *counts: int) -> Floats:
+    """Room for signals. A line between the rows spreads them over the cache."""
+    return aligned(*counts, CHUNK, rounded_up(width) + _LINE)
+
+
+def tiled(layers: Sequence[Any]) -> Floats:
+    """Pairs of a weight, which is outputs by inputs, and a bias, end to end for `multiply`.
+
+    Each `WIDTH` of outputs has a row of biases, and then one for each input. Dead outputs fill up.
+    """
+    parts = [np.empty(0, np.float32)]
+    for weight, bias in layers:
+        width, depth = np.shape(weight)
+        table = np.zeros((1 + depth, rounded_up(width)), np.float32)
+        table[0, :width], table[1:, :width] = bias, np.transpose(weight)
+        parts.append(table.reshape(1 + depth, -1, WIDTH).swapaxes(0, 1).ravel())
+    return np.concatenate(parts, out=aligned(sum(map(len, parts))))
+
+
+@inlined
+def padded(width: int, unit: int = DEPTH) -> int:
+    return (width + unit - 1) // unit * unit
+
+
+@inlined
+def multiply(
+    signals: Floats, marks: Int64s, depth: int, layer: Floats, width: int, floor: float, out: Floats
+) -> int:
+    """`out = max(signals @ weight + bias, floor)`, for as many rows as `marks` has room for.
+
+    The signals must be 0 from `depth` to the end of its tile. Returns the size of the layer.
+    """
+    size = 0
+    for left in range(0, depth, DEPTH):
+        for row in range(len(marks)):  # Ahead of time, so that the end of a loop is seen coming.
+            marks[row] = _nonzero(signals[row][offset(left) :])
+        least, size = floor if left + DEPTH >= depth else NO_FLOOR, 0
+        for first in range(0, width, WIDTH):
+            biases = layer[offset(size) :]
+            tile, size = biases[offset((1 + left) * WIDTH) :], size + (1 + depth) * WIDTH
+            for row in range(len(marks)):
+                signal, sums = signals[row][offset(left) :], out[row][offset(first) :]
+                _add(marks[row], signal, 1, tile, WIDTH, sums if left else biases, least, sums)
+    return size
+
+
+@inlined
+def add_transposed(
+    signals: Floats, depth: int, other: Floats, width: int, rows: int, marks: Int64s, total: Floats
+) -> int:
+    """`total += signals.T @ other`, over the first `rows` of two chunks. `marks` is room.
+
+    `total` is flat, with its rows filled up to whole tiles. Returns its size.
+    """
+    step, pitch = signals.shape[1], padded(width, WIDTH)
+    for top in range(0, rows, DEPTH):
+        for left in range(0, depth, DEPTH):
+            for i in range(DEPTH):
+                marks[i] = 0
+            for k in range(min(DEPTH, rows - top)):
+                bits = _nonzero(signals[top + k][offset(left) :])
+                for i in range(DEPTH):
+                    marks[i] |= (bits >> i & 1) << k
+            for first in range(0, width, WIDTH):
+                tile = other[top][offset(first) :]
+                for i in range(min(DEPTH, depth - left)):
+                    column = signals[top][offset(left + i) :]
+                    sums = total[offset((left + i) * pitch + first) :]
+                    _add(marks[i], column, step, tile, other.shape[1], sums, NO_FLOOR, sums)
+    return depth * pitch
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _nonzero(_: Any, signal: Any) -> Any:
+    """A bit for each of the first `DEPTH` numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        (signal,) = _unwrapped(context, builder, signature, args)
+        numbers = builder.load(_vector(builder, signal, DEPTH), align=4)
+        return builder.bitcast(builder.fcmp_unordered("!=", numbers, numbers.type(None)), _WORD)
+
+    return types.int64(signal), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _add(
+    _: Any, bits: Any, signal: Any, step: Any, tile: Any, pitch: Any, start: Any, floor: Any, out: Any
+) -> Any:
+    """Set `WIDTH` of `out` to those of `start`, plus `signal[i * step] * tile[i * pitch:]` for each
+    bit i that is set, and to no less than `floor`. NaN stays NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        bits, signal, step, tile, pitch, start, floor, out = _unwrapped(context, builder, signature, args)
+        total = cgutils.alloca_once_value(builder, builder.load(_vector(builder, start), align=4))
+        with _each_bit(builder, bits) as i:
+            strength = builder.load(builder.gep(signal, [builder.mul(i, step)]))
+            row = builder.load(_vector(builder, builder.gep(tile, [builder.mul(i, pitch)])), align=4)
+            term = builder.fmul(_in_every_lane(builder, strength), row, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        sums, floors = builder.load(total), _in_every_lane(builder, floor)
+        raised = builder.select(builder.fcmp_ordered("<", sums, floors), floors, sums)
+        builder.store(raised, _vector(builder, out), align=4)
+
+    return types.void(bits, signal, types.int64, tile, types.int64, start, types.float32, out), generate
+
+
+@contextmanager
+def _each_bit(builder: Any, bits: Any) -> Iterator[Any]:
+    left = cgutils.alloca_once_value(builder, bits)
+    test, body, end = (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    bits = builder.load(left)
+    builder.cbranch(builder.icmp_unsigned("!=", bits, _WORD(0)), body, end)
+    builder.position_at_end(body)
+    builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), left)
+    yield builder.cttz(bits, cgutils.true_bit)
+    builder.branch(test)
+    builder.position_at_end(end)
+
+
+def _unwrapped(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """The arguments, with each array, which must be contiguous, as the address of its data."""
+    return [
+        context.make_array(kind)(context, builder, value).data
+        if isinstance(kind, types.Array)
+        else value
+        for kind, value in zip(signature.args, args, strict=True)
+    ]
+
+
+def _vector(builder: Any, data: Any, width: int = WIDTH) -> Any:
+    return builder.bitcast(data, ir.VectorType(ir.FloatType(), width).as_pointer())
+
+
+def _in_every_lane(builder: Any, number: Any) -> Any:
+    first_lane = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, _INT(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(_INT, WIDTH)(None))
