@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from vandtia_env.agents import tiles
 from vandtia_env.agents.layers import FAST_MATH, Layers, head, list_legal, packed, run_hidden
-from vandtia_env.agents.tiles import CHUNK, DEPTH
+from vandtia_env.agents.tiles import CHUNK
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.jit import Struct, inlined, kernel, offset, specialized
 from vandtia_env.engine.rng import RNG, fraction
@@ -62,7 +62,7 @@ class Packed:
         columns = inputs[:, 0].astype(np.int64)
         is_copy = ~np.isin(np.arange(len(columns)), np.unique(columns, return_index=True)[1])
         places = np.where(is_copy, columns.max() + is_copy.cumsum(), columns)
-        bounds = np.zeros((2, tiles.rounded_up(places.max() + 1, DEPTH)), np.int8)
+        bounds = np.zeros((2, tiles.rounded_up(places.max() + 1)), np.int8)
         bounds[:, places] = inputs[:, 1:].T.clip(max=np.int8(127))
         self._inputs = _Inputs(columns[is_copy], int(columns.max()) + 1, bounds)
 

@@ -28,7 +28,7 @@ def packed(layers: Sequence[Any], is_tanh: bool = False) -> Layers:
     """A copy of pairs of a weight, which is outputs by inputs, and a bias. They must fit."""
     *hidden, (last, biases) = layers
     widths = np.array([np.shape(weight)[1] for weight, _ in layers], np.int64)
-    heads = tiles.aligned(len(biases), tiles.rounded_up(widths[-1], tiles.DEPTH))
+    heads = tiles.aligned(len(biases), tiles.rounded_up(widths[-1]))
     heads[:, : widths[-1]], heads[:, widths[-1] :] = last, 0
     return Layers(widths, tiles.tiled(hidden), heads, np.array(biases, np.float32), is_tanh)
 
@@ -41,7 +41,7 @@ def run_hidden(layers: Layers, chunks: Floats, marks: Int64s) -> int:
     for layer in range(1, len(layers.widths)):
         signals, last = chunks[last], layer % len(chunks)
         depth, width, sums = layers.widths[layer - 1], layers.widths[layer], chunks[last]
-        at += tiles.multiply(signals, marks, depth, layers.hidden[at:], width, floor, sums)
+        at += tiles.multiply(signals, depth, layers.hidden[at:], width, floor, marks, sums)
         for row in range(len(marks) if layers.is_tanh else 0):
             for i in range(width):
                 sums[row, i] = np.tanh(sums[row, i])

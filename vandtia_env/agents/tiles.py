@@ -2,10 +2,10 @@
 
 Most of a network's inputs and ReLU outputs are 0, so a row of signals needs few rows of weights.
 Fetching those is what takes the time. So the weights are cut into *tiles* that fit the processor's
-nearest cache, and a whole chunk of signals goes through one tile before the next.
+nearest cache, and a whole *chunk* of signals goes through one tile before the next.
 
-A row's sums are the same, to the last bit, in any batch. The innermost loops are written in LLVM,
-which left to itself keeps the sums in memory. They are portable: they name no instruction set.
+A row's sums are the same, to the last bit, in any batch. The innermost loop is written in LLVM,
+which left to itself keeps the sums in memory. It is portable: it names no instruction set.
 """
 
 import math
@@ -24,21 +24,25 @@ from numba.extending import intrinsic
 from vandtia_env.engine.jit import inlined, offset
 from vandtia_env.support.arrays import Floats, Int64s
 
-WIDTH = 128 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 64
-"""A tile's outputs: as many as stay in the processor's vector registers."""
-DEPTH = 64
-"""A tile's inputs: one word has a bit for each."""
+UNIT = 64
+"""A tile's inputs, for each of which a word has a bit. Rows end in zeros, up to a whole unit."""
 CHUNK = 128
 """Rows of signals that go through a tile together."""
 NO_FLOOR = np.float32(-np.inf)
 
+_WIDTH = UNIT * (1 + ("+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())))
+"""A tile's outputs: as many as stay in the processor's vector registers."""
 _LINE = 16
 """Floats in a cache line."""
-_INT, _WORD = ir.IntType(32), ir.IntType(DEPTH)
+_INT, _WORD = ir.IntType(32), ir.IntType(UNIT)
 
 
-def rounded_up(width: int, unit: int = WIDTH) -> int:
-    return -(-width // unit) * unit
+def rounded_up(width: int) -> int:
+    return width + UNIT - 1 & -UNIT
+
+
+padded = inlined(rounded_up)
+"""The same for compiled code."""
 
 
 def aligned(*shape: int) -> Floats:
@@ -57,41 +61,36 @@ def new_chunks(width: int, *counts: int) -> Floats:
 def tiled(layers: Sequence[Any]) -> Floats:
     """Pairs of a weight, which is outputs by inputs, and a bias, end to end for `multiply`.
 
-    Each `WIDTH` of outputs has a row of biases, and then one for each input. Dead outputs fill up.
+    Each tile's width of outputs has a row of biases, and then one for each input.
     """
     parts = [np.empty(0, np.float32)]
     for weight, bias in layers:
         width, depth = np.shape(weight)
         table = np.zeros((1 + depth, rounded_up(width)), np.float32)
         table[0, :width], table[1:, :width] = bias, np.transpose(weight)
-        parts.append(table.reshape(1 + depth, -1, WIDTH).swapaxes(0, 1).ravel())
+        parts += [table[:, first : first + _WIDTH].ravel() for first in range(0, width, _WIDTH)]
     return np.concatenate(parts, out=aligned(sum(map(len, parts))))
 
 
 @inlined
-def padded(width: int, unit: int = DEPTH) -> int:
-    return (width + unit - 1) // unit * unit
-
-
-@inlined
 def multiply(
-    signals: Floats, marks: Int64s, depth: int, layer: Floats, width: int, floor: float, out: Floats
+    signals: Floats, depth: int, layer: Floats, width: int, floor: float, marks: Int64s, out: Floats
 ) -> int:
     """`out = max(signals @ weight + bias, floor)`, for as many rows as `marks` has room for.
 
-    The signals must be 0 from `depth` to the end of its tile. Returns the size of the layer.
+    Returns the size of the layer.
     """
     size = 0
-    for left in range(0, depth, DEPTH):
+    for left in range(0, depth, UNIT):
         for row in range(len(marks)):  # Ahead of time, so that the end of a loop is seen coming.
             marks[row] = _nonzero(signals[row][offset(left) :])
-        least, size = floor if left + DEPTH >= depth else NO_FLOOR, 0
-        for first in range(0, width, WIDTH):
-            biases = layer[offset(size) :]
-            tile, size = biases[offset((1 + left) * WIDTH) :], size + (1 + depth) * WIDTH
+        least, size = floor if left + UNIT >= depth else NO_FLOOR, 0
+        for first in range(0, width, _WIDTH):
+            biases, pitch = layer[offset(size) :], _WIDTH if width - first > UNIT else UNIT
+            tile, size = biases[offset((1 + left) * pitch) :], size + (1 + depth) * pitch
             for row in range(len(marks)):
                 signal, sums = signals[row][offset(left) :], out[row][offset(first) :]
-                _add(marks[row], signal, 1, tile, WIDTH, sums if left else biases, least, sums)
+                _add(marks[row], signal, 1, tile, pitch, sums if left else biases, least, sums, pitch)
     return size
 
 
@@ -101,33 +100,32 @@ def add_transposed(
 ) -> int:
     """`total += signals.T @ other`, over the first `rows` of two chunks. `marks` is room.
 
-    `total` is flat, with its rows filled up to whole tiles. Returns its size.
+    `total` is flat, with rows of whole units. Returns its size.
     """
-    step, pitch = signals.shape[1], padded(width, WIDTH)
-    for top in range(0, rows, DEPTH):
-        for left in range(0, depth, DEPTH):
-            for i in range(DEPTH):
+    step, pitch = signals.shape[1], other.shape[1]
+    for top in range(0, rows, UNIT):
+        for left in range(0, depth, UNIT):
+            for i in range(UNIT):
                 marks[i] = 0
-            for k in range(min(DEPTH, rows - top)):
+            for k in range(min(UNIT, rows - top)):
                 bits = _nonzero(signals[top + k][offset(left) :])
-                for i in range(DEPTH):
+                for i in range(UNIT):
                     marks[i] |= (bits >> i & 1) << k
-            for first in range(0, width, WIDTH):
+            for first in range(0, width, _WIDTH):
                 tile = other[top][offset(first) :]
-                for i in range(min(DEPTH, depth - left)):
+                for i in range(min(UNIT, depth - left)):
                     column = signals[top][offset(left + i) :]
-                    sums = total[offset((left + i) * pitch + first) :]
-                    _add(marks[i], column, step, tile, other.shape[1], sums, NO_FLOOR, sums)
-    return depth * pitch
+                    sums = total[offset((left + i) * padded(width) + first) :]
+                    _add(marks[i], column, step, tile, pitch, sums, NO_FLOOR, sums, width - first)
+    return depth * padded(width)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _nonzero(_: Any, signal: Any) -> Any:
-    """A bit for each of the first `DEPTH` numbers."""
+    """A bit for each number of the first unit."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        (signal,) = _unwrapped(context, builder, signature, args)
-        numbers = builder.load(_vector(builder, signal, DEPTH), align=4)
+        numbers = _load(builder, *_unwrapped(context, builder, signature, args), UNIT)
         return builder.bitcast(builder.fcmp_unordered("!=", numbers, numbers.type(None)), _WORD)
 
     return types.int64(signal), generate
@@ -135,24 +133,43 @@ def _nonzero(_: Any, signal: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _add(
-    _: Any, bits: Any, signal: Any, step: Any, tile: Any, pitch: Any, start: Any, floor: Any, out: Any
+    _: Any,
+    bits: Any,
+    signal: Any,
+    step: Any,
+    tile: Any,
+    pitch: Any,
+    start: Any,
+    floor: Any,
+    out: Any,
+    wanted: Any,
 ) -> Any:
-    """Set `WIDTH` of `out` to those of `start`, plus `signal[i * step] * tile[i * pitch:]` for each
-    bit i that is set, and to no less than `floor`. NaN stays NaN."""
+    """`out = start`, plus `signal[i * step] * tile[i * pitch :]` for each bit i that is set, and no
+    less than `floor`. NaN stays NaN. It does a tile's width, or one unit if that is all that is
+    `wanted`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        bits, signal, step, tile, pitch, start, floor, out = _unwrapped(context, builder, signature, args)
-        total = cgutils.alloca_once_value(builder, builder.load(_vector(builder, start), align=4))
-        with _each_bit(builder, bits) as i:
-            strength = builder.load(builder.gep(signal, [builder.mul(i, step)]))
-            row = builder.load(_vector(builder, builder.gep(tile, [builder.mul(i, pitch)])), align=4)
-            term = builder.fmul(_in_every_lane(builder, strength), row, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        sums, floors = builder.load(total), _in_every_lane(builder, floor)
-        raised = builder.select(builder.fcmp_ordered("<", sums, floors), floors, sums)
-        builder.store(raised, _vector(builder, out), align=4)
+        *parts, wanted = _unwrapped(context, builder, signature, args)
+        with builder.if_else(builder.icmp_signed(">", wanted, _WORD(UNIT))) as branches:
+            for branch, width in zip(branches, (_WIDTH, UNIT), strict=True):
+                with branch:
+                    _add_lanes(builder, width, *parts)
 
-    return types.void(bits, signal, types.int64, tile, types.int64, start, types.float32, out), generate
+    whole = types.int64
+    return types.void(bits, signal, whole, tile, whole, start, types.float32, out, whole), generate
+
+
+def _add_lanes(builder: Any, width: int, *parts: Any) -> None:
+    bits, signal, step, tile, pitch, start, floor, out = parts
+    total = cgutils.alloca_once_value(builder, _load(builder, start, width))
+    with _each_bit(builder, bits) as i:
+        strength = builder.load(builder.gep(signal, [builder.mul(i, step)]))
+        row = _load(builder, builder.gep(tile, [builder.mul(i, pitch)]), width)
+        term = builder.fmul(_in_every_lane(builder, strength, width), row, flags=["contract"])
+        builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+    sums, floors = builder.load(total), _in_every_lane(builder, floor, width)
+    raised = builder.select(builder.fcmp_ordered("<", sums, floors), floors, sums)
+    builder.store(raised, builder.bitcast(out, total.type), align=4)
 
 
 @contextmanager
@@ -180,10 +197,11 @@ def _unwrapped(context: Any, builder: Any, signature: Any, args: Any) -> list[An
     ]
 
 
-def _vector(builder: Any, data: Any, width: int = WIDTH) -> Any:
-    return builder.bitcast(data, ir.VectorType(ir.FloatType(), width).as_pointer())
+def _load(builder: Any, data: Any, width: int) -> Any:
+    vector = ir.VectorType(ir.FloatType(), width)
+    return builder.load(builder.bitcast(data, vector.as_pointer()), align=4)
 
 
-def _in_every_lane(builder: Any, number: Any) -> Any:
-    first_lane = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, _INT(0))
-    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(_INT, WIDTH)(None))
+def _in_every_lane(builder: Any, number: Any, width: int) -> Any:
+    first_lane = builder.insert_element(ir.VectorType(number.type, width)(None), number, _INT(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(_INT, width)(None))

@@ -214,7 +214,7 @@ class _Fitting:
             self.model.start_from(start)
         *hidden, last = self.model.layers
         self.optimisers = (
-            Muon([layer.weight for layer in hidden], _WEIGHT_DECAY, torch.float32),
+            Muon([layer.weight for layer in hidden], _WEIGHT_DECAY),
             torch.optim.Adam([last.weight, *(layer.bias for layer in self.model.layers)]),
         )
 

@@ -71,11 +71,12 @@ def fast_dtype(device: torch.device, width: int = 0) -> torch.dtype:
     return torch.bfloat16 if has_bf16 else torch.float32
 
 
-def muon_dtype(device: torch.device, width: int) -> torch.dtype:
-    """Its matrices have no zeros to skip, so it also gains by AVX-512's bfloat16."""
-    if device.type == "cpu" and width >= _GAINS_BY_BF16 and torch.cpu._is_avx512_bf16_supported():
+def muon_dtype(matrix: torch.Tensor) -> torch.dtype:
+    """Muon has no zeros to skip, so with a large matrix it gains by AVX-512's bfloat16 too."""
+    is_large = min(matrix.shape) >= _GAINS_BY_BF16
+    if matrix.is_cpu and is_large and torch.cpu._is_avx512_bf16_supported():
         return torch.bfloat16
-    return fast_dtype(device, width)
+    return fast_dtype(matrix.device)
 
 
 @contextmanager

@@ -178,7 +178,8 @@ class ManyGames:
         self.seat_agents(agents)
         for _ in range(MAX_REDEALS):
             self.deal(rows)
-            self.let_agents_play(agents, seating, rows, mode)
+            if agents:
+                self.let_agents_play(agents, seating, rows, mode)
             rows = rows[self.arrays.states["status"][rows] != RUNNING]
             if not len(rows):
                 return

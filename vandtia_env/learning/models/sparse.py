@@ -47,7 +47,9 @@ class SparsePass:
         signals = tiles.new_chunks(widths.max(), chunks, len(widths))
         _forward(tuple(self.layers), inputs, masks, signals, np.empty(CHUNK, np.int64), *out)
         out = out._replace(rows=rows[:count], actions=actions[:count])
-        return Prediction(*out[:2], *_Gradients.apply(self, signals, out, *self.parts))
+        if is_kept:
+            return Prediction(*out[:2], *_Gradients.apply(self, signals, out, *self.parts))
+        return Prediction(*out[:2], *map(torch.from_numpy, out[2:]))
 
     def gradients(self, signals: Floats, pulls: _Outputs) -> list[Floats]:
         """Of each part, given the signals of a pass and the gradient of its outputs."""
@@ -134,7 +136,7 @@ def _backward(
         gradient, below = gradients[0], gradients[1]
         for k in range(height):
             row, signal = gradient[k], chunks[len(chunks) - 1, k]
-            for i in range(tiles.padded(widths[-1], tiles.WIDTH)):
+            for i in range(tiles.padded(widths[-1])):
                 row[i] = 0
             while pick < len(pulls.rows) and pulls.rows[pick] == top + k:
                 output, pull, pick = pulls.actions[pick], pulls.logits[pick], pick + 1
@@ -150,7 +152,7 @@ def _backward(
             total, rows = of_weights[written:], marks[:height]
             if layer:
                 written += tiles.add_transposed(gradient, width, given, depth, height, marks, total)
-                read += tiles.multiply(gradient, rows, width, turned[read:], depth, NO_FLOOR, below)
+                read += tiles.multiply(gradient, width, turned[read:], depth, NO_FLOOR, rows, below)
                 gradient, below = below, gradient
             else:
                 tiles.add_transposed(given, depth, gradient, width, height, marks, total)

@@ -31,10 +31,9 @@ class PPO:
         matrices = policy.hidden_matrices()
         rest = [weight for weight in self.weights if id(weight) not in map(id, matrices)]
         rest.sort(key=lambda weight: -weight.ndim)  # Stored runs have their moments in this order.
-        dtype = muon_dtype(self.weights[0].device, max(map(len, matrices), default=0))
         can_fuse = all(weight.is_contiguous() and weight.is_floating_point() for weight in rest)
         self.optimisers: tuple[Optimizer, Optimizer] = (
-            Muon(matrices, settings.weight_decay, dtype),
+            Muon(matrices, settings.weight_decay),
             torch.optim.Adam([{"params": rest}], eps=1e-5, fused=can_fuse),
         )
 
@@ -143,10 +142,9 @@ class Muon(Optimizer):
     torch's own Muon computes in bfloat16, which is very slow on a CPU that has to emulate it.
     """
 
-    def __init__(self, matrices: list[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
+    def __init__(self, matrices: list[Tensor], weight_decay: float) -> None:
         super().__init__([{"params": matrices}], {"lr": 0.0})
         self.weight_decay = weight_decay
-        self.dtype = dtype
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -156,7 +154,7 @@ class Muon(Optimizer):
                 continue
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
             momentum.lerp_(weight.grad, 1 - _MOMENTUM)
-            direction = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM).to(self.dtype))
+            direction = _orthogonal(weight.grad.lerp(momentum, _MOMENTUM).to(muon_dtype(weight)))
             weight.mul_(1 - group["lr"] * self.weight_decay)
             length = group["lr"] * 0.2 * max(weight.shape) ** 0.5
             weight.add_(direction, alpha=-min(length, torch.finfo(weight.dtype).max))
