@@ -52,7 +52,9 @@ def test_a_weight_that_is_nan_is_not_hidden_by_a_relu():
     assert SparsePass(layers)(ones, ones).logits.isnan().all()
 
 
-@pytest.mark.parametrize(("inputs", "masks"), [((2, 4), (2, 3)), ((1, 3), (2, 3)), ((2, 3), (2, 6))])
+@pytest.mark.parametrize(
+    ("inputs", "masks"), [((2, 4), (2, 3)), ((1, 3), (2, 3)), ((2, 3), (2, 6))]
+)
 def test_rows_that_do_not_fit_the_layers_are_refused(inputs, masks):
     predict = SparsePass(layers_of([3, 4, 5], np.random.default_rng(0)))
     with pytest.raises(ValueError, match="do not fit the layers"):

@@ -112,7 +112,9 @@ def _telling_columns(game: Game) -> Int64s:
     """All that `specialists_for` reads."""
     table = _Columns(game, np.zeros((1, game.layout.size), np.int8))
     _champions(game).specialist(table)
-    return np.array([*(getattr(table.starts, name) for name in table), *game.tail_rules[1]], np.int64)
+    return np.array(
+        [*(getattr(table.starts, name) for name in table), *game.tail_rules[1]], np.int64
+    )
 
 
 @lru_cache(maxsize=4_096)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from vandtia_env.agents import tiles
 from vandtia_env.agents.layers import FAST_MATH, Layers, head, list_legal, packed, run_hidden
 from vandtia_env.agents.tiles import CHUNK
+from vandtia_env.engine.bits import lower_bytes, popcount, read_bits
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.jit import Struct, inlined, kernel, offset, specialized
 from vandtia_env.engine.rng import RNG, fraction
@@ -22,18 +23,24 @@ from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s, Int32s, In
 MAX_COLUMNS = 1_024
 """That any game's encoder writes."""
 
+_GROUP = 16
 _INT8 = np.dtype(np.int8)
 _NO_LOGITS, _NO_VALUES = np.empty((0, 0), np.float32), np.empty(0, np.float32)
 _NO_ACTIONS, _NO_RNG = np.empty(0, np.int64), np.empty(0, RNG)
 
 
 class _Inputs(NamedTuple):
-    """Input i is made of column i. Columns that make several inputs are first copied to the end."""
+    """How a network's inputs are made with few steps, and so that most of them are 0.
+
+    Input i is made of column i. A column that makes several is first copied to the end. From a
+    group of inputs that are mostly 1, that 1 is taken away, and one more input stands for it.
+    """
 
     copied: Int64s
     first_copy: int
     bounds: Int8s
     """A row of floors and one of spans."""
+    groups: int
 
 
 class _Scratch(NamedTuple):
@@ -59,17 +66,9 @@ class Packed:
     def __init__(
         self, encoder: Encoder, inputs: Int32s, layers: Sequence[Any], is_tanh: bool
     ) -> None:
-        columns = inputs[:, 0].astype(np.int64)
-        is_copy = ~np.isin(np.arange(len(columns)), np.unique(columns, return_index=True)[1])
-        places = np.where(is_copy, columns.max() + is_copy.cumsum(), columns)
-        bounds = np.zeros((2, tiles.rounded_up(places.max() + 1)), np.int8)
-        bounds[:, places] = inputs[:, 1:].T.clip(max=np.int8(127))
-        self._inputs = _Inputs(columns[is_copy], int(columns.max()) + 1, bounds)
-
         (weight, bias), *others = layers
-        moved = np.zeros((len(bias), places.max() + 1), np.float32)
-        moved[:, places] = weight
-        self._layers, self._encoder = packed([(moved, bias), *others], is_tanh), encoder
+        self._inputs, weight = _rearranged(inputs, weight)
+        self._layers, self._encoder = packed([(weight, bias), *others], is_tanh), encoder
         self._width, self._outputs = int(self._layers.widths.max()), len(self._layers.heads)
 
     def choose(
@@ -143,7 +142,7 @@ def _kernel(encoder: Encoder) -> Callable[..., None]:
             waiting = 0
 
     rows = np.empty((0, 0), np.int8)
-    given = _Inputs(_NO_ACTIONS, 0, rows), packed([(_NO_LOGITS, _NO_VALUES)]), _scratch(0, 0, 0)
+    given = _Inputs(_NO_ACTIONS, 0, rows, 0), packed([(_NO_LOGITS, _NO_VALUES)]), _scratch(0, 0, 0)
     others = 0.0, 0.0, _NO_RNG, _NO_ACTIONS, _NO_LOGITS, _NO_VALUES
     return specialized(play, (*given, rows, rows), *others)
 
@@ -156,13 +155,39 @@ def _count(mask: Int8s) -> int:
     return count  # type: ignore[return-value]
 
 
+# The inputs
+
+
+def _rearranged(inputs: Int32s, weight: Floats) -> tuple[_Inputs, Floats]:
+    """With the first layer's weight for them."""
+    columns = inputs[:, 0].astype(np.int64)
+    is_copy = ~np.isin(np.arange(len(columns)), np.unique(columns, return_index=True)[1])
+    places = np.where(is_copy, columns.max() + is_copy.cumsum(), columns)
+    groups = int(places.max()) // _GROUP + 1
+    bounds = np.zeros((2, tiles.rounded_up(groups * (_GROUP + 1))), np.int8)
+    bounds[:, places] = inputs[:, 1:].T.clip(max=np.int8(127))
+    moved = np.zeros((len(weight), groups * _GROUP), np.float32)
+    moved[:, places] = weight
+    for_groups = moved.reshape(len(weight), groups, _GROUP).sum(axis=2)
+    made = _Inputs(columns[is_copy], int(columns.max()) + 1, bounds, groups)
+    return made, np.hstack([moved, for_groups])
+
+
 @inlined
 def _read_inputs(inputs: _Inputs, columns: Int8s, signal: Floats) -> None:
-    copied, first_copy, bounds = inputs
+    copied, first_copy, bounds, groups = inputs
     for i in range(len(copied)):
         columns[offset(first_copy + i)] = columns[offset(copied[i])]
     for i in range(bounds.shape[1]):
-        signal[i] = np.int32(min(max(columns[i] - bounds[0, i], 0), bounds[1, i]))
+        columns[i] = min(np.int8(max(columns[i], bounds[0, i]) - bounds[0, i]), bounds[1, i])
+    for group in range(groups):
+        at = group * _GROUP
+        above_0, above_1 = read_bits(columns, at, _GROUP, 0), read_bits(columns, at, _GROUP, 1)
+        is_mostly_1 = popcount(above_0 ^ above_1) > _GROUP - popcount(above_0) + 1
+        lower_bytes(columns, at, _GROUP, is_mostly_1)
+        columns[offset(groups * _GROUP + group)] = is_mostly_1
+    for i in range(bounds.shape[1]):
+        signal[i] = columns[i]
 
 
 # Sampling

@@ -47,7 +47,9 @@ class Network:
             self.check(game)
             policy = Layer(*map(np.asarray, self.policy))
             no_value = Layer(np.zeros_like(policy.weight[:1]), np.full(1, np.nan, np.float32))
-            heads = [np.concatenate(part) for part in zip(policy, self.value or no_value, strict=True)]
+            heads = [
+                np.concatenate(part) for part in zip(policy, self.value or no_value, strict=True)
+            ]
             layers, is_tanh = [*self.hidden, heads], self.activation == "tanh"
             inputs = np.asarray(self.inputs)
             self._packed[game] = Packed(game.encoder(self.features), inputs, layers, is_tanh)

@@ -90,7 +90,9 @@ def multiply(
             tile, size = biases[offset((1 + left) * pitch) :], size + (1 + depth) * pitch
             for row in range(len(marks)):
                 signal, sums = signals[row][offset(left) :], out[row][offset(first) :]
-                _add(marks[row], signal, 1, tile, pitch, sums if left else biases, least, sums, pitch)
+                _add(
+                    marks[row], signal, 1, tile, pitch, sums if left else biases, least, sums, pitch
+                )
     return size
 
 

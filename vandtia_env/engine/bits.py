@@ -101,6 +101,21 @@ def write_bytes(_: Any, out: Any, at: Any, width: Any, source: Any) -> Any:
 
 
 @_primitive
+def lower_bytes(_: Any, out: Any, at: Any, width: Any, amount: Any) -> Any:
+    """`out[at : at + width] -= amount`, for a fixed width."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        octets = _load(context, builder, out, args[0], args[1], width.literal_value)
+        first = builder.insert_element(octets, args[3], _INT(0))
+        amounts = builder.shuffle_vector(first, first, _lanes([0] * width.literal_value))
+        _store(context, builder, signature, args, builder.sub(octets, amounts))
+
+    return types.void(out, types.int64, width, types.int8), generate
+
+
+@_primitive
 def read_nibbles(_: Any, source: Any, at: Any) -> Any:
     """The inverse of `write_nibbles`. It keeps the low four bits of each byte."""
 

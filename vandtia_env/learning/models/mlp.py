@@ -68,8 +68,15 @@ class ActorCritic(Policy):
         """It has its own copy of the weights, so it can play during an update."""
         dtype = fast_dtype(self.mean.device, max(self.hidden, default=0))
         exact = self._unscaled(torch.from_numpy(self.encoding.usual).to(self.mean))
-        layers = [(weight.to(dtype, copy=True), bias.to(dtype, copy=True)) for weight, bias in exact]
-        if self.mean.is_cpu and dtype == torch.float32 and self.activation == "relu" and self.hidden:
+        layers = [
+            (weight.to(dtype, copy=True), bias.to(dtype, copy=True)) for weight, bias in exact
+        ]
+        if (
+            self.mean.is_cpu
+            and dtype == torch.float32
+            and self.activation == "relu"
+            and self.hidden
+        ):
             return SparsePass(layers)
         return partial(dense_pass, layers, self.activation)
 
@@ -123,7 +130,11 @@ def admit_new_moves(biases: Tensor, encoding: Encoding, iteration: int) -> None:
 
 
 def dense_pass(
-    layers: Sequence[tuple[Tensor, Tensor]], activation: str, inputs: Int8s, masks: Int8s, *_: object
+    layers: Sequence[tuple[Tensor, Tensor]],
+    activation: str,
+    inputs: Int8s,
+    masks: Int8s,
+    *_: object,
 ) -> Prediction:
     """As `SparsePass`, by whole matrices."""
     *hidden, (last_weight, last_bias) = layers
