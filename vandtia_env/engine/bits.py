@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -12,10 +11,6 @@ from numba.extending import intrinsic
 from vandtia_env.engine.jit import inlined
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
-_NTH_IN_BYTE = np.array(
-    [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.uint8
-)
-_ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 def _primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,17 +42,13 @@ def highest_bit(_: Any, word: Any) -> Any:
 
 @inlined
 def nth_bit(word: int, n: int) -> int:
-    """The index of the set bit that has `n` set bits below it, or anything if there is none.
-
-    It counts the bits of all eight bytes at once, finds the byte, and looks the rest up.
-    """
-    pairs = np.int64(np.uint64(word) - np.uint64(word >> 1 & 0x5555555555555555))
-    nibbles = (pairs & 0x3333333333333333) + (pairs >> 2 & 0x3333333333333333)
-    running = np.uint64((nibbles + (nibbles >> 4)) & 0x0F0F0F0F0F0F0F0F) * _ONES
-    is_passed = ((np.uint64(n) * _ONES | _HIGH_BITS) - running) & _HIGH_BITS
-    shift = 8 * popcount(np.int64(is_passed)) & 63
-    before = np.int64(running << np.uint64(8)) >> shift & 255
-    return shift + _NTH_IN_BYTE[word >> shift & 255, (n - before) & 7]
+    """The index of the set bit that has `n` set bits below it, or anything if there is none."""
+    at = 0
+    for halvings in range(6):
+        half = 32 >> halvings
+        below = popcount(word >> at & (1 << half) - 1)
+        at, n = (at + half, n - below) if n >= below else (at, n)
+    return at
 
 
 @_primitive

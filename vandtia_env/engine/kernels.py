@@ -218,11 +218,14 @@ class Kernels:
                     write_bits(mask, 64 * last, last_width, legal[last], 0)
 
         @compiled
-        def sample(legal: Int64s, rows: Rows, key: np.uint64, out: Rows) -> None:
-            """A random legal move for each row, from nothing but `key` and the row's number."""
-            for k in range(len(rows)):
-                randomness = scramble(key + np.uint64(rows[k]) * STRIDE)
-                out[k] = referee.random_legal(legal[index(rows[k])], words, randomness)
+        def sample(legal: Int64s, first: int, key: np.uint64, out: Rows) -> None:
+            """A random legal move for each row from `first` on, by `key` and the row's number.
+
+            With `legal` flat and no branch, the processor can take several rows at once.
+            """
+            for k in range(len(out)):
+                randomness = scramble(key + np.uint64(first + k) * STRIDE)
+                out[k] = referee.random_legal(legal, (first + k) * words, words, randomness)
 
         self.drive_slot = drive_slot
         self.drive_rows = drive_rows

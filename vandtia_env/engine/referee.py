@@ -8,7 +8,7 @@ import numpy as np
 from vandtia_env.engine.bits import lowest_bit, nth_bit, popcount
 from vandtia_env.engine.contract import Rules
 from vandtia_env.engine.events import Log, begin_move
-from vandtia_env.engine.jit import Struct, index, inlined
+from vandtia_env.engine.jit import Struct, inlined, offset
 from vandtia_env.engine.rng import scaled
 from vandtia_env.engine.state import FORFEITED, RUNNING, TRUNCATED, MoveSet, Rewards
 
@@ -44,15 +44,16 @@ def take_first(legal: MoveSet) -> int:
 
 
 @inlined
-def random_legal(legal: MoveSet, words: int, randomness: np.uint64) -> int:
-    """Or 0 if there is none."""
-    count = legal_count(legal, words)
-    skip = scaled(randomness, count)
-    first = passed = before = 0
-    for word in range(words - 1):
-        passed += popcount(legal[word])
-        first, before = (word + 1, passed) if skip >= passed else (first, before)
-    return (64 * first + nth_bit(legal[index(first)], skip - before)) * (count > 0)
+def random_legal(sets: MoveSet, first: int, words: int, randomness: np.uint64) -> int:
+    """From the set that starts at `sets[first]`, or 0 if that is empty."""
+    count = 0
+    for word in range(words):
+        count += popcount(sets[offset(first + word)])
+    skip, bits, at = scaled(randomness, count), sets[offset(first)], 0
+    for word in range(1, words):
+        left, later = skip - popcount(bits), sets[offset(first + word)]
+        skip, bits, at = (left, later, 64 * word) if left >= 0 else (skip, bits, at)
+    return (at + nth_bit(bits, skip)) * (count > 0)
 
 
 @inlined

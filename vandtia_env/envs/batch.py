@@ -157,12 +157,10 @@ class Batch:
     def sample(self) -> Actions:
         """A uniformly random legal action for each game, in a fresh array; 0 if it has ended."""
         self._require_start()
-        games, sample = self._games, self.game.kernels.sample
+        legal, sample = self._games.arrays.legal.ravel(), self.game.kernels.sample
         self._sampling_key = (self._sampling_key + _KEY_STEP) % 2**64
         key, actions = np.uint64(self._sampling_key), np.empty(self.size, np.int64)
-        self._in_parts(
-            lambda part: sample(games.arrays.legal, games.rows[part], key, actions[part])
-        )
+        self._in_parts(lambda part: sample(legal, part.start, key, actions[part]))
         return actions
 
     def observe(self, seats: Any) -> Int8s:
@@ -306,6 +304,9 @@ class Batch:
             raise NotResetError
 
     def _in_parts(self, work: Callable[[slice], None]) -> None:
+        if self.threads == 1:
+            work(self._parts[0])
+            return
         first, *others = self._parts
         running = [_helpers(os.getpid(), len(others)).submit(work, part) for part in others]
         work(first)
