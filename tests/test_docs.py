@@ -100,10 +100,10 @@ def test_a_games_page_has_its_layouts_its_options_and_its_events(version):
     ):
         assert re.search(rf"\| {row} \| (\d+) \| (\d+) \|", page)[1 + game.version] == str(size)
     for layout in (version.LAYOUT, version.HIDDEN):
-        fields = zip(
-            (*layout.table_fields, *layout.seat_fields), (*layout.table, *layout.seat), strict=True
-        )
-        for field, start in fields:
+        for field in (*layout.table_fields, *layout.seat_fields):
+            start = getattr(
+                layout.table if field in layout.table_fields else layout.seat, field.name
+            )
             columns = f"{start}–{start + field.width - 1}" if field.width > 1 else start
             high = 3 if field.name == "drawn" else field.high
             assert f"| {columns} | `{field.name}` | {high} | {field.meaning} |" in page

@@ -21,7 +21,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-from vandtia_env.engine.jit import inlined, offset
+from vandtia_env.engine.jit import inlined
 from vandtia_env.support.arrays import Floats, Int64s
 
 UNIT = 64
@@ -83,16 +83,15 @@ def multiply(
     size = 0
     for left in range(0, depth, UNIT):
         for row in range(len(marks)):  # Ahead of time, so that the end of a loop is seen coming.
-            marks[row] = _nonzero(signals[row][offset(left) :])
+            marks[row] = _nonzero(_at(signals, (row, left)))
         least, size = floor if left + UNIT >= depth else NO_FLOOR, 0
         for first in range(0, width, _WIDTH):
-            biases, pitch = layer[offset(size) :], _WIDTH if width - first > UNIT else UNIT
-            tile, size = biases[offset((1 + left) * pitch) :], size + (1 + depth) * pitch
+            wide = _WIDTH if width - first > UNIT else UNIT
+            biases, tile = _at(layer, (size,)), _at(layer, (size + (1 + left) * wide,))
+            size += (1 + depth) * wide
             for row in range(len(marks)):
-                signal, sums = signals[row][offset(left) :], out[row][offset(first) :]
-                _add(
-                    marks[row], signal, 1, tile, pitch, sums if left else biases, least, sums, pitch
-                )
+                signal, sums = _at(signals, (row, left)), _at(out, (row, first))
+                _add(marks[row], signal, 1, tile, wide, sums if left else biases, least, sums, wide)
     return size
 
 
@@ -110,16 +109,28 @@ def add_transposed(
             for i in range(UNIT):
                 marks[i] = 0
             for k in range(min(UNIT, rows - top)):
-                bits = _nonzero(signals[top + k][offset(left) :])
+                bits = _nonzero(_at(signals, (top + k, left)))
                 for i in range(UNIT):
                     marks[i] |= (bits >> i & 1) << k
             for first in range(0, width, _WIDTH):
-                tile = other[top][offset(first) :]
+                tile = _at(other, (top, first))
                 for i in range(min(UNIT, depth - left)):
-                    column = signals[top][offset(left + i) :]
-                    sums = total[offset((left + i) * padded(width) + first) :]
+                    column = _at(signals, (top, left + i))
+                    sums = _at(total, ((left + i) * padded(width) + first,))
                     _add(marks[i], column, step, tile, pitch, sums, NO_FLOOR, sums, width - first)
     return depth * padded(width)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _at(_: Any, array: Any, place: Any) -> Any:
+    """The address of a number. A slice would take far longer to compile."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        parts = context.make_array(array)(context, builder, args[0])
+        indices = cgutils.unpack_tuple(builder, args[1])
+        return cgutils.get_item_pointer(context, builder, array, parts, indices)
+
+    return types.CPointer(types.float32)(array, types.UniTuple(types.int64, array.ndim)), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -127,7 +138,7 @@ def _nonzero(_: Any, signal: Any) -> Any:
     """A bit for each number of the first unit."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        numbers = _load(builder, *_unwrapped(context, builder, signature, args), UNIT)
+        numbers = _load(builder, args[0], UNIT)
         return builder.bitcast(builder.fcmp_unordered("!=", numbers, numbers.type(None)), _WORD)
 
     return types.int64(signal), generate
@@ -151,7 +162,7 @@ def _add(
     `wanted`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        *parts, wanted = _unwrapped(context, builder, signature, args)
+        *parts, wanted = args
         with builder.if_else(builder.icmp_signed(">", wanted, _WORD(UNIT))) as branches:
             for branch, width in zip(branches, (_WIDTH, UNIT), strict=True):
                 with branch:
@@ -187,16 +198,6 @@ def _each_bit(builder: Any, bits: Any) -> Iterator[Any]:
     yield builder.cttz(bits, cgutils.true_bit)
     builder.branch(test)
     builder.position_at_end(end)
-
-
-def _unwrapped(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    """The arguments, with each array, which must be contiguous, as the address of its data."""
-    return [
-        context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, args, strict=True)
-    ]
 
 
 def _load(builder: Any, data: Any, width: int) -> Any:

@@ -1,6 +1,8 @@
 """The `vandtia` command. Commands import what they need when they run, so that help is quick."""
 
+import atexit
 import functools
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -77,6 +79,7 @@ def _top(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Collecting what the compiler has left would delay the exit.
     with inert_streams():
         try:
             # On Windows, Typer expands patterns as a shell would. These commands need them whole.

@@ -26,11 +26,13 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from vandtia_env.support.files import write_atomically
 
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
 """Their versions stand for their code."""
+_COMPILER = hashlib.sha256(Path(__file__).with_name("compiler.py").read_bytes()).hexdigest()
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -41,7 +43,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._dispatcher = dispatcher
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # Not the whole `refresh`, which only compiling needs.
         try:
             content = _read_own(self._path(signature, context.codegen()))
         except OSError:
@@ -70,7 +72,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
+        settings = numba.config.BOUNDSCHECK, int(numba.config.OPT), _COMPILER
         key = self._source, [_in_full(kind) for kind in signature], codegen.magic_tuple()
         digest = hashlib.sha256(repr((key, versions, settings)).encode()).hexdigest()[:32]
         return _folder() / f"{self._dispatcher.__name__}-{digest}.kernel"

@@ -1,14 +1,13 @@
 """The layout of an observation: named runs of int8 columns, for the table, then for each seat."""
 
 import hashlib
-from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vandtia_env.engine.jit import inlined, kernel
+from vandtia_env.engine.jit import inlined, kernel, part
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import InputError, OptionError, brief
 from vandtia_env.support.arrays import Int8s
@@ -154,12 +153,15 @@ def _starts(fields: Sequence[Field], first: int = 0) -> dict[str, int]:
 
 
 def _offsets(starts: dict[str, int]) -> Any:
-    return namedtuple("Offsets", starts)(**starts)
+    """A module. Numba would write out all of a tuple wherever one of its numbers is used."""
+    return part("offsets", **starts)
 
 
-def _named(fields: Sequence[Field], starts: Sequence[int], values: NDArray[Any]) -> dict[str, Any]:
-    parts = {
-        field.name: values[..., at] if field.width == 1 else values[..., at : at + field.width]
-        for field, at in zip(fields, starts, strict=True)
-    }
+def _named(fields: Sequence[Field], starts: Any, values: NDArray[Any]) -> dict[str, Any]:
+    parts = {}
+    for field in fields:
+        at = getattr(starts, field.name)
+        parts[field.name] = (
+            values[..., at] if field.width == 1 else values[..., at : at + field.width]
+        )
     return parts if values.ndim > 1 else {name: part.tolist() for name, part in parts.items()}
