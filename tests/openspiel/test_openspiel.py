@@ -50,7 +50,7 @@ def turns(table, seed=0, player="greedy"):
 
 
 def position(state):
-    return state.node.game.notation.write(state.node.states().view(np.recarray)[0])
+    return state.node.game.positions_of(state.node.states())[0]
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -70,7 +70,7 @@ class Determinizer:
     def position(self, rng: Structs) -> Position:
         """One that the observer could be in. Likelier hands come more often."""
         states = _attempt(self.game, self.observation[None], self.blank, rng, True).states
-        return self.game.notation.write(states.view(np.recarray)[0])
+        return self.game.positions_of(states)[0]
 
 
 def determinize_all(
@@ -180,7 +180,7 @@ def _explain(game: Game, options: Options, observation: Int8s, attempt: _Attempt
     else:
         cause = "its columns do not agree with each other"
         try:
-            position = game.notation.write(attempt.states.view(np.recarray)[attempt.failed])
+            position = game.positions_of(attempt.states[[attempt.failed]])[0]
             game.read_position(position, options, game.blank_states(options))
         except PositionError as refusal:
             cause = refusal.cause.get("reason", str(refusal))

@@ -19,6 +19,7 @@ from vandtia_env.engine.history import HistoryFormat
 from vandtia_env.engine.jit import Struct, inlined, part
 from vandtia_env.engine.kernels import Kernels
 from vandtia_env.engine.layout import Field, Layout
+from vandtia_env.engine.positions import Position
 from vandtia_env.engine.presenter import Presenter
 from vandtia_env.engine.rng import any_legal
 from vandtia_env.engine.state import Options, state_struct
@@ -174,7 +175,15 @@ class Game:
 
     def read_position(self, position: object, options: Options, states: Structs) -> None:
         """Check a position, and put it in the first of `states`, which is blank."""
-        self.notation.read(position, options, states.view(np.recarray)[0])
+        self.notation.read(position, options, states.view(self._record)[0])
+
+    def positions_of(self, states: Structs) -> list[Position]:
+        return list(map(self.notation.write, states.view(self._record)))
+
+    @cached_property
+    def _record(self) -> np.dtype[Any]:
+        """A state whose fields are attributes."""
+        return np.dtype((np.record, self.state))
 
     def illegal_move(self, action: int, mask: Int8s, player: str) -> IllegalMoveError:
         """The error for an action that `mask` does not allow."""

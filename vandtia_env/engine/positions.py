@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -67,6 +68,7 @@ def _one_word_cards() -> dict[str, str]:
 
 
 _CARDS = _one_word_cards()
+_STANDARD_RANKS, _STANDARD_CARDS = frozenset(RANKS), frozenset(_CARDS.values())
 
 
 class Versioned(Schema):
@@ -127,6 +129,9 @@ def rank_of(card: str) -> str:
 
 
 def _cards(cards: object) -> list[str]:
+    if type(cards) is str and len(cards) <= _MAX_LETTERS:
+        if _STANDARD_CARDS.issuperset(words := cards.split()):
+            return words
     parts = cards if isinstance(cards, list | tuple) else [] if cards is None else [cards]
     if not all(isinstance(part, str | numbers.Integral) for part in parts):
         raise ValueError(f"should be cards, as text or in a list, not {brief(cards)}")
@@ -136,10 +141,17 @@ def _cards(cards: object) -> list[str]:
     return read_cards(text)
 
 
+def _ranks(cards: object) -> list[str]:
+    if type(cards) is str and len(cards) <= _MAX_LETTERS:
+        if _STANDARD_RANKS.issuperset(words := cards.split()):
+            return words
+    return list(map(rank_of, _cards(cards)))
+
+
 Cards = Annotated[list[str], BeforeValidator(_cards)]
 """Card names, given as text with spaces or commas between them, or as a list."""
 
-Ranks = Annotated[list[str], BeforeValidator(lambda cards: list(map(rank_of, _cards(cards))))]
+Ranks = Annotated[list[str], BeforeValidator(_ranks)]
 """The same for a game without suits: any that are given are dropped."""
 
 
@@ -153,15 +165,19 @@ class Shuffle(Schema):
     hands: list[Cards] = Field(max_length=MAX_PLAYERS, fail_fast=True)
 
 
-def check_cards(cards: Iterable[str], deck: Sequence[str]) -> None:
+def check_cards(cards: Sequence[str], deck: Sequence[str]) -> None:
     """Refuse cards that `deck`, all the cards of this table, does not hold."""
-    supply = Counter(deck)
-    for card, copies in Counter(cards).items():
-        demand(card != UNSEEN, f"unknown card {UNSEEN!r}: a game needs every card named")
-        if card not in supply:
-            demand(False, f"unknown card {brief(card)}: {_hint(card, deck)}")
-        most = supply[card]
-        demand(copies <= most, f"{copies} copies of {card}, but the decks hold only {most}")
+    supply = _supply(tuple(deck))
+    for card, copies in Counter(cards).items() if cards else ():
+        if copies > (most := supply.get(card, 0)):
+            demand(card != UNSEEN, f"unknown card {UNSEEN!r}: a game needs every card named")
+            demand(most, f"unknown card {brief(card)}: {_hint(card, deck)}")
+            demand(False, f"{copies} copies of {card}, but the decks hold only {most}")
+
+
+@lru_cache(maxsize=16)
+def _supply(deck: tuple[str, ...]) -> dict[str, int]:
+    return dict(Counter(deck))
 
 
 def _hint(card: str, deck: Sequence[str]) -> str:
@@ -176,7 +192,7 @@ def _hint(card: str, deck: Sequence[str]) -> str:
 
 
 def join(cards: Iterable[int], names: Sequence[str]) -> str:
-    return " ".join(names[card] for card in cards)
+    return " ".join([names[card] for card in cards])
 
 
 def masked(cards: str, seen: str = "") -> str:

@@ -13,14 +13,13 @@ import numpy as np
 from vandtia_env.engine.determinization import determinize_all
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.history import history_length
-from vandtia_env.engine.kernels import REDEAL, SKIP_FORCED, observe_kernel
+from vandtia_env.engine.kernels import REDEAL, RESUME, SKIP_FORCED, observe_kernel
 from vandtia_env.engine.positions import Position
 from vandtia_env.engine.rng import Purpose, derive, new_rng, seeds
 from vandtia_env.engine.state import RUNNING
 from vandtia_env.errors import NotResetError, OptionError, PositionError, brief
 from vandtia_env.runner.arguments import IllegalPolicy, flag, game_and_table
 from vandtia_env.runner.many import MAX_GAMES, ManyGames
-from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s, Int16s, Int64s, Rows, Structs
 from vandtia_env.support.schema import whole_number
 
@@ -182,7 +181,7 @@ class Batch:
     def positions(self) -> list[Position]:
         """The whole position of each game, as plain JSON data that `reset` takes."""
         self._require_start()
-        return list(map(self._games.position, range(self.size)))
+        return self.game.positions_of(self._games.arrays.states)
 
     def get_state(self) -> SavedStates:
         """A copy of all the games, with their histories and their random numbers."""
@@ -241,23 +240,24 @@ class Batch:
         self._sampling_key = key if seed is None else derive(seed, Purpose.SAMPLING)
         return self._publish()
 
-    def _read(self, positions: object, words: Any) -> tuple[Structs, list[list[float]]]:
+    def _read(self, positions: object, words: Any) -> tuple[Structs, Any]:
         """The states, and the rewards of any that are over."""
         if not isinstance(positions, list | tuple) or len(positions) != self.size:
             raise PositionError(
                 f"reset takes a list of {self.size:,} positions, one for each game, "
                 f"not {brief(positions)}"
             )
-        playing, states = SingleGame(self.game, self.options), np.empty(self.size, self.game.state)
-        earned = []
+        game, options, resume = self.game, self.options, self.game.kernels.drive_slot_unheard
+        states = (slots := np.zeros(self.size, game.kernels.slot))["game"]
+        states[:] = game.blank_states(options)
+        states["seed"] = words
         for row, position in enumerate(positions):
             try:
-                playing.start_from(words[row], {} if position is None else position)
+                game.read_position({} if position is None else position, options, states[row:])
             except PositionError as fault:
                 raise PositionError(f"game {row}: {fault}") from None
-            states[row] = playing.states[0]
-            earned.append(playing.collect_rewards())
-        return states, earned
+            resume(slots[row:], RESUME, 0, None)
+        return states, slots["rewards"][:, : options.players]
 
     def _require_size(self, size: int, kind: str) -> None:
         if size != self.size:

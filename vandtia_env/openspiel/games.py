@@ -143,7 +143,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
     def __str__(self) -> str:
         node, game, lines = self.node, self.node.game, []
         if node.is_dealt:
-            lines.append(str(game.notation.write(node.states().view(np.recarray)[0])))
+            lines.append(str(game.positions_of(node.states())[0]))
         if node.choices:
             lines.append(" ".join(["shuffling:", *(game.cards[card] for card in node.picks)]))
         return "\n".join(lines)

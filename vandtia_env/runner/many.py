@@ -186,7 +186,7 @@ class ManyGames:
         raise OptionError("every game ends before the learner has a turn; raise max_moves")
 
     def position(self, row: int) -> Position:
-        return self.game.notation.write(self.arrays.states.view(np.recarray)[row])
+        return self.game.positions_of(self.arrays.states[row : row + 1])[0]
 
     def snapshot(self) -> list[dict[str, Any]]:
         """The running games as plain data, for `restore`."""

@@ -224,7 +224,7 @@ class SingleGame:
 
     def position(self) -> Position:
         self._require_start()
-        return self.game.notation.write(self.states.view(np.recarray)[0])
+        return self.game.positions_of(self.states)[0]
 
     def view(self, seat: int) -> Position:
         return self.game.notation.hide(self.position(), self.checked_seat(seat))

@@ -55,6 +55,8 @@ class Schema(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        if type(data) is dict and data.keys() <= cls.__pydantic_fields__.keys():
+            return data
         if not isinstance(data, Mapping):
             return data
         named = {}

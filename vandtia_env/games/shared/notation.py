@@ -1,11 +1,14 @@
 """What the games' positions have alike: a phase, a turn, a pile, a stock, and seats with hands.
 
-`given` is a game's `Written`, and `names` are its cards.
+`given` is a game's `Written`, `names` are its cards, and `numbers` their places there.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import ctypes
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.positions import Position, check_cards, check_table, demand, join, masked
@@ -13,17 +16,35 @@ from vandtia_env.engine.state import FINISHED, Options
 from vandtia_env.games.shared.house_rules import MAX_IDLE
 
 
+def plain(state: np.void) -> Struct:
+    """A copy whose fields are Python's own numbers, which are far quicker to read and write."""
+    return _structure(state.dtype).from_buffer_copy(state)  # type: ignore[arg-type]
+
+
+def store(game: Struct, state: np.void) -> None:
+    """The inverse of `plain`."""
+    state.setfield(bytes(game), f"V{state.itemsize}", 0)
+
+
+@cache
+def _structure(state: np.dtype[np.void]) -> type[ctypes.Structure]:
+    return np.ctypeslib.as_ctypes_type(state)
+
+
 def check_seats_and_cards(given: Any, options: Options, deck: Sequence[str]) -> None:
     check_table(options, len(given.seats), given.turn)
     check_cards(given.cards, deck)
     check_cards(given.gone, deck)
     for number, seat in enumerate(given.seats):
-        is_held = Counter(seat.known) <= Counter(seat.hand)
-        demand(is_held, f"seat {number} has known cards not in its hand")
+        for card in set(seat.known):
+            if seat.known.count(card) > seat.hand.count(card):
+                demand(False, f"seat {number} has known cards not in its hand")
 
 
-def lay_out_middle(given: Any, game: Struct, names: Sequence[str], phases: Sequence[str]) -> None:
-    pile, stock = ([names.index(card) for card in zone] for zone in (given.pile, given.stock))
+def lay_out_middle(
+    given: Any, game: Struct, numbers: Mapping[str, int], phases: Sequence[str]
+) -> None:
+    pile, stock = [numbers[card] for card in given.pile], [numbers[card] for card in given.stock]
     game.pile_order[: len(pile)], game.pile_size = pile, len(pile)
     game.stock[: len(stock)], game.stock_size = stock[::-1], len(stock)
     game.turn = given.turn
@@ -43,7 +64,7 @@ def write_middle(game: Struct, names: Sequence[str], phases: Sequence[str], **to
     """`top` says more of the pile's top card."""
     return {
         "phase": "over" if game.status == FINISHED else phases[game.phase],
-        "turn": int(game.turn),
+        "turn": game.turn,
         "pile": join(game.pile_order[: game.pile_size], names),
         **top,
         "stock": join(game.stock[: game.stock_size][::-1], names),

@@ -13,6 +13,7 @@ from vandtia_env.engine.state import struct
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "9", "10", "J", "Q", "K", "A", "8")
 SUIT_NAMES = ("C", "D", "H", "S")
 NAMES = tuple(rank + suit for rank in RANK_NAMES for suit in SUIT_NAMES)
+NUMBERS = {name: card for card, name in enumerate(NAMES)}
 RANKS, SUITS, CARDS = len(RANK_NAMES), len(SUIT_NAMES), len(NAMES)
 ACE, EIGHT = RANK_NAMES.index("A"), RANK_NAMES.index("8")
 MAX_CARDS = 2 * CARDS
@@ -34,13 +35,22 @@ HEAP = struct(("once", np.int64), ("twice", np.int64))
 
 
 def fill(heap: Struct, cards: list[str]) -> None:
-    heap.once = sum(1 << NAMES.index(card) for card in set(cards))
-    heap.twice = sum(1 << NAMES.index(card) for card in set(cards) if cards.count(card) > 1)
+    once = twice = 0
+    for card in cards:
+        bit = 1 << NUMBERS[card]
+        once, twice = once | bit, twice | once & bit
+    heap.once, heap.twice = once, twice
 
 
-def cards_in(heap: Struct) -> list[int]:
-    sets = int(heap.once), int(heap.twice)
-    return [card for card in range(CARDS) for held in sets if held >> card & 1]
+def as_text(heap: Struct) -> str:
+    """Its cards, in the order of their numbers."""
+    left, twice, names = heap.once, heap.twice, []
+    while left:
+        names.append(name := NAMES[(bit := left & -left).bit_length() - 1])
+        if twice & bit:
+            names.append(name)
+        left ^= bit
+    return " ".join(names)
 
 
 @inlined

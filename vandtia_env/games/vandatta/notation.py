@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -13,7 +15,6 @@ from vandtia_env.engine.positions import (
     Versioned,
     check_cards,
     demand,
-    join,
     rank_of,
     read_suit,
 )
@@ -21,7 +22,7 @@ from vandtia_env.errors import PositionError
 from vandtia_env.games.shared import notation as shared
 from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
 
-from .cards import EIGHTS, MAX_CARDS, NAMES, ORDINARY, SUIT_NAMES, cards_in, fill
+from .cards import CARDS, EIGHTS, MAX_CARDS, NAMES, NUMBERS, ORDINARY, SUIT_NAMES, as_text, fill
 from .options import VandattaOptions, VandattaOptionsV1
 from .state import MAX_SCORE, PHASES
 
@@ -57,7 +58,7 @@ class Written(Versioned):
     gone: Cards = []
     """For readers of a view. A game does not need it: every card that is not named is gone."""
 
-    @property
+    @cached_property
     def cards(self) -> list[str]:
         return self.pile + self.stock + [card for seat in self.seats for card in seat.hand]
 
@@ -75,13 +76,15 @@ class WrittenV1(Written):
     """What players remember, like `drew_on`. No rule reads it, and the stock need not agree."""
 
 
-def read(position: object, options: VandattaOptions, game: Struct) -> None:
-    """Check a position, and put it in `game`, a blank state."""
-    _lay_out(Written.parse(position, PositionError, "position"), options, game)
+def read(position: object, options: VandattaOptions, state: Struct) -> None:
+    """Check a position, and put it in a blank state."""
+    given, game = Written.parse(position, PositionError, "position"), shared.plain(state)
+    _lay_out(given, options, game)
+    shared.store(game, state)
 
 
-def read_v1(position: object, options: VandattaOptionsV1, game: Struct) -> None:
-    given = WrittenV1.parse(position, PositionError, "position")
+def read_v1(position: object, options: VandattaOptionsV1, state: Struct) -> None:
+    given, game = WrittenV1.parse(position, PositionError, "position"), shared.plain(state)
     _lay_out(given, options, game)
     check_cards(given.recycled, NAMES * options.deck_count)
     shared.read_order(given, options, game)
@@ -95,49 +98,55 @@ def read_v1(position: object, options: VandattaOptionsV1, game: Struct) -> None:
     fill(game.recycled, given.recycled)
     for player, seat in zip(game.seats, given.seats, strict=False):
         player.fewest = max(len(seat.hand) - seat.grown, 0)
+    shared.store(game, state)
 
 
-def write(game: Struct) -> Position:
-    named = {"suit": SUIT_NAMES[game.suit]} if EIGHTS >> int(game.top) & 1 else {}
-    return shared.write_middle(game, NAMES, PHASES, **named) | {
-        "gone": join(cards_in(game.gone), NAMES),
-        "drawn": int(game.drawn),
-        "deal": int(game.deal),
-        "seats": [
-            {
-                "hand": join(cards_in(player.hand), NAMES),
-                "score": int(player.score),
-                "lappen": bool(player.lappen),
-                "drew_on": {
-                    name: int(player.since[suit])
-                    for suit, name in enumerate(SUIT_NAMES)
-                    if player.drew_on[suit]
-                },
-            }
-            for player in game.seats[: game.players]
-        ],
-    }
+def write(state: Struct) -> Position:
+    return _written(shared.plain(state))
 
 
-def write_v1(game: Struct) -> Position:
+def write_v1(state: Struct) -> Position:
+    game = shared.plain(state)
     return shared.extended(
-        write(game),
-        ({"grown": int(player.hand_size - player.fewest)} for player in game.seats),
-        reversed=bool(game.reversed),
-        owed=int(game.owed),
-        idle=int(game.idle),
-        recycled=join(cards_in(game.recycled), NAMES),
+        _written(game),
+        [{"grown": player.hand_size - player.fewest} for player in game.seats[: game.players]],
+        reversed=game.reversed,
+        owed=game.owed,
+        idle=game.idle,
+        recycled=as_text(game.recycled),
+    )
+
+
+def _written(game: Struct) -> Position:
+    named = {"suit": SUIT_NAMES[game.suit]} if EIGHTS >> game.top & 1 else {}
+    return (
+        shared.write_middle(game, NAMES, PHASES, **named)
+        | {
+            "gone": as_text(game.gone),
+            "drawn": game.drawn,
+            "deal": game.deal,
+            "seats": [
+                {
+                    "hand": as_text(player.hand),
+                    "score": player.score,
+                    "lappen": player.lappen,
+                    "drew_on": dict(compress(zip(SUIT_NAMES, player.since[:]), player.drew_on[:])),  # noqa: B905
+                }
+                for player in game.seats[: game.players]
+            ],
+        }
     )
 
 
 def _lay_out(given: Written, options: VandattaOptions, game: Struct) -> None:
-    _check(given, options)
-    shared.lay_out_middle(given, game, NAMES, PHASES)
-    game.drawn, game.deal, game.top = given.drawn, given.deal, NAMES.index(given.pile[-1])
+    _check(given, options, game)
+    shared.lay_out_middle(given, game, NUMBERS, PHASES)
+    game.drawn, game.deal, game.top = given.drawn, given.deal, NUMBERS[given.pile[-1]]
     game.suit = SUIT_NAMES.index(given.suit or given.pile[-1][-1])
     fill(game.pile, given.pile)
-    fill(game.gone, list((Counter(NAMES * options.deck_count) - Counter(given.cards)).elements()))
-    for player, seat in zip(game.seats, given.seats, strict=False):
+    if len(given.cards) < CARDS * game.decks:
+        fill(game.gone, list((Counter(NAMES * game.decks) - Counter(given.cards)).elements()))
+    for player, seat in zip(game.seats[: game.players], given.seats, strict=True):
         fill(player.hand, seat.hand)
         player.hand_size, player.score, player.lappen = len(seat.hand), seat.score, seat.lappen
         player.fewest = player.hand_size
@@ -150,17 +159,17 @@ def _lay_out(given: Written, options: VandattaOptions, game: Struct) -> None:
 
 
 def _is_ordinary(card: str) -> bool:
-    return bool(ORDINARY >> NAMES.index(card) & 1)
+    return bool(ORDINARY >> NUMBERS[card] & 1)
 
 
-def _check(given: Written, options: VandattaOptions) -> None:
+def _check(given: Written, options: VandattaOptions, game: Struct) -> None:
     shared.check_seats_and_cards(given, options, NAMES * options.deck_count)
     demand(given.pile, "the pile is empty")
     if rank_of(given.pile[-1]) == "8":
         demand(given.suit, "the top card is an 8, but no suit is named")
     else:
         demand(not given.suit, "a suit is named, but the top card is not an 8")
-    draws, deals = options.settings()["draws"], options.deals
+    draws, deals = game.draws, options.deals
     demand(given.drawn <= draws, f"drawn is {given.drawn}, but a turn has {draws} draws at most")
     demand(given.deal < deals, f"deal is {given.deal}, but deals = {deals} ends with {deals - 1}")
     for number, seat in enumerate(given.seats):

@@ -4,12 +4,17 @@ A *zone* is an unordered heap of cards, such as a hand: one integer that holds t
 rank in four bits. Zones add and subtract as integers, and `zone & ranks(...)` keeps some ranks.
 """
 
+from collections.abc import Iterable
+from functools import cache
+from operator import getitem
+
 import numpy as np
 
 from vandtia_env.engine.bits import popcount
 from vandtia_env.engine.jit import inlined
 
 NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A", "X")
+NUMBERS = {name: rank for rank, name in enumerate(NAMES)}
 RANKS = len(NAMES)
 TWO, SEVEN, TEN, ACE, JOKER = (NAMES.index(name) for name in ("2", "7", "10", "A", "X"))
 
@@ -18,10 +23,17 @@ JOKERS_A_DECK = 2
 MAX_COPIES = 2 * COPIES_A_DECK
 MAX_CARDS = 2 * (COPIES_A_DECK * JOKER + JOKERS_A_DECK)
 
+_ONE_CARD = {name: 1 << 4 * rank for name, rank in NUMBERS.items()}
+_TWO_RANKS_AS_TEXT = [
+    [f"{low} " * (byte & 15) + f"{high} " * (byte >> 4) for byte in range(256)]
+    for low, high in zip(NAMES[::2], NAMES[1::2], strict=True)
+]
 
-def deck(decks: int, jokers: bool) -> list[str]:
+
+@cache
+def deck(decks: int, jokers: bool) -> tuple[str, ...]:
     """The names of all the cards at a table."""
-    return [*NAMES[:JOKER] * COPIES_A_DECK, *[NAMES[JOKER]] * JOKERS_A_DECK * jokers] * decks
+    return (NAMES[:JOKER] * COPIES_A_DECK + NAMES[JOKER:] * JOKERS_A_DECK * jokers) * decks
 
 
 def ranks(*chosen: int) -> int:
@@ -29,12 +41,15 @@ def ranks(*chosen: int) -> int:
     return sum(15 << 4 * rank for rank in chosen)
 
 
-def zone_of(cards: list[str]) -> int:
-    return sum(1 << 4 * NAMES.index(card) for card in cards)
+def zone_of(cards: Iterable[str]) -> int:
+    return sum(map(_ONE_CARD.__getitem__, cards))
 
 
-def cards_in(zone: int) -> list[int]:
-    return [rank for rank in range(RANKS) for _ in range(int(zone) >> 4 * rank & 15)]
+def as_text(zone: int) -> str:
+    """Its cards, from the lowest."""
+    if not zone:
+        return ""
+    return "".join(map(getitem, _TWO_RANKS_AS_TEXT, zone.to_bytes(8, "little")))[:-1]
 
 
 EVERY_RANK = ranks(*range(RANKS))

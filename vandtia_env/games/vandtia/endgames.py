@@ -8,7 +8,7 @@ from vandtia_env.engine.bits import lowest_bit
 from vandtia_env.engine.jit import Struct, inlined
 from vandtia_env.support.arrays import Int64s
 
-from .cards import cards_in, copies, count, size
+from .cards import as_text, copies, count, size
 from .moves import FLIP
 from .state import PLAYING
 
@@ -30,7 +30,7 @@ def obstacle(game: Struct) -> str:
 
 
 def likely_states(game: Struct) -> float:
-    return _STATES_A_CARD ** len(cards_in(game["live"]))
+    return _STATES_A_CARD ** len(as_text(int(game["live"])).split())
 
 
 @inlined

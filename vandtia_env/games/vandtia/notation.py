@@ -1,6 +1,7 @@
 """Vändtia positions as plain data: reading, checking and writing them."""
 
 from collections.abc import Sequence
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import Literal
 
@@ -12,7 +13,7 @@ from vandtia_env.errors import PositionError
 from vandtia_env.games.shared import notation as shared
 from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
 
-from .cards import JOKER, NAMES, TWO, cards_in, deck, zone_of
+from .cards import JOKER, NAMES, NUMBERS, TWO, as_text, deck, zone_of
 from .options import VandtiaOptions, VandtiaOptionsV1
 from .rules import BARRED
 from .state import PHASES, THREE
@@ -43,7 +44,7 @@ class Written(Versioned):
     gone: Ranks = []
     """For readers of a view. A game does not need it: every card that is not named is gone."""
 
-    @property
+    @cached_property
     def cards(self) -> list[str]:
         return self.pile + self.stock + [card for seat in self.seats for card in seat.cards]
 
@@ -58,34 +59,47 @@ class WrittenV1(Written):
     idle: Whole = Field(default=0, ge=0)
 
 
-def read(position: object, options: VandtiaOptions, game: Struct) -> None:
-    """Check a position, and put it in `game`, a blank state."""
-    _lay_out(Written.parse(position, PositionError, "position"), options, game)
+def read(position: object, options: VandtiaOptions, state: Struct) -> None:
+    """Check a position, and put it in a blank state."""
+    given, game = Written.parse(position, PositionError, "position"), shared.plain(state)
+    _lay_out(given, options, game)
+    shared.store(game, state)
 
 
-def read_v1(position: object, options: VandtiaOptionsV1, game: Struct) -> None:
-    given = WrittenV1.parse(position, PositionError, "position")
+def read_v1(position: object, options: VandtiaOptionsV1, state: Struct) -> None:
+    given, game = WrittenV1.parse(position, PositionError, "position"), shared.plain(state)
     _lay_out(given, options, game)
     shared.read_order(given, options, game)
     if given.phase in ("swap", "stack"):
         demand(not given.reversed and not given.idle, f"nothing is played in phase {given.phase}")
     for player, seat in zip(game.seats, given.seats, strict=False):
         check_cards(seat.stuck_on, NAMES)
-        player.stuck_on = NAMES.index(seat.stuck_on[0]) if seat.stuck_on else TWO
+        player.stuck_on = NUMBERS[seat.stuck_on[0]] if seat.stuck_on else TWO
+    shared.store(game, state)
 
 
-def write(game: Struct) -> Position:
+def write(state: Struct) -> Position:
+    return _written(shared.plain(state))
+
+
+def write_v1(state: Struct) -> Position:
+    game = shared.plain(state)
+    ranks = [player.stuck_on for player in game.seats[: game.players]]
+    seats = [{"stuck_on": "" if rank == TWO else NAMES[rank]} for rank in ranks]
+    return shared.extended(_written(game), seats, reversed=game.reversed, idle=game.idle)
+
+
+def _written(game: Struct) -> Position:
     players = game.seats[: game.players]
-    out = sorted((player.place, seat) for seat, player in enumerate(players) if player.place)
-    gone = zone_of(deck(int(game.decks), bool(game.jokers))) - int(game.live)
+    places = [player.place for player in players]
     return shared.write_middle(game, NAMES, PHASES) | {
-        "gone": join(cards_in(gone), NAMES),
-        "out": [seat for _, seat in out],
+        "gone": as_text(_whole_deck(game.decks, game.jokers) - game.live),
+        "out": [places.index(place) for place in range(1, game.out_count + 1)],
         "seats": [
             {
-                "hand": join(cards_in(player.hand), NAMES),
-                "known": join(cards_in(player.known), NAMES),
-                "up": join(cards_in(player.up), NAMES),
+                "hand": as_text(player.hand),
+                "known": as_text(player.known),
+                "up": as_text(player.up),
                 "down": join(player.down[: player.down_size][::-1], NAMES),
             }
             for player in players
@@ -93,23 +107,23 @@ def write(game: Struct) -> Position:
     }
 
 
-def write_v1(game: Struct) -> Position:
-    seats = ({"stuck_on": "" if rank == TWO else NAMES[rank]} for rank in game.seats["stuck_on"])
-    return shared.extended(write(game), seats, reversed=bool(game.reversed), idle=int(game.idle))
+@cache
+def _whole_deck(decks: int, jokers: bool) -> int:
+    return zone_of(deck(decks, jokers))
 
 
 def _lay_out(given: Written, options: VandtiaOptions, game: Struct) -> None:
     _check(given, options)
-    shared.lay_out_middle(given, game, NAMES, PHASES)
-    pile = game.pile_order[: game.pile_size].tolist()
+    shared.lay_out_middle(given, game, NUMBERS, PHASES)
     game.pile, game.live = zone_of(given.pile), zone_of(given.cards)
-    game.top = pile[-1] if pile else TWO
-    game.to_beat = next((rank for rank in reversed(pile) if rank != game.glass_card), TWO)
-    game.run = len(list(takewhile(lambda rank: rank == game.top, reversed(pile))))
-    for player, seat in zip(game.seats, given.seats, strict=False):
+    from_top, glass = game.pile_order[: game.pile_size][::-1], game.glass_card
+    game.top = top = from_top[0] if from_top else TWO
+    game.to_beat = next((rank for rank in from_top if rank != glass), TWO)
+    game.run = len(list(takewhile(top.__eq__, from_top)))
+    for player, seat in zip(game.seats[: game.players], given.seats, strict=True):
         player.hand, player.known, player.up = map(zone_of, (seat.hand, seat.known, seat.up))
         player.down_size = len(seat.down)
-        player.down[: len(seat.down)] = [NAMES.index(card) for card in reversed(seat.down)]
+        player.down[: len(seat.down)] = [NUMBERS[card] for card in reversed(seat.down)]
     for place, number in enumerate(given.out, 1):
         game.seats[number].place = place
     game.out_count = len(given.out)
@@ -135,7 +149,7 @@ def _check_seat(given: Written, number: int, seat: Seat) -> None:
     if number in given.out:
         demand(not seat.cards, f"seat {number} is out, but has cards")
         return
-    demand(seat.cards, f"seat {number} is empty, but is not out")
+    demand(seat.hand or seat.up or seat.down, f"seat {number} is empty, but is not out")
     demand(
         len(seat.hand) >= THREE or not given.stock,
         f"seat {number} has a hand of under three cards while there is stock",
