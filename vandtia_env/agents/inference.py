@@ -97,7 +97,7 @@ class Packed:
 def _scratch(thread: int, width: int, outputs: int) -> _Scratch:
     """Each thread has its own. Making it anew would take longer than a decision."""
     columns = np.empty(MAX_COLUMNS + tiles.rounded_up(width), np.int8)
-    for_moves = (np.empty(outputs, kind) for kind in (np.int64, np.float32, np.float64))
+    for_moves = np.empty(outputs, np.int64), np.empty(outputs, np.float32), np.empty(outputs)
     notes = np.empty((4, CHUNK), np.int64)
     return _Scratch(columns, tiles.new_chunks(width, 2), notes, *for_moves)
 

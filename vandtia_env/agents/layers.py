@@ -11,6 +11,7 @@ from vandtia_env.support.arrays import Floats, Int64s
 
 FAST_MATH = {"reassoc", "contract", "nsz"}
 """For the kernels that run them."""
+_RELU_FLOOR: Any = np.float32(0)
 
 
 class Layers(NamedTuple):
@@ -37,7 +38,7 @@ def packed(layers: Sequence[Any], is_tanh: bool = False) -> Layers:
 def run_hidden(layers: Layers, chunks: Floats, marks: Int64s) -> int:
     """From the inputs in the first chunk, as many rows as `marks` has room for. Each layer writes
     the next chunk, going round if they are few. Returns which has the last layer's output."""
-    floor, at, last = tiles.NO_FLOOR if layers.is_tanh else np.float32(0), 0, 0
+    floor, at, last = tiles.NO_FLOOR if layers.is_tanh else _RELU_FLOOR, 0, 0
     for layer in range(1, len(layers.widths)):
         signals, last = chunks[last], layer % len(chunks)
         depth, width, sums = layers.widths[layer - 1], layers.widths[layer], chunks[last]

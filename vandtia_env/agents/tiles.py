@@ -28,7 +28,7 @@ UNIT = 64
 """A tile's inputs, for each of which a word has a bit. Rows end in zeros, up to a whole unit."""
 CHUNK = 128
 """Rows of signals that go through a tile together."""
-NO_FLOOR = np.float32(-np.inf)
+NO_FLOOR: Any = np.float32(-np.inf)
 
 _WIDTH = UNIT * (1 + ("+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())))
 """A tile's outputs: as many as stay in the processor's vector registers."""

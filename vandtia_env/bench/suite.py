@@ -1,13 +1,7 @@
 """The comparisons that `vandtia bench` makes, and their results."""
 
-import os
 import platform
 import re
-import subprocess
-import sys
-import tempfile
-import timeit
-import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -22,28 +16,20 @@ from time import perf_counter
 from typing import Any
 
 from vandtia_env.arena.matches import usable_cores
-from vandtia_env.bench import environments
+from vandtia_env.bench import environments, footprint, networks
 from vandtia_env.bench.environments import Work
 from vandtia_env.engine.game import Game, versions_of
-from vandtia_env.envs.batch import Batch
 from vandtia_env.errors import OptionError, unknown
 from vandtia_env.support.extras import built_in, require
 from vandtia_env.support.schema import plain_name, whole_number
 
-_PLAYING = ("batch", "threads", "extras", "limit", "aec")
+_PLAYING = ("batch", "threads", "extras", "limit", "aec", "network")
 _SHORT_PARTS = (*_PLAYING, "vecenv", "act", "ppo", "module", "workers", "footprint")
 _PARTS = (*_SHORT_PARTS, "target")
+_SIZES = (1_024, 65_536)
 _TORCH = ("torch", "sb3_contrib")
 _PACKAGES = ("numba", "numpy", "torch", "sb3-contrib", "pettingzoo", "open-spiel", "rlcard")
-_FIRST_STEP = """
-import time
-began_at = time.perf_counter()
-from vandtia_env import {module}
-env = {module}.env()
-env.reset()
-env.step(env.last()[0]["action_mask"].argmax())
-print(time.perf_counter() - began_at)
-"""
+_ONNX = ("onnx", "onnxruntime")
 
 
 @dataclass(frozen=True)
@@ -76,6 +62,8 @@ class Report:
     rounds: int
     comparisons: list[Comparison] = field(default_factory=list)
     footprints: dict[str, dict[str, float]] = field(default_factory=dict)
+    baseline: dict[str, dict[str, float]] = field(default_factory=dict)
+    """The times among the footprints, for another version."""
     seconds_to_target: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """By game and learner. None is past the limit."""
 
@@ -86,10 +74,12 @@ def benchmark(
     rounds: int = 5,
     seconds: float = 0.3,
     on_progress: Callable[[float, str], object] = lambda share, remark: None,
+    baseline: Path | None = None,
 ) -> Report:
     """Each contender works for at least `seconds` in each round.
 
-    Without `parts`, it measures those of the short ones that each game has.
+    Without `parts`, it measures those of the short ones that each game has. `baseline` is a folder
+    with another version of the package, whose code is run for the part `footprint`.
     """
     report = Report(_machine(), whole_number("rounds", rounds, 1, 1_000))
     for part in parts:
@@ -97,6 +87,10 @@ def benchmark(
             raise OptionError(unknown("part", part, _PARTS))
     if not 0 <= seconds <= 600:
         raise OptionError(f"seconds must be from 0 to 600, not {seconds}")
+    if baseline and not (baseline / "vandtia_env" / "__init__.py").is_file():
+        raise OptionError(f"{baseline}: a baseline is a folder with the package vandtia_env in it")
+    if baseline and parts and "footprint" not in map(plain_name, parts):
+        raise OptionError("a baseline is for the part footprint, which is not among those named")
     jobs = []
     for part, game in product(dict.fromkeys(map(plain_name, parts or _SHORT_PARTS)), games):
         if not (lack := _lack(game, part)):
@@ -106,9 +100,14 @@ def benchmark(
     for done, (game, part) in enumerate(jobs):
         on_progress(done / len(jobs), f"{game.title}: {part}")
         if part == "footprint":
-            sizes = {f"bytes_a_game_at_{n}": _bytes_a_game(game, n) for n in (1_024, 65_536)}
-            starts = _start_seconds(game, rounds) if game.name in built_in else {}
-            report.footprints[game.name] = starts | sizes
+            versions = [None, baseline.resolve()] if baseline else [None]
+            times, *others = (
+                footprint.times(game, rounds, versions) if game.name in built_in else [{}]
+            )
+            sizes = {f"bytes_a_game_at_{n}": footprint.bytes_a_game(game, n) for n in _SIZES}
+            report.footprints[game.name] = times | sizes
+            if others:
+                report.baseline[game.name] = others[0]
         elif part == "target":
             require("bench", *_TORCH)
             from vandtia_env.bench.learners import seconds_to_target
@@ -154,7 +153,7 @@ def _missing(modules: Sequence[str]) -> tuple[str, ...]:
 
 
 def _lack(game: Game, part: str) -> str | None:
-    if part == "act" and game.champions is None:
+    if part in ("network", "act") and game.champions is None:
         return "a champion"
     if part == "target" and game.learning_target is None:
         return "a learning_target"
@@ -187,9 +186,19 @@ def _playing(game: Game, part: str) -> Iterator[tuple[Contender, Contender]]:
             work = partial(environments.rollouts, game, 1_024)
             yield Contender("roll-outs of 30 from imagine", work), usual
     elif part == "limit":
-        for size in (1_024, 65_536):
+        for size in _SIZES:
             work = partial(environments.writing, game, size)
             yield batch(size), Contender("only writing its arrays", work)
+    elif part == "network":
+        for size, name in ((1_024, "1,024 decisions"), (1, "one decision")):
+            ours, bare = (
+                partial(networks.act, game, size),
+                partial(networks.bare_layers, game, size),
+            )
+            yield (
+                Contender(f"act on {name}", ours),
+                Contender("bare layers, onnxruntime", bare, _ONNX),
+            )
     else:
         peer = Contender("PettingZoo tic-tac-toe", environments.tic_tac_toe, ("pygame",))
         yield Contender("AEC loop", partial(environments.aec, game)), peer
@@ -232,44 +241,3 @@ def _machine() -> dict[str, Any]:
         with suppress(metadata.PackageNotFoundError):
             machine[package] = metadata.version(package)
     return machine
-
-
-def _start_seconds(game: Game, rounds: int) -> dict[str, float]:
-    """In new processes, which know only the built-in games.
-
-    A start is from the import to the end of the first step. Help is the whole process.
-    """
-
-    def run(*arguments: str) -> bytes:
-        command, settings = [sys.executable, *arguments], os.environ | {"NUMBA_CACHE_DIR": cache}
-        return subprocess.check_output(command, env=settings, stderr=subprocess.DEVNULL)
-
-    with tempfile.TemporaryDirectory() as cache:
-        starts = [float(run("-c", _FIRST_STEP.format(module=game.id))) for _ in range(1 + rounds)]
-        helps = timeit.repeat(lambda: run("-m", "vandtia_env", "--help"), number=1, repeat=rounds)
-    with tempfile.TemporaryDirectory() as cache:
-        arguments = "-m", "vandtia_env", "eval", "champion", "--game", game.id, "--games", "100"
-        cold_eval = timeit.timeit(lambda: run(*arguments), number=1)
-    return {
-        "cold_eval_champion_seconds": cold_eval,
-        "cold_start_seconds": starts[0],
-        "warm_start_seconds": median(starts[1:]),
-        "help_seconds": median(helps),
-    }
-
-
-def _bytes_a_game(game: Game, size: int) -> float:
-    """The peak of all that NumPy and Python allocate for a batch and a step of it."""
-
-    def play() -> None:
-        games = Batch(game, size)
-        games.reset()
-        games.step(games.sample())
-
-    play()
-    tracemalloc.start()
-    try:
-        play()
-        return tracemalloc.get_traced_memory()[1] / size
-    finally:
-        tracemalloc.stop()

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from vandtia_env.bench.suite import Report
 
 _ONLY = (
-    "batch, threads, extras, limit, aec, vecenv, act, ppo, module, workers or footprint; "
+    "batch, threads, extras, limit, aec, network, vecenv, act, ppo, module, workers or footprint; "
     "or target, which is long and runs only when named. Repeatable."
 )
+_BASELINE = "A checkout of another version, to run the footprint's timings beside."
 
 
 def bench(
@@ -25,6 +26,7 @@ def bench(
     only: Annotated[list[str] | None, flag("PART", _ONLY)] = None,
     rounds: Annotated[int, flag("N", "Medians are taken over these.")] = 5,
     seconds: Annotated[float, flag("S", "For each side, each round.")] = 0.3,
+    baseline: Annotated[Path | None, flag("DIR", _BASELINE)] = None,
     chart: Annotated[Path | None, flag("PNG", "Also draw a chart.")] = None,
     as_json: flags.AsJson = False,
 ) -> None:
@@ -40,8 +42,9 @@ def bench(
         require("bench", "matplotlib")
     games = [find_game(name) for name in ([game] if game else built_in)]
     titles = {game.name: game.title for game in games}
+    folder = baseline and baseline.expanduser()
     with progress_bar("Measuring") as on_progress:
-        report = benchmark(games, only or (), rounds, seconds, on_progress)
+        report = benchmark(games, only or (), rounds, seconds, on_progress, folder)
     if as_json:
         print(json.dumps(asdict(report)))
     else:
@@ -68,9 +71,7 @@ def _print_tables(report: "Report", titles: dict[str, str]) -> None:
 
     costs = Table("", *(figure(titles[game]) for game in report.footprints), box=None)
     for name in next(iter(report.footprints.values()), {}):
-        decimals = 2 if name.endswith("seconds") else 0
-        figures = (f"{of_game[name]:,.{decimals}f}" for of_game in report.footprints.values())
-        costs.add_row(name.replace("_", " "), *figures)
+        costs.add_row(name.replace("_", " "), *(_cost(report, g, name) for g in report.footprints))
 
     learning = Table("Game", "Learner", figure("seconds to the target"), box=None)
     for game, learners in report.seconds_to_target.items():
@@ -85,6 +86,14 @@ def _print_tables(report: "Report", titles: dict[str, str]) -> None:
         if table.row_count:
             console.print(table, "")
     print(", ".join(f"{name} {value}" for name, value in report.machine.items()))
+
+
+def _cost(report: "Report", game: str, name: str) -> str:
+    ours, decimals = report.footprints[game][name], {"seconds": 2, "microseconds": 1}
+    places = decimals.get(name.rpartition("_")[2], 0)
+    if other := report.baseline.get(game, {}).get(name):
+        return f"{ours:,.{places}f} ({ours / other:.2f} of the baseline's {other:,.{places}f})"
+    return f"{ours:,.{places}f}"
 
 
 def _chart(report: "Report", titles: dict[str, str]) -> bytes:

@@ -56,10 +56,7 @@ def write_nibbles(_: Any, out: Any, at: Any, word: Any) -> Any:
     """Write the sixteen nibbles of `word`, lowest first, as the bytes `out[at : at + 16]`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pairs = builder.bitcast(args[2], ir.VectorType(_BYTE, 8))
-        low, high = builder.and_(pairs, _bytes([15] * 8)), builder.lshr(pairs, _bytes([4] * 8))
-        in_turn = _lanes([i // 2 + 8 * (i % 2) for i in range(16)])
-        _store(context, builder, signature, args, builder.shuffle_vector(low, high, in_turn))
+        _store(context, builder, signature, args, _as_bytes(builder, args[2]))
 
     return types.void(out, types.int64, types.int64), generate
 
@@ -133,8 +130,23 @@ def read_bits(_: Any, source: Any, at: Any, width: Any, floor: Any) -> Any:
 
 
 @_primitive
+def in_unary(_: Any, word: Any) -> Any:
+    """Two words with a byte for each nibble of `word`, in which that many low bits are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        counts, ones = _as_bytes(builder, args[0]), ir.VectorType(ir.IntType(16), 16)([1] * 16)
+        runs = builder.sub(builder.shl(ones, builder.zext(counts, ones.type)), ones)
+        words = builder.bitcast(builder.trunc(runs, counts.type), ir.VectorType(args[0].type, 2))
+        return cgutils.pack_array(
+            builder, [builder.extract_element(words, _INT(i)) for i in (0, 1)]
+        )
+
+    return types.UniTuple(types.int64, 2)(types.int64), generate
+
+
+@_primitive
 def ranking(_: Any, keys: Any) -> Any:
-    """Nibble i says how many keys are higher than key i, in a tuple of up to 16 that fit 32 bits."""
+    """Nibble i says how many keys are higher than key i, for up to 16 keys of 32 bits."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector, places = _lanes([2**31 - 1] * 16), _lanes([0] * 16)
@@ -185,6 +197,13 @@ def _load(context: Any, builder: Any, kind: Any, source: Any, at: Any, count: in
     start = builder.gep(context.make_array(kind)(context, builder, source).data, [at])
     vector = ir.VectorType(_BYTE, count)
     return builder.load(builder.bitcast(start, vector.as_pointer()), align=1, typ=vector)
+
+
+def _as_bytes(builder: Any, word: Any) -> Any:
+    """A word's sixteen nibbles, the lowest first."""
+    pairs = builder.bitcast(word, ir.VectorType(_BYTE, 8))
+    low, high = builder.and_(pairs, _bytes([15] * 8)), builder.lshr(pairs, _bytes([4] * 8))
+    return builder.shuffle_vector(low, high, _lanes([i // 2 + 8 * (i % 2) for i in range(16)]))
 
 
 def _as_nibbles(builder: Any, octets: Any) -> Any:

@@ -19,6 +19,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 from numba.core.typing.templates import _OverloadFunctionTemplate
 
 BARE: dict[str, Any] = {
@@ -49,8 +50,8 @@ class Helper(CPUDispatcher):  # type: ignore[misc]
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Numba would compile it anew for each constant that it is given."""
-        plain = {name: types.unliteral(kind) for name, kind in keywords.items()}
-        return super().get_call_template(tuple(map(types.unliteral, arguments)), plain)
+        plain = {name: unliteral(kind) for name, kind in keywords.items()}
+        return super().get_call_template(tuple(map(unliteral, arguments)), plain)
 
     def __reduce__(self) -> Any:
         """By name if it can be imported. A copy would lack the `by_type` helpers that it calls."""

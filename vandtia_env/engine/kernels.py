@@ -33,7 +33,7 @@ Listener = Any
 
 # A step goes over a block of games several times. Short loops of one job each keep their
 # addresses in registers, and the block stays in the processor's nearest cache.
-_BLOCK = 16
+_BLOCK = 8
 _FITS_IN_CACHE = 4_096
 """Games. In a larger batch, memory is asked for ahead, while the rules keep the processor busy."""
 
@@ -208,12 +208,16 @@ class Kernels:
                     _end_block(observation, arrays, block, listener)
                 if mode & DEAL_ONLY or (has_ended and mode & REDEAL):
                     _deal_block(rules, arrays, block, mode, listener)
-                for row in block:
-                    game, legal = arrays.states[index(row)], arrays.legal[index(row)]
-                    mask = arrays.action_mask[index(row)]
-                    arrays.player[index(row)] = game.turn
+                for k in range(len(block)):
+                    row = index(block[k])
+                    game, legal, mask = (
+                        arrays.states[row],
+                        arrays.legal[row],
+                        arrays.action_mask[row],
+                    )
+                    arrays.player[row] = game.turn
                     referee.list_moves(rules, game, legal, words)
-                    observation.observe(game, game.turn, arrays.observation[index(row)])
+                    observation.observe(game, game.turn, arrays.observation[row])
                     _write_full_words(legal, mask, last)
                     write_bits(mask, 64 * last, last_width, legal[last], 0)
 

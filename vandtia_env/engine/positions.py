@@ -128,10 +128,16 @@ def rank_of(card: str) -> str:
     return card[:-1] if card[:-1] in RANKS[:-1] and card[-1] in SUITS else card
 
 
+def _standard(cards: object, names: frozenset[str]) -> list[str] | None:
+    """Their names, if they need no respelling."""
+    if not isinstance(cards, str) or len(cards) > _MAX_LETTERS:
+        return None
+    return words if names.issuperset(words := cards.split()) else None
+
+
 def _cards(cards: object) -> list[str]:
-    if type(cards) is str and len(cards) <= _MAX_LETTERS:
-        if _STANDARD_CARDS.issuperset(words := cards.split()):
-            return words
+    if (names := _standard(cards, _STANDARD_CARDS)) is not None:
+        return names
     parts = cards if isinstance(cards, list | tuple) else [] if cards is None else [cards]
     if not all(isinstance(part, str | numbers.Integral) for part in parts):
         raise ValueError(f"should be cards, as text or in a list, not {brief(cards)}")
@@ -142,10 +148,8 @@ def _cards(cards: object) -> list[str]:
 
 
 def _ranks(cards: object) -> list[str]:
-    if type(cards) is str and len(cards) <= _MAX_LETTERS:
-        if _STANDARD_RANKS.issuperset(words := cards.split()):
-            return words
-    return list(map(rank_of, _cards(cards)))
+    names = _standard(cards, _STANDARD_RANKS)
+    return list(map(rank_of, _cards(cards))) if names is None else names
 
 
 Cards = Annotated[list[str], BeforeValidator(_cards)]

@@ -3,7 +3,6 @@
 `given` is a game's `Written`, `names` are its cards, and `numbers` their places there.
 """
 
-import ctypes
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -18,7 +17,7 @@ from vandtia_env.games.shared.house_rules import MAX_IDLE
 
 def plain(state: np.void) -> Struct:
     """A copy whose fields are Python's own numbers, which are far quicker to read and write."""
-    return _structure(state.dtype).from_buffer_copy(state)  # type: ignore[arg-type]
+    return _structure(state.dtype).from_buffer_copy(state)
 
 
 def store(game: Struct, state: np.void) -> None:
@@ -27,7 +26,7 @@ def store(game: Struct, state: np.void) -> None:
 
 
 @cache
-def _structure(state: np.dtype[np.void]) -> type[ctypes.Structure]:
+def _structure(state: Any) -> Any:
     return np.ctypeslib.as_ctypes_type(state)
 
 

@@ -10,6 +10,7 @@
 
 import numpy as np
 
+from vandtia_env.engine.bits import in_unary
 from vandtia_env.engine.contract import Move
 from vandtia_env.engine.events import EventKind, event_codes
 from vandtia_env.engine.jit import inlined
@@ -42,10 +43,6 @@ EVENTS = (
     EventKind("reverse", "", "The seat's play turns the order round"),
 )
 SHOW, TAKE, BURN, DRAW, OUT, SKIP, REVERSE = event_codes(EVENTS)
-
-_UP_TO = [(1 << min(number, MAX_COPIES)) - 1 for number in range(16)]
-_PLAYS_OF_TWO_RANKS = np.array([low | high << 8 for high in _UP_TO for low in _UP_TO])
-"""For a byte of a zone, the bits of its moves. A rank's moves are one byte of a move set."""
 
 
 def usable_moves(options: VandtiaOptions) -> Flags:
@@ -98,6 +95,7 @@ def stacked(move: int) -> tuple[int, int]:
 
 @inlined
 def allow_plays(legal: MoveSet, zone: int) -> None:
-    """Allow playing any number of the cards of one rank in `zone`."""
-    for pair in range(RANKS // 2):
-        legal[pair // 4] |= _PLAYS_OF_TWO_RANKS[zone >> 8 * pair & 255] << 16 * (pair % 4)
+    """Allow playing any number of the cards of one rank in `zone`. A rank's moves are a byte."""
+    low, high = in_unary(zone)
+    legal[0] |= low
+    legal[1] |= high

@@ -12,7 +12,7 @@ from vandtia_env.support.arrays import Int8s
 
 from .cards import EVERY_RANK, MAX_CARDS, MAX_COPIES, RANKS, TEN, TWO, copies, full_decks, size
 from .options import HOUSE_RULES, RANK_OPTIONS
-from .state import PHASES, PLAYING, STACKING, SWAPPING, THREE
+from .state import PHASES, THREE
 
 _FLAG = "1 if this house rule is on"
 
@@ -82,6 +82,7 @@ HIDDEN = Layout(
 AT, OF_SEAT = LAYOUT_V1.table, LAYOUT.seat
 FIRST_SEAT, SEAT_WIDTH = LAYOUT.first_seat, LAYOUT.seat_width
 _SIZE, _SIZE_V1, _RULE_COLUMNS = LAYOUT.size, LAYOUT_V1.size, FIRST_SEAT - AT.players
+_PHASE_COUNT = len(PHASES)
 _IN_HIDDEN, _FIRST_HIDDEN = HIDDEN.table, HIDDEN.first_seat
 _OF_HIDDEN, _HIDDEN_WIDTH = HIDDEN.seat, HIDDEN.seat_width
 
@@ -98,8 +99,10 @@ def observe(game: Struct, observer: int, out: Int8s) -> None:
     for steps in range(players):
         player = game.seats[seat]
         seen += player.up + player.known
-        _write_seat(player, goes_on & (seat == turn), out, FIRST_SEAT + SEAT_WIDTH * steps)
+        _write_seat(player, out, FIRST_SEAT + SEAT_WIDTH * steps)
         seat = offset(0 if seat + 1 == players else seat + 1)
+    to_turn = turn + (players if turn < observer else 0) - observer
+    out[offset(FIRST_SEAT + SEAT_WIDTH * to_turn + OF_SEAT.on_turn)] = goes_on
 
     write_nibbles(out, AT.hand, me.hand)
     write_nibbles(out, AT.top, copies(game.top, game.pile_size > 0))
@@ -109,9 +112,7 @@ def observe(game: Struct, observer: int, out: Int8s) -> None:
     out[AT.run] = game.run
     out[AT.pile_size] = game.pile_size
     out[AT.stock_size] = game.stock_size
-    out[AT.phase] = goes_on & (game.phase == SWAPPING)
-    out[AT.phase + 1] = goes_on & (game.phase == STACKING)
-    out[AT.phase + 2] = goes_on & (game.phase == PLAYING)
+    write_bits(out, AT.phase, _PHASE_COUNT, goes_on << game.phase, 0)
     out[AT.seat] = observer
     write_bytes(out, AT.players, _RULE_COLUMNS, game.shown_rules)
 
@@ -154,13 +155,13 @@ def observe_hidden(game: Struct, observer: int, out: Int8s) -> None:
 
 
 @inlined
-def _write_seat(player: Struct, on_turn: bool, out: Int8s, at: int) -> None:
+def _write_seat(player: Struct, out: Int8s, at: int) -> None:
+    """The last zone leaves `on_turn` at 0."""
     write_nibbles(out, at + OF_SEAT.up, player.up)
     out[offset(at + OF_SEAT.hand_size)] = size(player.hand)
     out[offset(at + OF_SEAT.down_size)] = player.down_size
     write_nibbles(out, at + OF_SEAT.known, player.known)
     out[offset(at + OF_SEAT.place)] = player.place
-    out[offset(at + OF_SEAT.on_turn)] = on_turn
 
 
 # Reading an observation, of either version

@@ -1,6 +1,6 @@
 """A ReLU perceptron's pass and its gradients, compiled. They skip zeros and illegal actions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -48,7 +48,7 @@ class SparsePass:
         _forward(tuple(self.layers), inputs, masks, signals, np.empty(CHUNK, np.int64), *out)
         out = out._replace(rows=rows[:count], actions=actions[:count])
         if is_kept:
-            return Prediction(*out[:2], *_Gradients.apply(self, signals, out, *self.parts))
+            return Prediction(*out[:2], *_with_gradients(self, signals, out, *self.parts))
         return Prediction(*out[:2], *map(torch.from_numpy, out[2:]))
 
     def gradients(self, signals: Floats, pulls: _Outputs) -> list[Floats]:
@@ -82,6 +82,9 @@ class _Gradients(torch.autograd.Function):
         by, signals, rows, actions = context.kept
         of_outputs = _Outputs(rows, actions, *(pull.contiguous().numpy() for pull in pulls))
         return None, None, None, *map(torch.from_numpy, by.gradients(signals, of_outputs))
+
+
+_with_gradients: Callable[..., Any] = _Gradients.apply
 
 
 @kernel(fastmath=FAST_MATH)
