@@ -15,6 +15,7 @@ from vandtia_env.learning.config import Config
 TINY = {
     "steps": 4_000,
     "threads": 1,
+    "device": "cpu",  # Only there does a seed give the same weights. test_gpu.py tries a GPU.
     "network": {"hidden": [16]},
     "ppo": {"games": 32, "rollout": 24, "minibatch": 256, "move_limit": 150},
     "evaluation": {"times": 2, "games": 8, "final_games": 8},

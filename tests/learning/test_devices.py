@@ -1,4 +1,4 @@
-"""Devices and memory. The GPUs here are mocks."""
+"""Devices and memory. The GPUs here are mocks, and test_gpu.py needs a real one."""
 
 import contextlib
 import os

@@ -195,7 +195,7 @@ def test_exporting_leaves_the_module_as_it_was_and_tells_no_folders(tmp_path):
     inner = Small(*SIZES, step)
     inner.first.eval().compile(backend="eager")
     inner.last.bias.grad = gradient = torch.ones(SIZES[1] + 1)
-    module = nn.DataParallel(inner)
+    module = nn.DataParallel(inner).cpu()
     before = {name: tensor.clone() for name, tensor in module.state_dict().items()}
     random = torch.get_rng_state()
     export_module(module, tmp_path / "a.onnx", game="vandatta")

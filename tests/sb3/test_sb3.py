@@ -28,7 +28,7 @@ def single(game, **options):
 
 def small_model(env, **settings):
     defaults = {"n_steps": 64, "batch_size": 64, "n_epochs": 1, "seed": 0}
-    return MaskablePPO("MlpPolicy", env, **defaults | settings)
+    return MaskablePPO("MlpPolicy", env, device="cpu", **defaults | settings)
 
 
 @pytest.mark.slow
@@ -213,7 +213,7 @@ def test_the_masks_of_a_subclass_are_those_that_sb3_gets():
 def test_a_model_goes_by_the_name_that_sb3_knows(saved, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "logs").mkdir()
-    model = MaskablePPO("MlpPolicy", CardVecEnv("vandtia", 2))
+    model = MaskablePPO("MlpPolicy", CardVecEnv("vandtia", 2), device="cpu")
     model.save(saved)
     (tmp_path / "run.toml").write_text(
         f'game = "vandtia"\ninit = "{name}"\n[opponents]\n"{name}" = 1'

@@ -237,8 +237,12 @@ def _with_suits(heap: Heap, suits: int) -> Heap:
 
 @inlined
 def _with_ranks(heap: Heap, ranks: int) -> Heap:
-    once = twice = 0
+    return _set_with_ranks(heap[0], ranks), _set_with_ranks(heap[1], ranks) if heap[1] else 0
+
+
+@inlined
+def _set_with_ranks(cards: int, ranks: int) -> int:
+    renamed = 0
     for rank in range(EIGHT):
-        once |= (heap[0] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
-        twice |= (heap[1] >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
-    return once, twice
+        renamed |= (cards >> SUITS * rank & 15) << SUITS * _renamed(ranks, rank)
+    return renamed

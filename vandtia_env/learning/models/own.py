@@ -53,6 +53,13 @@ class OwnNetwork(Policy):
             self._state = module_state.ModuleState(module)
             self._statistics = _rehearse(self._state, self._samples, fewest_rows)
 
+    def move_to(self, device: torch.device) -> None:
+        """With the tensors among its plain attributes, which torch leaves behind."""
+        super().move_to(device)
+        for tensor in module_state.tensors_of(self.module).values():
+            if tensor.device != device:
+                tensor.data = tensor.data.to(device)
+
     def predictor(self) -> Predictor:
         return partial(_predict, self.module)
 

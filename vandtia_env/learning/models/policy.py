@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from vandtia_env.agents.base import Agent
@@ -50,6 +51,9 @@ class Policy(nn.Module, ABC):
     @abstractmethod
     def saved_agent(self, **details: Any) -> SavedAgent:
         """`details` are its `temperature`, `epsilon`, `steps` and `config`."""
+
+    def move_to(self, device: torch.device) -> None:
+        self.to(device)
 
     def player(self, saved: SavedAgent, name: str) -> Agent:
         """The fastest way to play one of its own saved agents."""

@@ -107,7 +107,8 @@ class SelfPlay(Learner):
         return experience, usable
 
     def _use(self, policy: Policy) -> None:
-        self.policy = policy.to(self.device)
+        self.policy = policy
+        policy.move_to(self.device)
         self.ppo = PPO(policy, self.config.ppo, self.group)
         self.rollout = Rollout(self.games, policy, self.config.ppo.rollout, self.potential)
 
