@@ -5,11 +5,15 @@ import subprocess
 import sys
 
 import kuhn_poker
+import numpy as np
 import pytest
 from command_line import run
 
-from vandtia_env import vandatta_v0
+from vandtia_env import Features, load_agent, vandatta_v0
+from vandtia_env.agents.network import softmax
+from vandtia_env.bench import networks
 from vandtia_env.bench.suite import Contender, compare
+from vandtia_env.engine.game import find_game
 
 BRIEFLY = "--rounds", "1", "--seconds", "0"
 
@@ -62,9 +66,9 @@ def test_each_side_works_for_its_seconds_and_is_rated_by_the_time_that_it_took(m
 @pytest.mark.slow
 def test_bench_measures_ours_beside_a_peer_and_draws_it(vandtia, tmp_path):
     flags = "--game", "vandatta", *BRIEFLY, "--chart", "bilder/fart.png"
-    parts = (word for part in ("aec", "act", "vecenv") for word in ("--only", part))
+    parts = (word for part in ("aec", "network", "act", "vecenv") for word in ("--only", part))
     rows = json.loads(vandtia("bench", *parts, *flags, "--json").stdout)["comparisons"]
-    assert [row["part"] for row in rows] == ["aec", "act", "vecenv"]
+    assert [row["part"] for row in rows] == ["aec", "network", "network", "act", "vecenv"]
     assert all(row["rate"] > 0 < row["peer_rate"] for row in rows)
     assert (tmp_path / "bilder" / "fart.png").read_bytes().startswith(b"\x89PNG")
 
@@ -82,6 +86,46 @@ def test_bench_measures_the_extras_beside_the_plain_batch():
         )
     ]
     assert all(row["rate"] > 0 < row["peer_rate"] for row in rows)
+
+
+@pytest.mark.slow
+def test_the_bare_layers_are_the_champions(game):
+    session, inputs = networks.bare_graph(description := find_game(game))
+    observations, masks = networks.decisions(description)
+    champion, encoded = (
+        load_agent("champion", game=game),
+        Features(game).encode(observations, masks),
+    )
+    logits = np.take_along_axis(session.run(None, {"x": inputs})[0], encoded.actions, axis=1)
+    found = champion.assess({"observation": observations, "action_mask": masks})[0]
+    assert (masks.sum(axis=1) > 1).all()
+    np.testing.assert_allclose(found, softmax(np.where(masks, logits, -np.inf)), atol=1e-4)
+
+
+@pytest.mark.slow
+def test_the_footprint_is_timed_beside_a_baseline(tmp_path):
+    """This one only claims how long its positions take."""
+    (package := tmp_path / "vandtia_env").mkdir()
+    (package / "__main__.py").touch()
+    (package / "__init__.py").write_text(
+        "import sys, unittest.mock\n"
+        "vandatta_v0 = unittest.mock.MagicMock()\n"
+        "vandatta_v0.batch = lambda *_, **__: sys.exit(print([5e5, 5e5]))\n"
+    )
+    flags = "--game", "vandatta", *BRIEFLY, "--only", "footprint", "--baseline", tmp_path
+    lines = run("bench", *flags).stdout.splitlines()
+    for way in ("out", "in"):
+        (line,) = (line for line in lines if f"position {way} microseconds" in line)
+        assert "(0.00 of the baseline's 500,000.0)" in line
+    assert any("cold eval champion seconds" in line and "baseline" in line for line in lines)
+
+
+def test_a_baseline_that_cannot_be_used_is_refused(tmp_path):
+    assert "package vandtia_env" in run("bench", "--baseline", tmp_path, status=2).stderr
+    (tmp_path / "vandtia_env").mkdir()
+    (tmp_path / "vandtia_env" / "__init__.py").touch()
+    refusal = run("bench", "--only", "aec", "--baseline", tmp_path, status=2).stderr
+    assert "for the part footprint" in refusal
 
 
 @pytest.mark.slow
@@ -126,7 +170,12 @@ def test_a_game_from_outside_gets_the_rows_that_it_can_have(vandtia, tmp_path):
 
 @pytest.mark.parametrize(
     ("part", "need"),
-    [("act", "a champion"), ("target", "a learning_target"), ("workers", "a built-in game")],
+    [
+        ("act", "a champion"),
+        ("network", "a champion"),
+        ("target", "a learning_target"),
+        ("workers", "a built-in game"),
+    ],
 )
 def test_a_part_that_a_game_cannot_have_is_refused_with_what_it_needs(part, need):
     refusal = run("bench", "--game", "kuhn", "--only", part, status=2).stderr

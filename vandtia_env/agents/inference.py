@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents import tiles
-from vandtia_env.agents.layers import FAST_MATH, Layers, head, list_legal, packed, run_hidden
+from vandtia_env.agents.layers import FAST_MATH, Layers, head, packed, run_hidden
+from vandtia_env.agents.sampling import count_legal, list_legal, sample_move
 from vandtia_env.agents.tiles import CHUNK
 from vandtia_env.engine.bits import lower_bytes, popcount, read_bits
 from vandtia_env.engine.contract import Encoder
 from vandtia_env.engine.jit import Struct, inlined, kernel, offset, specialized
-from vandtia_env.engine.rng import RNG, fraction
-from vandtia_env.support.arrays import Actions, Flags, Floats, Int8s, Int32s, Int64s
+from vandtia_env.engine.rng import RNG
+from vandtia_env.support.arrays import Actions, Floats, Int8s, Int32s, Int64s
 
 MAX_COLUMNS = 1_024
 """That any game's encoder writes."""
@@ -119,7 +120,7 @@ def _kernel(encoder: Encoder) -> Callable[..., None]:
         columns, chunks, notes, legal, own_logits, noise = scratch
         is_choosing, waiting = len(actions) > 0, 0
         for row in range(len(masks)):
-            if is_choosing and _count(masks[row]) < 2:
+            if is_choosing and count_legal(masks[row]) < 2:
                 actions[row] = legal[0] if list_legal(masks[row], legal) else -1
             else:
                 notes[1, waiting], notes[2, waiting] = encoder.encode(observations[row], columns)
@@ -136,7 +137,7 @@ def _kernel(encoder: Encoder) -> Callable[..., None]:
                     output = encoder.output_of(renaming, move)
                     found[offset(move)] = head(layers, signals[k], output)
                 if is_choosing:
-                    actions[at] = _sample_move(found, moves, temperature, epsilon, rng[0], noise)
+                    actions[at] = sample_move(found, moves, temperature, epsilon, rng[0], noise)
                 else:
                     values[at] = head(layers, signals[k], masks.shape[1])
             waiting = 0
@@ -145,17 +146,6 @@ def _kernel(encoder: Encoder) -> Callable[..., None]:
     given = _Inputs(_NO_ACTIONS, 0, rows, 0), packed([(_NO_LOGITS, _NO_VALUES)]), _scratch(0, 0, 0)
     others = 0.0, 0.0, _NO_RNG, _NO_ACTIONS, _NO_LOGITS, _NO_VALUES
     return specialized(play, (*given, rows, rows), *others)
-
-
-@inlined
-def _count(mask: Int8s) -> int:
-    count = np.int32(0)
-    for move in range(len(mask)):
-        count = np.int32(count + (mask[move] != 0))
-    return count  # type: ignore[return-value]
-
-
-# The inputs
 
 
 def _rearranged(inputs: Int32s, weight: Floats) -> tuple[_Inputs, Floats]:
@@ -188,51 +178,3 @@ def _read_inputs(inputs: _Inputs, columns: Int8s, signal: Floats) -> None:
         columns[offset(groups * _GROUP + group)] = is_mostly_1
     for i in range(bounds.shape[1]):
         signal[i] = columns[i]
-
-
-# Sampling
-
-
-def sample_moves(logits: Floats, temperature: float, rng: Struct) -> Actions:
-    """For rows of logits in which the illegal moves are at minus infinity."""
-    actions, width = np.empty(len(logits), np.int64), logits.shape[1]
-    room = np.empty(width, np.int64), np.empty(width)
-    _sample_moves(logits, logits > -np.inf, temperature, rng, *room, actions)
-    return actions
-
-
-@kernel()
-def _sample_moves(
-    logits: Floats,
-    masks: Flags,
-    temperature: float,
-    rng: Struct,
-    legal: Int64s,
-    noise: NDArray[np.float64],
-    actions: Actions,
-) -> None:
-    for row in range(len(logits)):
-        moves = legal[: list_legal(masks[row], legal)]
-        actions[row] = _sample_move(logits[row], moves, temperature, 0.0, rng[0], noise)
-
-
-@inlined
-def _sample_move(
-    logits: Floats,
-    moves: Int64s,
-    temperature: float,
-    epsilon: float,
-    rng: Struct,
-    noise: NDArray[np.float64],
-) -> int:
-    """One of `moves`, or -1 if there is none. Gumbel noise on each logit makes the largest a
-    sample of their softmax. In two loops with no branch, no logarithm waits for another."""
-    is_random = epsilon > 0 and fraction(rng) < epsilon
-    for k in range(len(moves)):
-        noise[k] = np.log(fraction(rng))
-    best, chosen = -np.inf, moves[0] if len(moves) else -1
-    for k in range(len(moves)):
-        gumbel = -np.log(-noise[k])
-        score = gumbel if is_random else logits[offset(moves[k])] + temperature * gumbel
-        best, chosen = max(best, score), chosen + (moves[k] - chosen) * (score > best)
-    return chosen

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vandtia_env.agents import tiles
-from vandtia_env.engine.jit import inlined, offset
+from vandtia_env.engine.jit import inlined
 from vandtia_env.support.arrays import Floats, Int64s
 
 FAST_MATH = {"reassoc", "contract", "nsz"}
@@ -55,13 +55,3 @@ def head(layers: Layers, signal: Floats, output: int) -> float:
     for i in range(len(row)):
         total += signal[i] * row[i]
     return total
-
-
-@inlined
-def list_legal(mask: Any, moves: Int64s) -> int:
-    """Write the moves that a mask allows, and return how many they are. It may write one more."""
-    count = 0
-    for move in range(len(mask)):
-        moves[offset(count)] = move
-        count += mask[move] != 0
-    return count

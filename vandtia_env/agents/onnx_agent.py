@@ -12,8 +12,8 @@ from pydantic import Field
 
 from vandtia_env.agents import base
 from vandtia_env.agents.base import Agent, Turns
-from vandtia_env.agents.inference import sample_moves
 from vandtia_env.agents.network import assessment, checked_sampling
+from vandtia_env.agents.sampling import sample_moves
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.history import MAX_LENGTH
 from vandtia_env.engine.state import Options

@@ -13,7 +13,7 @@ from vandtia_env.agents.onnx_agent import open_session
 from vandtia_env.bench.environments import Work, seats
 from vandtia_env.engine.game import Game
 from vandtia_env.envs.batch import Batch
-from vandtia_env.support.arrays import Int8s
+from vandtia_env.support.arrays import Floats, Int8s
 
 _GAMES, _MOVES, _EVERY = 1_024, 320, 20
 """So many different decisions that no processor learns their branches by heart."""
@@ -21,17 +21,23 @@ _GAMES, _MOVES, _EVERY = 1_024, 320, 20
 
 def act(game: Game, size: int) -> Work:
     """Of one observation if `size` is 1. It includes the checks, the features and the sampling."""
-    observations, masks = _decisions(game)
+    observations, masks = decisions(game)
     parts = range(len(masks)) if size == 1 else _slices(len(masks), size)
     calls = [{"observation": observations[part], "action_mask": masks[part]} for part in parts]
     return _calling(load_champion(game, seed=0).act, calls, size)
 
 
 def bare_layers(game: Game, size: int) -> Work:
-    """From inputs that are ready as float32, to logits."""
+    session, inputs = bare_graph(game)
+    feeds = [{"x": inputs[part]} for part in _slices(len(inputs), size)]
+    return _calling(partial(session.run, ["logits"]), feeds, size)
+
+
+def bare_graph(game: Game) -> tuple[Any, Floats]:
+    """From inputs to logits, and the inputs of all the `decisions`."""
     from vandtia_env.graphs.tracing import Trace
 
-    champion, (observations, masks) = load_champion(game), _decisions(game)
+    champion, (observations, masks) = load_champion(game), decisions(game)
     if isinstance(champion, Specialists):
         ((champion, _),) = champion.shared_out(observations, masks)
     network, (column, floor, span) = champion.network, champion.network.inputs.T
@@ -46,8 +52,7 @@ def bare_layers(game: Game, size: int) -> Work:
         if layer is not network.policy:
             signal = trace.node(network.activation.title(), [signal], like)
     trace.output("logits", signal)
-    run = partial(open_session(trace.model.SerializeToString()).run, ["logits"])
-    return _calling(run, [{"x": inputs[part]} for part in _slices(len(inputs), size)], size)
+    return open_session(trace.model.SerializeToString()), inputs
 
 
 def _calling(function: Callable[[Any], object], arguments: Sequence[Any], size: int) -> Work:
@@ -66,7 +71,7 @@ def _slices(length: int, size: int) -> list[slice]:
 
 
 @cache
-def _decisions(game: Game) -> tuple[Int8s, Int8s]:
+def decisions(game: Game) -> tuple[Int8s, Int8s]:
     """From all stages of a game, in no order. None is forced, since that takes no pass."""
     champion, games = (
         load_champion(game, seed=0),

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
-from importlib import import_module
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -155,12 +154,14 @@ class _HelperLibrary(_Library):
 
 
 def _compile_briskly(compile_kernel: Callable[..., Any], *arguments: Any) -> Any:
+    from numba.np import linalg
+
     with global_compiler_lock, ExitStack() as stack:
         stack.enter_context(_no_garbage_collection())
         stack.enter_context(_replaced(types.BaseFunction, "get_call_type", _type_of_call))
         stack.enter_context(_replaced(_OverloadFunctionTemplate, "_get_jit_decorator", _jit_for))
-        with _replaced(import_module("numba.np.linalg"), "ensure_blas", lambda: None):
-            import_module("numba.np.arraymath")  # It would import SciPy, just to see that it can.
+        with _replaced(linalg, "ensure_blas", lambda: None):
+            import numba.np.arraymath  # noqa: F401  It would import SciPy, just to see that it can.
         return compile_kernel(*arguments)
 
 

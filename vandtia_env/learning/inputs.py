@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.inference import MAX_COLUMNS
-from vandtia_env.agents.layers import list_legal
 from vandtia_env.agents.loading import load_agent
 from vandtia_env.agents.network import Layer, Network, whole_observation
+from vandtia_env.agents.sampling import list_legal
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import index, kernel
 from vandtia_env.engine.kernels import REDEAL

@@ -49,7 +49,7 @@ def as_text(zone: int) -> str:
     """Its cards, from the lowest."""
     if not zone:
         return ""
-    return "".join(map(getitem, _TWO_RANKS_AS_TEXT, zone.to_bytes(8, "little")))[:-1]
+    return "".join(map(getitem, _TWO_RANKS_AS_TEXT, zone.to_bytes(8, "little", signed=True)))[:-1]
 
 
 EVERY_RANK = ranks(*range(RANKS))

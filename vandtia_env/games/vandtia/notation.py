@@ -91,10 +91,10 @@ def write_v1(state: Struct) -> Position:
 
 def _written(game: Struct) -> Position:
     players = game.seats[: game.players]
-    places = [player.place for player in players]
+    out = sorted([(player.place, seat) for seat, player in enumerate(players) if player.place])
     return shared.write_middle(game, NAMES, PHASES) | {
         "gone": as_text(_whole_deck(game.decks, game.jokers) - game.live),
-        "out": [places.index(place) for place in range(1, game.out_count + 1)],
+        "out": [seat for _, seat in out],
         "seats": [
             {
                 "hand": as_text(player.hand),

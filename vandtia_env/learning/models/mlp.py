@@ -1,7 +1,7 @@
 """Our own network in torch: a multilayer perceptron, which is saved as a checkpoint.
 
-A GPU multiplies whole matrices, and so does a CPU in bfloat16. In float32, a CPU is about twice as
-fast if it skips their zeros.
+A GPU multiplies whole matrices, and so does a CPU in bfloat16. In float32, a CPU is much faster if
+it skips their zeros.
 """
 
 from collections.abc import Sequence

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from vandtia_env.agents import tiles
-from vandtia_env.agents.layers import FAST_MATH, Layers, head, list_legal, packed, run_hidden
+from vandtia_env.agents.layers import FAST_MATH, Layers, head, packed, run_hidden
+from vandtia_env.agents.sampling import list_legal
 from vandtia_env.agents.tiles import CHUNK, NO_FLOOR
 from vandtia_env.engine.jit import inlined, kernel
 from vandtia_env.learning.models.policy import Prediction

@@ -49,7 +49,8 @@ class PPO:
         measured = []
         for _ in range(settings.epochs):
             drawn, importance = prioritised_sample(experience.advantages, usable, share, rng)
-            for rows in map(np.sort, np.array_split(rng.permutation(drawn), minibatches)):
+            for rows in np.array_split(rng.permutation(drawn), minibatches):
+                rows.sort()  # Which makes them quicker to fetch.
                 batch = Experience._make(part.take(rows, 0) for part in experience)
                 metrics = self._step(batch, importance[rows], settings.entropy * schedule.entropy)
                 measured.append(torch.stack(list(metrics.values())))
