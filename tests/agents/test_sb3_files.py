@@ -32,9 +32,8 @@ from vandtia_env.sb3 import CardVecEnv, checkpoint_of
 
 
 def model_for(env, **policy):
-    return MaskablePPO(
-        "MlpPolicy", env, n_steps=16, batch_size=32, n_epochs=1, seed=0, policy_kwargs=policy
-    )
+    sizes = {"n_steps": 16, "batch_size": 32, "n_epochs": 1}
+    return MaskablePPO("MlpPolicy", env, **sizes, seed=0, policy_kwargs=policy, device="cpu")
 
 
 def saved(model):
