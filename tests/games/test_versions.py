@@ -1,5 +1,8 @@
 """How `_v0` and `_v1` stand side by side."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -45,3 +48,9 @@ def test_a_plain_name_is_the_oldest_version_that_has_the_options(name, options, 
 def test_a_version_that_does_not_exist_is_named():
     with pytest.raises(OptionError, match="vandtia has vandtia_v0 and vandtia_v1"):
         find_game("vandtia_v2")
+
+
+def test_a_layout_can_be_copied_and_pickled(version):
+    seen = version.batch(1, seed=0).reset().observation[0]
+    for twin in copy.deepcopy(version.LAYOUT), pickle.loads(pickle.dumps(version.LAYOUT)):
+        assert twin.decode(seen) == version.LAYOUT.decode(seen)

@@ -70,7 +70,7 @@ def kernel(variant: object = "", **options: Any) -> Callable[[Function], Functio
     return compile_lazily
 
 
-def part(name: str, /, **members: object) -> Any:
+def part(name: str, **members: object) -> Any:
     """A module of these members, for a part of a game that shares its file with others.
 
     Kernels are named after it, so give it a name of its own, such as `my_game.rules`.

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vandtia_env.engine.jit import inlined, kernel, part
+from vandtia_env.engine.jit import inlined, kernel
 from vandtia_env.engine.state import MAX_PLAYERS
 from vandtia_env.errors import InputError, OptionError, brief
 from vandtia_env.support.arrays import Int8s
@@ -43,9 +44,9 @@ class Layout:
         self.tail_fields = tuple(tail)
         self.first_seat, self.seat_width = _width(table), _width(seat)
         self.first_in_tail = self.first_seat + MAX_PLAYERS * self.seat_width
-        self.table: Any = _offsets(_starts(table) | _starts(tail, self.first_in_tail))
+        self.table: Any = _Offsets(_starts(table) | _starts(tail, self.first_in_tail))
         """Where each table field starts, by name. Compiled code reads these as constants."""
-        self.seat: Any = _offsets(_starts(seat))
+        self.seat: Any = _Offsets(_starts(seat))
         """Where each seat field starts, counted from its seat's block."""
         fields = (*table, *self.seat_fields * MAX_PLAYERS, *tail)
         self.columns = tuple(field for field in fields for _ in range(field.width))
@@ -152,9 +153,15 @@ def _starts(fields: Sequence[Field], first: int = 0) -> dict[str, int]:
     return {field.name: first + _width(fields[:k]) for k, field in enumerate(fields)}
 
 
-def _offsets(starts: dict[str, int]) -> Any:
-    """A module. Numba would write out all of a tuple wherever one of its numbers is used."""
-    return part("offsets", **starts)
+class _Offsets(ModuleType):
+    """A module, since Numba would write out all of a tuple wherever one of its numbers is used."""
+
+    def __init__(self, starts: dict[str, int]) -> None:
+        super().__init__("offsets")
+        vars(self).update(starts, __starts__=starts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Offsets, (self.__starts__,)
 
 
 def _named(fields: Sequence[Field], starts: Any, values: NDArray[Any]) -> dict[str, Any]:
