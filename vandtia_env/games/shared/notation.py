@@ -3,7 +3,7 @@
 `given` is a game's `Written`, `names` are its cards, and `numbers` their places there.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +12,9 @@ import numpy as np
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.positions import Position, check_cards, check_table, demand, join, masked
 from vandtia_env.engine.state import FINISHED, Options
+from vandtia_env.errors import PositionError
 from vandtia_env.games.shared.house_rules import MAX_IDLE
+from vandtia_env.support.schema import Schema
 
 
 def plain(state: np.void) -> Struct:
@@ -20,8 +22,16 @@ def plain(state: np.void) -> Struct:
     return _structure(state.dtype).from_buffer_copy(state)
 
 
-def store(game: Struct, state: np.void) -> None:
-    """The inverse of `plain`."""
+def read(
+    schema: type[Schema],
+    lay_out: Callable[[Any, Any, Struct], None],
+    position: object,
+    options: Options,
+    state: np.void,
+) -> None:
+    """Put a position in a blank state. `lay_out` checks it, and fills a `plain` copy."""
+    game = plain(state)
+    lay_out(schema.parse(position, PositionError, "position"), options, game)
     state.setfield(bytes(game), f"V{state.itemsize}", 0)
 
 

@@ -18,7 +18,6 @@ from vandtia_env.engine.positions import (
     rank_of,
     read_suit,
 )
-from vandtia_env.errors import PositionError
 from vandtia_env.games.shared import notation as shared
 from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
 
@@ -77,14 +76,14 @@ class WrittenV1(Written):
 
 
 def read(position: object, options: VandattaOptions, state: Struct) -> None:
-    """Check a position, and put it in a blank state."""
-    given, game = Written.parse(position, PositionError, "position"), shared.plain(state)
-    _lay_out(given, options, game)
-    shared.store(game, state)
+    shared.read(Written, _lay_out, position, options, state)
 
 
 def read_v1(position: object, options: VandattaOptionsV1, state: Struct) -> None:
-    given, game = WrittenV1.parse(position, PositionError, "position"), shared.plain(state)
+    shared.read(WrittenV1, _lay_out_v1, position, options, state)
+
+
+def _lay_out_v1(given: WrittenV1, options: VandattaOptionsV1, game: Struct) -> None:
     _lay_out(given, options, game)
     check_cards(given.recycled, NAMES * options.deck_count)
     shared.read_order(given, options, game)
@@ -98,7 +97,6 @@ def read_v1(position: object, options: VandattaOptionsV1, state: Struct) -> None
     fill(game.recycled, given.recycled)
     for player, seat in zip(game.seats, given.seats, strict=False):
         player.fewest = max(len(seat.hand) - seat.grown, 0)
-    shared.store(game, state)
 
 
 def write(state: Struct) -> Position:

@@ -9,7 +9,6 @@ from pydantic import Field
 
 from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.positions import Position, Ranks, Versioned, check_cards, demand, join
-from vandtia_env.errors import PositionError
 from vandtia_env.games.shared import notation as shared
 from vandtia_env.support.schema import AnyCase, Few, Schema, Whole
 
@@ -60,14 +59,14 @@ class WrittenV1(Written):
 
 
 def read(position: object, options: VandtiaOptions, state: Struct) -> None:
-    """Check a position, and put it in a blank state."""
-    given, game = Written.parse(position, PositionError, "position"), shared.plain(state)
-    _lay_out(given, options, game)
-    shared.store(game, state)
+    shared.read(Written, _lay_out, position, options, state)
 
 
 def read_v1(position: object, options: VandtiaOptionsV1, state: Struct) -> None:
-    given, game = WrittenV1.parse(position, PositionError, "position"), shared.plain(state)
+    shared.read(WrittenV1, _lay_out_v1, position, options, state)
+
+
+def _lay_out_v1(given: WrittenV1, options: VandtiaOptionsV1, game: Struct) -> None:
     _lay_out(given, options, game)
     shared.read_order(given, options, game)
     if given.phase in ("swap", "stack"):
@@ -75,7 +74,6 @@ def read_v1(position: object, options: VandtiaOptionsV1, state: Struct) -> None:
     for player, seat in zip(game.seats, given.seats, strict=False):
         check_cards(seat.stuck_on, NAMES)
         player.stuck_on = NUMBERS[seat.stuck_on[0]] if seat.stuck_on else TWO
-    shared.store(game, state)
 
 
 def write(state: Struct) -> Position:
