@@ -158,7 +158,7 @@ class ManyGames:
             remembers = np.array([*(agent.remembers for agent in agents), False])[seating[rows]]
             self.arrays.always_asked[rows] = np.packbits(remembers, 1, "little")[:, 0]
         status, player = self.arrays.states["status"], self.arrays.player
-        while True:
+        while agents:
             on_turn = seating[rows, player[rows]]
             waiting = (on_turn != CALLER) & (status[rows] == RUNNING)
             rows, on_turn = rows[waiting], on_turn[waiting]
@@ -178,8 +178,7 @@ class ManyGames:
         self.seat_agents(agents)
         for _ in range(MAX_REDEALS):
             self.deal(rows)
-            if agents:
-                self.let_agents_play(agents, seating, rows, mode)
+            self.let_agents_play(agents, seating, rows, mode)
             rows = rows[self.arrays.states["status"][rows] != RUNNING]
             if not len(rows):
                 return

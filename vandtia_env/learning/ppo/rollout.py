@@ -85,8 +85,7 @@ class Rollout:
         games, arrays = self.games, self.games.arrays
         games.clear_results()
         games.step(games.rows, moves, SKIP_FORCED)
-        if opponents:
-            games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
+        games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
         self.rewards[t], self.lengths[t] = arrays.rewards, arrays.length
         self.ended[t], self.truncated[t] = games.ended(), arrays.truncated
         games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
