@@ -128,6 +128,9 @@ class Endgames(Hashable, Protocol):
     def stage(self, game: Struct, /) -> int:
         """A number that no move raises. One that has several outcomes, or pays, lowers it."""
 
+    def deal(self, game: Struct, /) -> None:
+        """Make a game of two that has just been dealt such a position, at random, to train on."""
+
 
 class Encoder(Hashable, Protocol):
     """What a network reads, and the order of its outputs."""

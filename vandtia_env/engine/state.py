@@ -121,6 +121,11 @@ class Options(Schema):
         return 1.0
 
     @property
+    def least_loss(self) -> float:
+        """A seat that loses gets at least this much less than if the game were truncated."""
+        return 1 / (self.players - 1)
+
+    @property
     def reward_range(self) -> tuple[float, float]:
         """The least and the most that a seat can get."""
         for_the_others = 1 / (self.players - 1)

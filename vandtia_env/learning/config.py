@@ -110,13 +110,15 @@ class PPOSettings(Schema):
     weight_decay: Float32 = Field(default=0.0, ge=0)
     entropy: Float32 = Field(default=0.03, ge=0)
     entropy_fade: Real = Field(default=0.0, ge=0, le=1)
+    magnet: Float32 | None = Field(default=None, ge=0)
     clip: Float32 = Field(default=0.2, gt=0)
     gamma: Real = Field(default=1.0, ge=0, le=1)
     gae_lambda: Real = Field(default=0.7, ge=0, le=1)
     sample_share: Real = Field(default=1.0, gt=0, le=1)
     value_weight: Float32 = Field(default=0.5, ge=0)
     max_grad_norm: Float32 = Field(default=0.5, gt=0)
-    move_cost: Float32 = Field(default=0.003, ge=0)
+    endgame_share: Real = Field(default=0.0, ge=0, le=1)
+    move_cost: Float32 = Field(default=0.001, ge=0)
     free_moves: Whole = Field(default=0, ge=0, le=10**7)
     move_limit: Whole = Field(default=1_000, ge=1, le=10**7)
 
@@ -211,6 +213,8 @@ class Config(Schema):
             raise ValueError("players belongs at the top of the file, not in [rules] or variants")
         if self.algorithm == "sb3" and not (self.network.module is self.shaping is None):
             raise ValueError('an own network and shaping need algorithm = "selfplay"')
+        if self.ppo.endgame_share and find_game(self.game).endgames is None:
+            raise ValueError(f"ppo.endgame_share: {find_game(self.game).title} has no endgames")
         self.tables()
         return self
 

@@ -21,14 +21,15 @@ from vandtia_env.agents.onnx_agent import Graph
 from vandtia_env.engine.game import find_game
 from vandtia_env.engine.rng import Purpose, derive
 from vandtia_env.engine.state import MAX_PLAYERS, Options
-from vandtia_env.learning.config import POOL, SELF, Config
+from vandtia_env.learning.config import POOL, SELF, Config, PPOSettings
 from vandtia_env.learning.references import usable
 from vandtia_env.runner.many import CALLER, Seating
 from vandtia_env.runner.opponents import reseeded
-from vandtia_env.support.arrays import Tensors
+from vandtia_env.support.arrays import Floats, Int32s, Tensors
 
-TRUNCATION_COST = 1.0
-"""For every seat. With a reward of 0, a losing player would learn to stall."""
+_MAGNET_WITH_INIT = 1.0
+_MOST_COST = 0.5
+"""Of the least loss at the table."""
 
 Metrics = dict[str, float]
 
@@ -42,10 +43,27 @@ class State(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """Factors on the config's values."""
-
     rate: float
     entropy: float
+    """Those two are factors on the config's values."""
+    magnet: float
+
+
+class MoveCosts:
+    """The learner's own part of the reward, which keeps games brisk. All seats pay alike, and less
+    in a whole game than they would lose by losing it, so a draw is always the better of the two."""
+
+    def __init__(self, tables: Sequence[Options], settings: PPOSettings) -> None:
+        self._free = settings.free_moves
+        self._rates = np.array([settings.move_cost / table.players for table in tables])
+        self._most = np.array([_MOST_COST * table.least_loss for table in tables])
+
+    def between(self, before: Int32s, after: Int32s) -> Floats:
+        """What each seat pays from one count of moves to another. The last axis is the games'."""
+        return (self._after(after) - self._after(before)).astype(np.float32)
+
+    def _after(self, moves: Int32s) -> NDArray[np.float64]:
+        return np.clip(self._rates * (moves - self._free), 0, self._most)
 
 
 class DivergenceError(Exception):
@@ -93,14 +111,16 @@ class Learner(ABC):
 
     def schedule(self, progress: float) -> Schedule:
         """The rates fall evenly to 0. A network that knows something is handled more gently, most
-        of all at first, while the optimisers have no moments and the critic no estimates."""
+        of all at first, while the optimisers have no moments and the critic no estimates. The
+        magnet holds on to what it knows, whereas it would only slow a beginner down."""
         config, tuning = self.config, self.config.fine_tuning
         rate = 1 - progress
         entropy = 1 - config.ppo.entropy_fade * progress * (config.algorithm == "selfplay")
         if config.init is None:
-            return Schedule(rate, entropy)
+            return Schedule(rate, entropy, config.ppo.magnet or 0.0)
         warmth = min(1, self.iteration / tuning.warm_up)
-        return Schedule(rate * tuning.rate_share * warmth, entropy * tuning.entropy_share)
+        magnet = _MAGNET_WITH_INIT if config.ppo.magnet is None else config.ppo.magnet
+        return Schedule(rate * tuning.rate_share * warmth, entropy * tuning.entropy_share, magnet)
 
     @cached_property
     def opponent_mix(self) -> "OpponentMix":
@@ -184,6 +204,10 @@ def pack(model: torch.nn.Module, *optimisers: Optimizer) -> Tensors:
     for number, optimiser in enumerate(optimisers):
         for index, moments in optimiser.state_dict()["state"].items():
             named |= {f"optimiser{number}.{index}.{name}": value for name, value in moments.items()}
+    return as_arrays(named)
+
+
+def as_arrays(named: dict[str, torch.Tensor]) -> Tensors:
     named |= {name: value.float() for name, value in named.items() if value.dtype == torch.bfloat16}
     return {name: value.detach().cpu().numpy().copy() for name, value in named.items()}
 

@@ -18,7 +18,7 @@ from vandtia_env.agents.network import Layer
 from vandtia_env.learning import learner
 from vandtia_env.learning.config import SELF, Config
 from vandtia_env.learning.inputs import Encoding, fit_encoding
-from vandtia_env.learning.learner import TRUNCATION_COST, DivergenceError, Learner, Metrics, State
+from vandtia_env.learning.learner import DivergenceError, Learner, Metrics, MoveCosts, State
 from vandtia_env.learning.machine import find_device
 from vandtia_env.learning.models.mlp import admit_new_moves, as_layer, copy_layers
 from vandtia_env.runner.many import CALLER
@@ -47,7 +47,7 @@ class SB3Learner(Learner):
 
     def _build(self, encoding: Encoding) -> None:
         ppo, network = self.config.ppo, self.config.network
-        self.games = _TrainingGames(self.seats, encoding, ppo.move_cost)
+        self.games = _TrainingGames(self.seats, encoding, MoveCosts(self.tables, ppo))
         self.model = MaskablePPO(
             "MlpPolicy",
             self.games,
@@ -161,14 +161,14 @@ class _Trunk(BaseFeaturesExtractor):
 class _TrainingGames(SeatsVecEnv):
     """Only the inputs and moves of `encoding`, and rewards less the learner's own costs.
 
-    A truncated game ends for good, with its cost: a bootstrapped value would reward stalling.
+    A truncated game ends for good, with the reward that the rules give it.
     """
 
-    def __init__(self, seats: ManySeats, encoding: Encoding, move_cost: float) -> None:
+    def __init__(self, seats: ManySeats, encoding: Encoding, costs: MoveCosts) -> None:
         inputs, moves = len(encoding.inputs), len(encoding.outputs)
         super().__init__(seats, spaces.Box(-np.inf, np.inf, (inputs,)), spaces.Discrete(moves))
         self.encoding = encoding
-        self._move_cost = np.float32(move_cost)
+        self._costs = costs
         self._inputs = np.zeros((seats.size, inputs), np.int8)
         self._allowed = np.zeros((seats.size, moves), np.int8)
         self.lengths: list[int] = []
@@ -181,12 +181,12 @@ class _TrainingGames(SeatsVecEnv):
         return self._encoded()
 
     def step_wait(self) -> tuple[Floats, Floats, Flags, Infos]:
-        seats = self.seats
+        seats, moves = self.seats, self.seats.games.arrays.states["moves"]
+        before = moves.copy()
         rewards, terminated, truncated = seats.play(
             seats.rows, self._moves_of[seats.rows, self._actions]
         )
-        rewards -= self._move_cost
-        rewards[truncated] -= TRUNCATION_COST
+        rewards -= self._costs.between(before, moves)
         dones = terminated | truncated
         self.lengths += seats.games.arrays.length[dones].tolist()
         self.truncated += truncated[dones].tolist()

@@ -41,6 +41,10 @@ class VandattaOptions(Options):
         all_cards = self.deck_count * SUITS * POINTS[int(self.settings()["face_points"])].sum()
         return self.deals * float(all_cards) / POINTS_A_REWARD
 
+    @property
+    def least_loss(self) -> float:
+        return super().least_loss if self.reward == "win" else 1 / (POINTS_A_REWARD * self.players)
+
     def settings(self) -> dict[str, Any]:
         rules = _DEFAULTS | vars(self)
         return (

@@ -6,16 +6,18 @@ so a state has them as one heap, and a `flip` turns up any of them.
 
 from vandtia_env.engine.bits import lowest_bit
 from vandtia_env.engine.jit import Struct, inlined
+from vandtia_env.engine.rng import below
 from vandtia_env.support.arrays import Int64s
 
 from .cards import as_text, copies, count, size
 from .moves import FLIP
-from .state import PLAYING
+from .state import PLAYING, THREE, from_stock, take_openly
 
 _HAND, _UP, _PILE, _DOWN, _NUMBERS, WORDS = 0, 2, 4, 5, 6, 7
 """The words of a key. The first two kinds have the mover's and then the other's."""
 _STATES_A_CARD = 2.6
 """About how many times as many states each further card brings."""
+_LARGEST_HAND_DEALT = 7
 
 
 def obstacle(game: Struct) -> str:
@@ -80,3 +82,24 @@ def stage(game: Struct) -> int:
     """Cards never come back into the game, or back onto the table."""
     one, other = game.seats[0], game.seats[1]
     return size(game.live) + size(one.up + other.up) + one.down_size + other.down_size
+
+
+@inlined
+def deal(game: Struct) -> None:
+    """From the same shuffle. Half of the hands are empty, as in the endgames of real play."""
+    game.stock_size, game.live, game.phase = size(game.live), 0, PLAYING
+    for seat in range(2):
+        player, on_table = game.seats[seat], below(game, 2 * THREE + 1)
+        in_hand = 1 + below(game, _LARGEST_HAND_DEALT) if not on_table or below(game, 2) else 0
+        player.hand = player.known = player.up = 0
+        player.down_size = min(on_table, THREE)
+        for card in range(on_table + in_hand):
+            rank = from_stock(game)
+            game.live += copies(rank, 1)
+            if card >= on_table:
+                take_openly(player, copies(rank, 1))
+            elif card >= THREE:
+                player.up += copies(rank, 1)
+            else:
+                player.down[card] = rank
+    game.stock_size = 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from vandtia_env.engine.jit import kernel
 from vandtia_env.learning.config import PPOSettings
-from vandtia_env.learning.learner import TRUNCATION_COST
+from vandtia_env.learning.learner import MoveCosts
 from vandtia_env.learning.ppo.rollout import Rollout
 from vandtia_env.support.arrays import Flags, Floats, Int8s, Int16s, Int64s
 
@@ -27,7 +27,9 @@ class Experience(NamedTuple):
 @np.errstate(all="ignore")  # The run looks for NaN and infinity itself.
 def estimate_advantages(rollout: Rollout, settings: PPOSettings) -> tuple[Experience, Int64s]:
     """All decisions, and the rows of those whose advantage is known."""
-    rewards = [rollout.rewards, costs(rollout, settings)]
+    move_costs = MoveCosts(rollout.games.tables, settings)
+    costs = move_costs.between(rollout.moves_before, rollout.moves_after)
+    rewards = [rollout.rewards, np.repeat(-costs[..., None], rollout.rewards.shape[-1], axis=-1)]
     if rollout.values.shape[-1] == 1:
         rewards = [np.add(*rewards)]
     # Shaping adds gamma * potential(next) - potential(now) to a decision's reward, with a potential
@@ -51,15 +53,6 @@ def estimate_advantages(rollout: Rollout, settings: PPOSettings) -> tuple[Experi
     )
     rows = (column.reshape(is_known.size, *column.shape[2:]) for column in columns)
     return Experience._make(rows), np.flatnonzero(is_known)
-
-
-def costs(rollout: Rollout, settings: PPOSettings) -> Floats:
-    """The learner's own part of each seat's reward, which keeps self-play from stalling."""
-    rewards = np.zeros_like(rollout.rewards)
-    charges = -settings.move_cost * (rollout.moves_made >= settings.free_moves)
-    np.put_along_axis(rewards, rollout.players[..., None], charges[..., None], axis=-1)
-    rewards[rollout.truncated] -= TRUNCATION_COST
-    return rewards
 
 
 def seat_advantages(

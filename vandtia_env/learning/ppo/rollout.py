@@ -1,24 +1,58 @@
 """The rollout: play many games with the policy, and record each decision."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.engine import history
+from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import Struct, kernel
-from vandtia_env.engine.kernels import SKIP_FORCED
+from vandtia_env.engine.kernels import SHOW_ONLY, SKIP_FORCED
 from vandtia_env.engine.rng import fraction
+from vandtia_env.engine.state import Options
 from vandtia_env.errors import ConfigError, brief
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.runner.many import ManyGames, Seating
-from vandtia_env.support.arrays import Floats, Int8s, Int64s
+from vandtia_env.support.arrays import Floats, Int8s, Int64s, Rows, Structs
 from vandtia_env.support.user_code import call_user_code
 
 Potential = Callable[[Int8s], Floats]
 """From observations, a row each, to a number for each."""
+
+
+class TrainingGames(ManyGames):
+    """The last `endgame_share` of those with two players are dealt as endgames, which are a small
+    part of ordinary play, and the part where a mistake costs most."""
+
+    def __init__(
+        self, game: Game, tables: Sequence[Options], history: int, endgame_share: float
+    ) -> None:
+        super().__init__(game, tables, np.zeros(len(tables), np.uint64), history)
+        of_two = self.rows[self.arrays.states["players"] == 2][::-1]
+        self._is_endgame = np.isin(self.rows, of_two[: round(endgame_share * len(of_two))])
+
+    def deal(self, rows: Rows) -> None:
+        super().deal(rows)
+        if len(rows := rows[self._is_endgame[rows]]):
+            _endgames_kernel(self.game.oldest)(self.arrays.states, rows)
+            self._drive(rows, rows, SHOW_ONLY)
+
+
+@cache
+def _endgames_kernel(game: Game) -> Callable[[Structs, Rows], None]:
+    endgames = game.endgames
+    assert endgames
+
+    @kernel(game.id)
+    def deal_endgames(states: Structs, rows: Rows) -> None:
+        for row in rows:
+            endgames.deal(states[row])
+
+    return deal_endgames
 
 
 class Rollout:
@@ -38,7 +72,7 @@ class Rollout:
         self.potential = potential
         # Before the decision.
         self.players = per_decision(np.int64)
-        self.moves_made = per_decision(np.int32)
+        self.moves_before = per_decision(np.int32)
         self.inputs = per_decision(np.int8, len(self.encoding.inputs))
         self.masks = per_decision(np.int8, len(self.encoding.outputs))
         self.histories = per_decision(np.int16, policy.history, history.WIDTH)
@@ -51,7 +85,7 @@ class Rollout:
         self.rewards = per_decision(np.float32, games.arrays.rewards.shape[1])
         self.ended = per_decision(np.bool_)
         self.truncated = per_decision(np.bool_)
-        self.lengths = per_decision(np.int32)
+        self.moves_after = per_decision(np.int32)
 
     def collect(
         self, predict: Predictor, opponents: Sequence[Agent], seating: Seating, rng: Struct
@@ -65,7 +99,7 @@ class Rollout:
 
     def _observe(self, t: int) -> Any:
         games, arrays = self.games, self.games.arrays
-        self.players[t], self.moves_made[t] = arrays.player, arrays.states["moves"]
+        self.players[t], self.moves_before[t] = arrays.player, arrays.states["moves"]
         move_of_action = self.encoding.encode(
             arrays.observation, arrays.action_mask, self.inputs[t], self.masks[t]
         )
@@ -86,7 +120,7 @@ class Rollout:
         games.clear_results()
         games.step(games.rows, moves, SKIP_FORCED)
         games.let_agents_play(opponents, seating, games.rows, SKIP_FORCED)
-        self.rewards[t], self.lengths[t] = arrays.rewards, arrays.length
+        self.rewards[t], self.moves_after[t] = arrays.rewards, arrays.states["moves"]
         self.ended[t], self.truncated[t] = games.ended(), arrays.truncated
         games.deal_to_caller(opponents, seating, games.rows[self.ended[t]], SKIP_FORCED)
 

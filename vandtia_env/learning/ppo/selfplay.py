@@ -1,7 +1,7 @@
 """Self-play PPO on the batch engine. `iterate` is the algorithm, and the rest keeps it going.
 
-A run stores the weights, the optimisers, the pool, the games in progress, and with `ppo.overlap`
-the rollout that it has not yet learned from.
+A run stores the weights, the magnet, the optimisers, the pool, the games in progress, and with
+`ppo.overlap` the rollout that it has not yet learned from.
 """
 
 from collections.abc import Sequence
@@ -28,11 +28,11 @@ from vandtia_env.learning.machine import find_device, overlaps, seeded, side_by_
 from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages
-from vandtia_env.learning.ppo.rollout import Rollout, load_potential
+from vandtia_env.learning.ppo.rollout import Rollout, TrainingGames, load_potential
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.references import at_home, load_function
-from vandtia_env.runner.many import ManyGames, Seating
+from vandtia_env.runner.many import Seating
 from vandtia_env.support.arrays import Int64s, Tensors
 from vandtia_env.support.extras import require
 
@@ -55,8 +55,7 @@ class SelfPlay(Learner):
 
         policy = _new_policy(config, self.tables, init)
         self.potential = load_potential(config.shaping)
-        unseeded = np.zeros(len(self.tables), np.uint64)
-        self.games = ManyGames(self.game, self.tables, unseeded, policy.history)
+        self.games = TrainingGames(self.game, self.tables, policy.history, config.ppo.endgame_share)
         self._use(policy)
         self._deal()
         if self.potential:  # A fault in it should show before the run has begun.
@@ -81,10 +80,11 @@ class SelfPlay(Learner):
             else:
                 self.collected, metrics = None, update()
         policy.admit_new_moves(self.iteration)
+        self.ppo.magnet.follow(self.iteration)
         self.group.average(policy.statistics())
         self.steps += sum(self.group.gather(len(usable)))
-        played = self.rollout
-        return game_metrics(played.lengths[played.ended], played.truncated[played.ended]) | metrics
+        played, ended = self.rollout, self.rollout.ended
+        return game_metrics(played.moves_after[ended], played.truncated[ended]) | metrics
 
     def _set_length(self, length: int) -> bool:
         """Returns whether to overlap, which a shortened iteration has no time for."""
@@ -127,6 +127,7 @@ class SelfPlay(Learner):
     def state(self) -> State:
         tensors, data = super().state()
         tensors |= pack(self.policy, *self.ppo.optimisers) | self.policy.encoding.tensors()
+        tensors |= self.ppo.magnet.tensors()
         if self.collected:
             experience, usable = self.collected
             tensors |= zip(_COLLECTED, (*experience, usable), strict=True)
@@ -138,6 +139,7 @@ class SelfPlay(Learner):
         tensors, data = state
         self._use(self.policy.shaped_for(tensors))
         unpack(tensors, self.policy, *self.ppo.optimisers)
+        self.ppo.magnet.restore(tensors)
         has_collected = self.overlaps and _COLLECTED[-1] in tensors
         self.collected = _read_collected(tensors, self.rollout) if has_collected else None
         if self.group.rank < len(data["games"]):

@@ -1,5 +1,7 @@
 """The update: epochs of gradient steps on minibatches of a rollout, by PPO's clipped loss."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,14 +12,23 @@ from vandtia_env.learning.learner import Metrics, Schedule
 from vandtia_env.learning.machine import muon_dtype
 from vandtia_env.learning.models.policy import Policy, Prediction
 from vandtia_env.learning.ppo.advantages import Experience
+from vandtia_env.learning.ppo.magnet import Magnet
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.support.arrays import Floats, Int64s
 
 _FLOOR = 0.25
 """Of the mean priority, added to each, so that no row gets a very large weight."""
+_MAGNET_EVERY = 4
+"""The magnet pulls on one minibatch in so many, that much harder, to save most of its passes."""
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 _ITERATIONS = 5
+
+
+class _Regularisers(NamedTuple):
+    entropy_weight: float
+    magnet_weight: float
+    magnet_logits: Tensor | None
 
 
 class PPO:
@@ -28,6 +39,7 @@ class PPO:
         self.settings = settings
         self.group = group
         self.weights = [weight for weight in policy.parameters() if weight.requires_grad]
+        self.magnet = Magnet(policy, self.weights)
         matrices = policy.hidden_matrices()
         rest = [weight for weight in self.weights if id(weight) not in map(id, matrices)]
         rest.sort(key=lambda weight: -weight.ndim)  # Stored runs have their moments in this order.
@@ -46,21 +58,26 @@ class PPO:
         for optimiser, rate in zip(self.optimisers, rates, strict=True):
             optimiser.param_groups[0]["lr"] = rate * schedule.rate
         minibatches = max(1, int(len(experience.actions) * share) // settings.minibatch)
-        measured = []
+        pulls = np.arange(minibatches) % _MAGNET_EVERY == 0
+        pulls = schedule.magnet * pulls / pulls.mean()
+        entropy, measured = settings.entropy * schedule.entropy, []
         for _ in range(settings.epochs):
             drawn, importance = prioritised_sample(experience.advantages, usable, share, rng)
-            for rows in np.array_split(rng.permutation(drawn), minibatches):
+            parts = np.array_split(rng.permutation(drawn), minibatches)
+            for rows, pull in zip(parts, pulls.tolist(), strict=True):
                 rows.sort()  # Which makes them quicker to fetch.
                 batch = Experience._make(part.take(rows, 0) for part in experience)
-                metrics = self._step(batch, importance[rows], settings.entropy * schedule.entropy)
+                metrics = self._step(batch, importance[rows], entropy, pull)
                 measured.append(torch.stack(list(metrics.values())))
         return dict(zip(metrics, torch.stack(measured).mean(dim=0).tolist(), strict=True))
 
     def _step(
-        self, batch: Experience, importance: Floats, entropy_weight: float
+        self, batch: Experience, importance: Floats, entropy_weight: float, magnet_weight: float
     ) -> dict[str, Tensor]:
+        magnet = self.magnet.logits(batch) if magnet_weight else None
         prediction = self.policy.predictor()(batch.inputs, batch.masks, batch.histories)
-        loss, metrics = _loss(prediction, batch, importance, self.settings, entropy_weight)
+        regularisers = _Regularisers(entropy_weight, magnet_weight, magnet)
+        loss, metrics = _loss(prediction, batch, importance, self.settings, regularisers)
         self.policy.zero_grad()
         loss.backward()
         for weight in self.weights:
@@ -95,7 +112,7 @@ def _loss(
     batch: Experience,
     importance: Floats,
     settings: PPOSettings,
-    entropy_weight: float,
+    regularisers: _Regularisers,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """Its mean over a minibatch, weighted by `importance`, and figures for the log."""
     rows, actions, logits, values = prediction
@@ -105,7 +122,12 @@ def _loss(
         for part in (rows, taken, batch.log_probs, batch.advantages, batch.returns, importance)
     )
     log_probs = _log_softmax(logits, row_of, len(values))
-    entropy = -(log_probs.exp() * log_probs * weights[row_of]).sum() / len(values)
+    shares = log_probs.exp() * weights[row_of] / len(values)
+    entropy = -(shares * log_probs).sum()
+    penalty = -regularisers.entropy_weight * entropy
+    if regularisers.magnet_logits is not None:
+        magnet_log_probs = _log_softmax(regularisers.magnet_logits, row_of, len(values))
+        penalty += regularisers.magnet_weight * (shares * (log_probs - magnet_log_probs)).sum()
 
     log_ratio = log_probs.index_select(0, is_taken) - old_log_probs
     ratio = log_ratio.exp()
@@ -116,7 +138,7 @@ def _loss(
     errors = values - returns
     value_loss = (weights[:, None] * errors.square()).sum() / len(values)
 
-    loss = -surrogate - entropy_weight * entropy + settings.value_weight * value_loss
+    loss = -surrogate + penalty + settings.value_weight * value_loss
 
     with torch.no_grad():
         variance = returns.sum(dim=1).var(correction=0) + 1e-8
