@@ -29,7 +29,7 @@ def as_policy(agent: Any, spiel_game: Any) -> Any:
     return policy
 
 
-def main(steps: int = 3_000_000, seed: int = 0) -> dict[str, tuple[float, float]]:
+def main(steps: int = 10_000_000, seed: int = 0) -> dict[str, tuple[float, float]]:
     spiel_game = pyspiel.load_game("kuhn_poker")
     with tempfile.TemporaryDirectory() as folder:
         train(load_config(CONFIG).replace(steps=steps, seed=seed), folder)

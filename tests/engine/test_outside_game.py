@@ -202,6 +202,5 @@ def test_self_play_learns_it():
 
     results = train_kuhn.main()
     assert results["uniform"][0] == pytest.approx(11 / 24)
-    # Self-play circles, so a seed ends anywhere from 0.04 to 0.18, by the processor's rounding.
-    assert results["trained"][0] < 0.2
-    assert results["trained"][1] == pytest.approx(-1 / 18, abs=0.08)
+    assert results["trained"][0] < 0.015
+    assert results["trained"][1] == pytest.approx(-1 / 18, abs=0.005)

@@ -89,10 +89,14 @@ def test_a_wrong_variant_is_named(variant, cause):
         tiny(variants=[variant])
 
 
-def test_a_run_by_the_first_releases_default_config_goes_on_by_todays(game, tmp_path):
-    today = load_config(game).replace(**TINY | {"steps": 1})
-    first = {"overlap": False, "sample_share": 1, "weight_decay": 0, "entropy_fade": 0}
-    first |= {"value_weight": 0.5, "free_moves": 0}
-    train(today.replace(ppo=first), tmp_path)
+SECOND = {"rollout": 96, "move_cost": 0.005}
+FIRST = SECOND | {"overlap": False, "sample_share": 1, "weight_decay": 0, "entropy_fade": 0}
+FIRST |= {"value_weight": 0.5, "free_moves": 0}
+
+
+@pytest.mark.parametrize("then", [FIRST, SECOND])
+def test_a_run_by_an_earlier_releases_default_config_goes_on_by_todays(game, then, tmp_path):
+    today = load_config(game).replace(**TINY | {"steps": 1, "ppo": {"games": 8}})
+    train(today.replace(ppo=then), tmp_path)
     assert train(today.replace(steps=1_000), tmp_path, resume=True).steps >= 1_000
-    assert load_config(tmp_path / "config.toml").ppo == today.replace(ppo=first).ppo
+    assert load_config(tmp_path / "config.toml").ppo == today.replace(ppo=then).ppo

@@ -240,5 +240,6 @@ def test_a_log_that_a_spreadsheet_holds_open_does_not_stop_the_run(tmp_path, mon
 @pytest.mark.filterwarnings("error")
 def test_the_largest_numbers_diverge_with_a_message(algorithm, tmp_path):
     keys = "learning_rate muon_rate weight_decay entropy clip value_weight max_grad_norm move_cost"
+    keys += " magnet"
     with pytest.raises(RunError, match="diverged to NaN"):
         train(tiny(algorithm=algorithm, ppo=dict.fromkeys(keys.split(), 3.4e38)), tmp_path)

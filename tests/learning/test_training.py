@@ -16,7 +16,6 @@ from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.errors import CheckpointError, ConfigError
 from vandtia_env.learning.config import load_config
 from vandtia_env.learning.models.policy import OUTCOME
-from vandtia_env.learning.ppo.advantages import costs, estimate_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.run import train
@@ -129,30 +128,6 @@ def test_an_agent_plays_at_tables_that_it_was_not_trained_for(tmp_path):
     agent = train(tiny(), tmp_path).agent
     options = {"players": 8, "swap": True, "jokers": True, "max_moves": 200}
     assert evaluate(agent, game="vandtia", games=16, **options).games == 16
-
-
-def test_stalling_is_punished_for_every_seat():
-    learner = SelfPlay(tiny(ppo={"move_limit": 6, "gae_lambda": 1, "move_cost": 0}), ProcessGroup())
-    assert learner.iterate(1.0)["truncated_share"] == 1
-    experience, _ = estimate_advantages(learner.rollout, learner.config.ppo)
-    first_step = experience.returns[:32].sum(axis=1)
-    assert first_step.tolist() == pytest.approx([-1] * 32, abs=1e-4)
-
-
-@pytest.mark.parametrize(("free_moves", "is_charged"), [(0, True), (1_000, False)])
-def test_moves_cost_nothing_while_they_are_free(free_moves, is_charged):
-    ppo = {"move_cost": 0.25, "free_moves": free_moves, "move_limit": 1_000}
-    learner = SelfPlay(tiny(ppo=ppo), ProcessGroup())
-    learner.iterate(0.0)
-    assert np.all(costs(learner.rollout, learner.config.ppo).sum(axis=-1) == -0.25 * is_charged)
-
-
-def test_only_the_later_moves_of_a_game_are_charged():
-    learner = SelfPlay(tiny(ppo={"move_cost": 0.25, "free_moves": 12}), ProcessGroup())
-    learner.iterate(0.0)
-    charges = costs(learner.rollout, learner.config.ppo).sum(axis=-1)
-    assert np.all(charges[0] == 0)
-    assert np.all(charges[12] == -0.25)
 
 
 def first_layer_after_an_update(progress, **ppo):

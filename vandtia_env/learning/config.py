@@ -118,7 +118,7 @@ class PPOSettings(Schema):
     value_weight: Float32 = Field(default=0.5, ge=0)
     max_grad_norm: Float32 = Field(default=0.5, gt=0)
     endgame_share: Real = Field(default=0.0, ge=0, le=1)
-    move_cost: Float32 = Field(default=0.001, ge=0)
+    move_cost: Float32 = Field(default=0.003, ge=0)
     free_moves: Whole = Field(default=0, ge=0, le=10**7)
     move_limit: Whole = Field(default=1_000, ge=1, le=10**7)
 

@@ -43,7 +43,8 @@ _BEST = "best"
 _RESULT_KEYS = {"format_version", "agent", "steps", "seconds", "evaluation", "signal", "best"}
 _FREE = {*BUDGETS, "device", "threads", "snapshots", "format_version"}
 """The keys that `--resume` may change."""
-_RETUNED = {
+_SECOND_TUNING = {"rollout": 96, "move_cost": 0.005}
+_FIRST_TUNING = _SECOND_TUNING | {
     "overlap": False,
     "sample_share": 1.0,
     "weight_decay": 0.0,
@@ -51,7 +52,7 @@ _RETUNED = {
     "value_weight": 0.5,
     "free_moves": 0,
 }
-"""The keys of `[ppo]` that an earlier release's default configs had other values for."""
+"""The keys of `[ppo]` that the earlier releases' default configs had other values for."""
 
 
 class RunFolder:
@@ -267,7 +268,7 @@ def digest(content: bytes) -> str:
 def continued(given: Config, folder: RunFolder, state: State) -> Config:
     """The config to go on by, once it is known to mean what the run's own does."""
     used = folder.used_config(state)
-    config = _as_first_tuned(as_started(given, find_game(used.game), used.network), used)
+    config = _as_then_tuned(as_started(given, find_game(used.game), used.network), used)
     if change := _change(used, config):
         raise RunError(f"{folder.path}: --resume cannot change {change}")
     if os.path.lexists(folder.config) and (change := _change(used, folder.read_config())):
@@ -293,13 +294,15 @@ def _file_name(agent: SavedAgent) -> Path:
     return Path(AGENT_FILE if isinstance(agent, Checkpoint) else GRAPH_FILE)
 
 
-def _as_first_tuned(config: Config, used: Config) -> Config:
+def _as_then_tuned(config: Config, used: Config) -> Config:
     """The default config also goes on with a run that an earlier release began by it."""
     today = default_config(config.game).ppo
-    retuned = {key: old for key, old in _RETUNED.items() if getattr(today, key) != old}
-    is_default = all(getattr(config.ppo, key) == getattr(today, key) for key in retuned)
-    was_default = all(getattr(used.ppo, key) == old for key, old in retuned.items())
-    return config.replace(ppo=retuned) if is_default and was_default else config
+    for tuning in (_FIRST_TUNING, _SECOND_TUNING):
+        retuned = {key: old for key, old in tuning.items() if getattr(today, key) != old}
+        is_default = all(getattr(config.ppo, key) == getattr(today, key) for key in retuned)
+        if is_default and all(getattr(used.ppo, key) == old for key, old in retuned.items()):
+            return config.replace(ppo=retuned)
+    return config
 
 
 def _stored_config(data: object, source: Path) -> Config:
