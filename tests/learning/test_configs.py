@@ -78,7 +78,7 @@ def test_an_opponents_file_is_found_from_the_configs_folder(path):
     assert config.opponents == {str(path.parent / "gamla" / "bäst.safetensors"): 1}
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in shipped("configs").iterdir()))
+@pytest.mark.parametrize("name", sorted(path.stem for path in shipped("configs").glob("*.toml")))
 def test_shipped_configs_load_by_name(name):
     assert load_config(name.upper()).game.removesuffix("_v1") in name
 
