@@ -102,7 +102,7 @@ assert pickle.load(sys.stdin.buffer).shuffle is shuffle
 @pytest.mark.slow
 def test_a_part_reaches_another_process_with_the_helpers_that_it_names():
     """Workers get a registered game's parts in this way."""
-    pickled = cloudpickle.dumps(part("mine", shuffle=shuffle))
+    pickled = cloudpickle.dumps(part("a_part_of_mine", shuffle=shuffle))
     subprocess.run([sys.executable, "-c", COPIED], input=pickled, check=True)
 
 

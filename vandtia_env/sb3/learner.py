@@ -93,6 +93,8 @@ class SB3Learner(Learner):
         admit_new_moves(self._layers()[-1].bias, self.games.encoding, self.iteration)
         self.steps += decisions
         logged = {name: float(value) for name, value in model.logger.name_to_value.items()}
+        if not math.isfinite(logged["train/loss"]):  # Clipping would turn its gradient into 0.
+            raise DivergenceError
         metrics = learner.game_metrics(self.games.lengths, self.games.truncated) | {
             "entropy": -logged["train/entropy_loss"],
             "kl": logged["train/approx_kl"],
