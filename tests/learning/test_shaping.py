@@ -5,6 +5,7 @@ import pytest
 from runs import tiny
 
 from vandtia_env.errors import ConfigError, RunError
+from vandtia_env.learning.learner import MoveCosts
 from vandtia_env.learning.ppo.advantages import estimate_advantages, seat_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
 from vandtia_env.learning.process_group import ProcessGroup
@@ -18,8 +19,7 @@ def potential(observations):
 
 
 def test_each_decision_earns_the_change_in_potential_up_to_that_seats_next_one():
-    ppo = {"gamma": 0.9, "rollout": 64, "move_cost": 0}
-    config = tiny(game="vandatta", players=3, shaping=potential, ppo=ppo)
+    config = tiny(game="vandatta", players=3, shaping=potential, ppo={"gamma": 0.9, "rollout": 64})
     learner = SelfPlay(config, ProcessGroup())
     first = potential(learner.games.arrays.observation)
     learner.iterate(0.0)
@@ -27,7 +27,8 @@ def test_each_decision_earns_the_change_in_potential_up_to_that_seats_next_one()
     assert rollout.potentials[0] == pytest.approx(first)
     assert rollout.ended.any()
 
-    shaped = rollout.rewards.copy()
+    costs = MoveCosts(learner.tables, config.ppo).between(rollout.moves_before, rollout.moves_after)
+    shaped = rollout.rewards - costs[..., None]
     for (t, game), seat in np.ndenumerate(rollout.players):
         later = np.flatnonzero(rollout.players[t + 1 :, game] == seat) + t + 1
         goes_on = len(later) and not rollout.ended[t : later[0], game].any()
