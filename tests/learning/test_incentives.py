@@ -83,6 +83,15 @@ def test_a_share_of_the_games_of_two_start_as_endgames():
     assert len(endgames) == len(set(map(str, endgames))) == 150
 
 
+def test_house_rules_get_their_share_of_endgames_and_of_whole_games():
+    ppo = {"games": 100, "endgame_share": 0.2}
+    config = tiny(rules={"jokers": [False, *[True] * 6]}, rule_variety=0.2, ppo=ppo)
+    learner = SelfPlay(config, ProcessGroup())
+    tables = {row: table for row, table in enumerate(learner.tables) if table.jokers}
+    endgames = [is_solvable(learner.games.position(row), table) for row, table in tables.items()]
+    assert 0.1 < np.mean(endgames) < 0.3
+
+
 def test_a_game_without_endgames_cannot_start_in_one():
     with pytest.raises(ConfigError, match=r"endgame_share: Vändåtta has no endgames"):
         tiny(game="vandatta", ppo={"endgame_share": 0.1})

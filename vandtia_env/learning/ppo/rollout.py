@@ -25,15 +25,17 @@ Potential = Callable[[Int8s], Floats]
 
 
 class TrainingGames(ManyGames):
-    """The last `endgame_share` of those with two players are dealt as endgames, which are a small
-    part of ordinary play, and the part where a mistake costs most."""
+    """An `endgame_share` of those with two players are dealt as endgames, which are a small part of
+    ordinary play, and the part where a mistake costs most. They are spread evenly over the rows,
+    since the house rules and the opponents go by row."""
 
     def __init__(
         self, game: Game, tables: Sequence[Options], history: int, endgame_share: float
     ) -> None:
         super().__init__(game, tables, np.zeros(len(tables), np.uint64), history)
-        of_two = self.rows[self.arrays.states["players"] == 2][::-1]
-        self._is_endgame = np.isin(self.rows, of_two[: round(endgame_share * len(of_two))])
+        of_two = self.rows[self.arrays.states["players"] == 2]
+        picks = np.linspace(0, len(of_two), round(endgame_share * len(of_two)), False, dtype=int)
+        self._is_endgame = np.isin(self.rows, of_two[picks])
 
     def deal(self, rows: Rows) -> None:
         super().deal(rows)
