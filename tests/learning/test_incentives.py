@@ -92,6 +92,15 @@ def test_house_rules_get_their_share_of_endgames_and_of_whole_games():
     assert 0.1 < np.mean(endgames) < 0.3
 
 
+def test_an_endgame_that_goes_round_in_a_circle_is_cut_early():
+    learner = SelfPlay(tiny(ppo={"games": 64, "endgame_share": 0.5}), ProcessGroup())
+    longest = np.zeros(64, int)
+    for _ in range(20):
+        learner.iterate(1.0)
+        longest = np.maximum(longest, learner.rollout.moves_after.max(axis=0))
+    assert longest[::2].max() == 80 < longest[1::2].max()
+
+
 def test_a_game_without_endgames_cannot_start_in_one():
     with pytest.raises(ConfigError, match=r"endgame_share: Vändåtta has no endgames"):
         tiny(game="vandatta", ppo={"endgame_share": 0.1})

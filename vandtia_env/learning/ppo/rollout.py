@@ -14,6 +14,7 @@ from vandtia_env.engine.kernels import SHOW_ONLY, SKIP_FORCED
 from vandtia_env.engine.rng import fraction
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import ConfigError, brief
+from vandtia_env.learning.learner import limited
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.references import at_home, load_function
 from vandtia_env.runner.many import ManyGames, Seating
@@ -22,6 +23,9 @@ from vandtia_env.support.user_code import call_user_code
 
 Potential = Callable[[Int8s], Floats]
 """From observations, a row each, to a number for each."""
+
+_ENDGAME_MOVES = 80
+"""One endgame in eight is a draw, and with a whole game's limit those would get most decisions."""
 
 
 class TrainingGames(ManyGames):
@@ -32,10 +36,14 @@ class TrainingGames(ManyGames):
     def __init__(
         self, game: Game, tables: Sequence[Options], history: int, endgame_share: float
     ) -> None:
-        super().__init__(game, tables, np.zeros(len(tables), np.uint64), history)
-        of_two = self.rows[self.arrays.states["players"] == 2]
+        of_two = np.flatnonzero([table.players == 2 for table in tables])
         picks = np.linspace(0, len(of_two), round(endgame_share * len(of_two)), False, dtype=int)
-        self._is_endgame = np.isin(self.rows, of_two[picks])
+        self._is_endgame = np.isin(np.arange(len(tables)), of_two[picks])
+        tables = [
+            limited(table, _ENDGAME_MOVES) if is_endgame else table
+            for table, is_endgame in zip(tables, self._is_endgame, strict=True)
+        ]
+        super().__init__(game, tables, np.zeros(len(tables), np.uint64), history)
 
     def deal(self, rows: Rows) -> None:
         super().deal(rows)
