@@ -27,19 +27,25 @@ def stalls_while(condition: Liking) -> Liking:
     return lambda seen: np.where(condition(seen)[:, None], STALLS, PLAYS)
 
 
-def copies_held(seen: dict[str, Any]) -> Any:
-    """For each move that plays an ordinary card or an ace: how many of its rank are in the hand."""
-    ranks = seen["hand"].reshape(-1, 13, 4).sum(axis=2)[:, :12].repeat(4, axis=1)
-    return np.pad(ranks, [(0, 0), (0, len(MOVES) - 48)])
+def suit_held(seen: dict[str, Any]) -> Any:
+    """For each move that plays an ordinary card or an ace: how many of its suit are in the hand."""
+    suits = np.tile(seen["hand"].reshape(-1, 13, 4).sum(axis=1), 12)
+    return np.pad(suits, [(0, 0), (0, len(MOVES) - 48)])
+
+
+def draws_while(condition: Liking) -> Liking:
+    return lambda seen: PLAYS + 4 * IS_DRAW * condition(seen)[:, None]
 
 
 STALLERS: dict[str, Liking] = {
     "Stalls, and gives up eights first": lambda _: STALLS + IS_EIGHT,
     "Stalls, and gives up aces last": lambda _: STALLS - IS_ACE,
-    "Draws all it may, then plays its smallest set": lambda seen: (
-        20 * IS_DRAW + 10 * IS_PLAY - copies_held(seen)
+    "Draws all it may, then plays from its longest suit": lambda seen: (
+        40 * IS_DRAW + 10 * IS_PLAY + suit_held(seen)
     ),
-    "Draws two cards a turn, then plays": stalls_while(lambda seen: seen["drawn"] < 2),
+    "Draws until it has ten cards more than the other": draws_while(
+        lambda seen: seen["hand"].sum(axis=1) < seen["seats"][1]["hand_size"] + 10
+    ),
     "Stalls while there is a stock": stalls_while(lambda seen: seen["stock_size"] > 0),
     "Stalls until the other has five cards": stalls_while(
         lambda seen: seen["seats"][1]["hand_size"] > 5
