@@ -7,7 +7,7 @@ import pytest
 import safetensors.numpy
 from runs import at_step, situations, tiny, weights
 
-from vandtia_env import load_agent, solve, vandtia_v0
+from vandtia_env import load_agent, load_config, solve, vandtia_v0
 from vandtia_env.errors import ConfigError, PositionError
 from vandtia_env.learning.ppo.advantages import estimate_advantages
 from vandtia_env.learning.ppo.selfplay import SelfPlay
@@ -130,3 +130,13 @@ def test_a_run_with_a_magnet_and_endgames_resumes_exactly(here):
     assert "magnet.0" in safetensors.numpy.load_file("broken/state.safetensors")
     train(config, "broken", resume=True)
     assert weights(here / "broken") == weights(here / "unbroken")
+
+
+def test_a_beginner_learns_matches_of_several_deals(tmp_path):
+    config = load_config("vandatta").replace(
+        rules={"deals": 3},
+        steps=3_000_000,
+        evaluation={"times": 1, "games": 4, "final_games": 1_000},
+    )
+    result = train(config, tmp_path).evaluation
+    assert result.ci95[0] > result.even_share

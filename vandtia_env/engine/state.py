@@ -110,6 +110,9 @@ class Options(Schema):
     def deal_count(self) -> int:
         return 1
 
+    def with_one_deal(self) -> Self:
+        return self
+
     @property
     def aim(self) -> Aim:
         """Results are always judged by the reward. This only lets them put it more plainly."""

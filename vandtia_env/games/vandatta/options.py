@@ -30,6 +30,9 @@ class VandattaOptions(Options):
     def deal_count(self) -> int:
         return self.deals
 
+    def with_one_deal(self) -> Self:
+        return self.model_copy(update={"deals": 1})
+
     @property
     def aim(self) -> Aim:
         return "win" if self.reward == "win" else "reward"

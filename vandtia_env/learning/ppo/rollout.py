@@ -52,6 +52,15 @@ class TrainingGames(ManyGames):
             self._drive(rows, rows, SHOW_ONLY)
 
 
+def with_short_matches(tables: Sequence[Options], move_limit: int) -> list[Options]:
+    """Every fourth match has one deal. A beginner learns too little from a reward that is several
+    deals away, and drifts into games that never end."""
+    return [
+        table if row % 4 else limited(table.with_one_deal(), move_limit)
+        for row, table in enumerate(tables)
+    ]
+
+
 @cache
 def _endgames_kernel(game: Game) -> Callable[[Structs, Rows], None]:
     endgames = game.endgames

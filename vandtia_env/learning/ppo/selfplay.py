@@ -28,7 +28,12 @@ from vandtia_env.learning.machine import find_device, overlaps, seeded, side_by_
 from vandtia_env.learning.models.mlp import ActorCritic
 from vandtia_env.learning.models.policy import Policy, Predictor
 from vandtia_env.learning.ppo.advantages import Experience, estimate_advantages
-from vandtia_env.learning.ppo.rollout import Rollout, TrainingGames, load_potential
+from vandtia_env.learning.ppo.rollout import (
+    Rollout,
+    TrainingGames,
+    load_potential,
+    with_short_matches,
+)
 from vandtia_env.learning.ppo.update import PPO
 from vandtia_env.learning.process_group import ProcessGroup
 from vandtia_env.learning.references import at_home, load_function
@@ -55,7 +60,10 @@ class SelfPlay(Learner):
 
         policy = _new_policy(config, self.tables, init)
         self.potential = load_potential(config.shaping)
-        self.games = TrainingGames(self.game, self.tables, policy.history, config.ppo.endgame_share)
+        tables = self.tables
+        if config.init is None:
+            tables = with_short_matches(tables, config.ppo.move_limit)
+        self.games = TrainingGames(self.game, tables, policy.history, config.ppo.endgame_share)
         self._use(policy)
         self._deal()
         if self.potential:  # A fault in it should show before the run has begun.
