@@ -56,3 +56,11 @@ def test_a_new_suite_has_endgames_from_each_agent_in_which_the_choice_matters(tm
     assert all(len(set(it["values"].values())) > 1 for it in endgames)
     solved_again = regret("random", [it["position"] for it in endgames])
     assert regret("random", tmp_path / "mine.json") == replace(solved_again, suite="mine")
+
+
+def test_the_champion_beats_the_stallers_that_it_has_not_met(capsys):
+    script = runpy.run_path(str(FOLDER / "unmet_stallers.py"))
+    script["main"]("champion", games=200, seed=7)
+    wins = re.findall(r": ([\d.]+)%", capsys.readouterr().out)
+    assert len(wins) == len(script["STALLERS"])
+    assert min(map(float, wins)) > 70

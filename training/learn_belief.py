@@ -35,9 +35,9 @@ def hidden_hands(hidden: Any) -> Any:
 
 
 def watch(games: int, seed: int) -> tuple[Any, Any]:
-    """Observations from the champion's games, each with what it hides of the other's hand."""
+    """Observations from games of `champion:2`, each with what it hides of the other's hand."""
     batch = vandtia_v0.batch(games, seed=seed, hidden=True, max_moves=300)
-    champion, result, rows = load_agent("champion", game="vandtia", seed=seed), batch.reset(), []
+    champion, result, rows = load_agent("champion:2", game="vandtia", seed=seed), batch.reset(), []
     for _ in range(300):
         hands = hidden_hands(result.hidden)
         rows.append((result.observation[hands.any(axis=1)], hands[hands.any(axis=1)]))
@@ -78,7 +78,7 @@ def main(watched: int = 2_000, epochs: int = 6, games: int = 1_000, seed: int = 
         right = np.minimum(imagined, hands).sum() / hands.sum()
         print(f"{name}: {right:.1%} of {hands.sum():,} imagined cards are in the real hand")
 
-    champion = load_agent("champion", game="vandtia")
+    champion = load_agent("champion:2", game="vandtia")
     agent = SearchAgent(vandtia_v0.GAME, champion, budget=600, belief=belief.weights)
     print(evaluate(agent, champion, game="vandtia", games=games, max_moves=1_000, seed=seed))
 

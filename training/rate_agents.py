@@ -15,7 +15,7 @@ import vandtia_env
 from vandtia_env import load_agent, regret, tournament
 from vandtia_env.arena.standings import Rating
 
-AGENTS = ["random", "greedy", "heuristic", "champion:1", "champion:2"]
+AGENTS = ["random", "greedy", "heuristic", "champion:1", "champion:2", "champion:3"]
 AGENTS += ["search:60", "search:600", "search", "staller"]
 TABLE: dict[str, Any] = {"players": 2, "max_moves": 1_000}
 

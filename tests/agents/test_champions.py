@@ -1,12 +1,10 @@
-"""The generations of champions, and the newest one's network for each kind of table."""
-
-from unittest import mock
+"""The generations of champions, and their network for each kind of table."""
 
 import numpy as np
 import pytest
 from runs import situations
 
-from vandtia_env import evaluate, load_agent, vandatta_v1, vandtia_v1
+from vandtia_env import evaluate, load_agent, regret, vandatta_v1, vandtia_v1
 from vandtia_env.support.files import shipped
 
 HOUSE_RULES = {"vandtia": {"preset": "shithead"}, "vandatta": {"draw_two_card": "2"}}
@@ -14,15 +12,16 @@ V1 = {"vandtia": vandtia_v1, "vandatta": vandatta_v1}
 
 
 def member(game, kind):
-    return load_agent(shipped("checkpoints") / f"{game}-2-{kind}.safetensors", game=game)
+    return load_agent(shipped("checkpoints") / f"{game}-{kind}.safetensors", game=game)
 
 
-def test_each_row_is_played_by_the_network_for_its_table(game):
+@pytest.mark.parametrize("generation", [2, 3])
+def test_each_row_is_played_by_the_network_for_its_table(game, generation):
     tables = [
-        ("two", {"players": 2}),
-        ("many", {"players": 3}),
-        ("house", {"players": 2, **HOUSE_RULES[game]}),
-        ("many", {"players": 8}),
+        (f"{generation}-two", {"players": 2}),
+        (f"{generation}-many", {"players": 3}),
+        ("2-house", {"players": 2, **HOUSE_RULES[game]}),
+        (f"{generation}-many", {"players": 8}),
     ]
     parts = [situations(V1[game], 50, **table) for _, table in tables]
     wanted = [
@@ -34,28 +33,32 @@ def test_each_row_is_played_by_the_network_for_its_table(game):
         key: np.concatenate([getattr(seen, key) for seen in parts])[order]
         for key in ("observation", "action_mask")
     }
-    champion = load_agent("champion:2", game=game, temperature=0)
+    champion = load_agent(f"champion:{generation}", game=game, temperature=0)
     found = champion.assess(mixed)
     np.testing.assert_array_equal(found[0], probabilities[order])
     np.testing.assert_array_equal(found[1], values[order])
     np.testing.assert_array_equal(champion.act(mixed), found[0].argmax(axis=1))
 
 
-def test_tables_of_many_that_play_for_points_have_their_own_network():
-    champion = load_agent("champion", game="vandatta")
-    for kind, table in {
-        "points": {"players": 4},
-        "two": {"players": 2},
-        "house": {"players": 4, "draws": 1},
-    }.items():
-        seen = situations(vandatta_v1, reward="points", **table)
-        wanted = member("vandatta", kind).assess(seen)
-        np.testing.assert_array_equal(champion.assess(seen)[0], wanted[0])
+@pytest.mark.parametrize(
+    ("name", "table", "second", "third"),
+    [
+        ("vandtia", {"players": 2, "free_pickup": True}, "2-many", "3-two"),
+        ("vandatta", {"players": 4, "reward": "points"}, "2-points", "3-many"),
+        ("vandatta", {"players": 2, "reward": "points"}, "2-two", "3-two"),
+        ("vandatta", {"players": 4, "reward": "points", "draws": 1}, "2-house", "2-house"),
+    ],
+)
+def test_each_generation_shares_out_the_tables_in_its_own_way(name, table, second, third):
+    seen = situations(V1[name], **table)
+    for champion, kind in {"champion:2": second, "champion:3": third}.items():
+        found = load_agent(champion, game=name).assess(seen)
+        np.testing.assert_array_equal(found[0], member(name, kind).assess(seen)[0])
 
 
 def test_its_network_is_the_one_for_the_default_table(module, game):
     champion = load_agent("champion", game=game)
-    usual = member(game, "two" if game == "vandtia" else "many")
+    usual = member(game, "3-two" if game == "vandtia" else "3-many")
     assert champion.game is module.GAME
     np.testing.assert_array_equal(champion.network.policy.weight, usual.network.policy.weight)
 
@@ -78,20 +81,17 @@ def test_a_temperature_that_is_assigned_holds_at_every_table_of_that_copy(module
     assert champion.temperature > 0
 
 
-def test_an_older_generation_may_have_specialists_of_its_own_number():
-    game = vandtia_v1.GAME
-    older = game.champions.generations[1]
-    champions = game.champions._replace(generations=[older, [*older, *older]])
-    seen = situations(vandtia_v1, preset="shithead")
-    with mock.patch.dict(vars(game), champions=champions):
-        found = load_agent("champion:1", game=game).assess(seen)
-    np.testing.assert_array_equal(found[0], member("vandtia", "house").assess(seen)[0])
+@pytest.mark.slow
+@pytest.mark.parametrize("generation", [2, 3])
+def test_each_generation_beats_the_last_with_two_players(game, generation):
+    agents = f"champion:{generation}", f"champion:{generation - 1}"
+    result = evaluate(*agents, game=game, players=2, max_moves=1_000, games=2_000, seed=7)
+    assert result.reward_ci95[0] > 0
 
 
 @pytest.mark.slow
-def test_the_second_generation_beats_the_first_with_two_players(game):
-    result = evaluate("champion:2", "champion:1", game=game, players=2, games=2_000, seed=7)
-    assert result.ci95[0] > 0.5
+def test_the_third_generation_gives_away_less_in_endgames():
+    assert regret("champion:3").regret < 0.6 * regret("champion:2").regret
 
 
 @pytest.mark.slow

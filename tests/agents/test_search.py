@@ -74,7 +74,8 @@ def test_it_plays_whole_games_alike_on_any_number_of_workers(game):
         for workers in (1, 3)
     )
     assert one == many
-    assert (one.agent, one.truncated) == ("search:30", 0)
+    assert one.agent == "search:30"
+    assert one.truncated <= 1  # The last two players can hold a draw.
 
 
 def test_its_moves_are_legal_and_repeat(module):

@@ -37,7 +37,7 @@ def test_the_logits_are_the_champions_play(module, game, tmp_path):
     assert "nothing is distilled" in str(result)
     onnx.checker.check_model(tmp_path / "a.onnx", full_check=True)
 
-    champion = load_agent(shipped("checkpoints") / f"{game}-2-many.safetensors", game=game)
+    champion = load_agent(shipped("checkpoints") / f"{game}-3-many.safetensors", game=game)
     seen = decisions(module.GAME, players=5)
     own, values = champion.assess(seen)
     sharp, masks = own.astype(float) ** (1 / champion.temperature), seen["action_mask"]
@@ -59,8 +59,8 @@ def test_the_champions_graph_for_v1_holds_its_network_for_the_house_rules(tmp_pa
 
 
 @pytest.mark.parametrize("version", [vandatta_v0.GAME, vandatta_v1.GAME], ids=["v0", "v1"])
-def test_the_champions_graph_holds_its_network_for_points(version, tmp_path):
-    path = export("champion", tmp_path / "a.onnx", game=version, games=4).path
+def test_a_champions_graph_shares_out_the_tables_as_its_generation_does(version, tmp_path):
+    path = export("champion:2", tmp_path / "a.onnx", game=version, games=4).path
     points = load_agent(shipped("checkpoints") / "vandatta-2-points.safetensors", game="vandatta")
     seen = decisions(version, reward="points")
     assert np.allclose(run(path, seen)["value"], points.assess(seen)[1], atol=1e-4)

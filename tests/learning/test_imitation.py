@@ -143,7 +143,7 @@ def test_it_takes_several_files_of_either_version(data, vandtia, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("init", ["champion", "champion:1"])
+@pytest.mark.parametrize("init", ["champion:2", "champion:1"])
 def test_it_goes_on_from_a_network(init, tmp_path):
     lessons = collect(init, game="vandtia", games=30, players=3)
     fresh, started = (

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vandtia_env.agents.base import Turns
 from vandtia_env.agents.checkpoint import Checkpoint
 from vandtia_env.agents.network import NetworkAgent
-from vandtia_env.engine.contract import Champions
+from vandtia_env.engine.contract import Specialist
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, brief
@@ -21,27 +21,30 @@ def load_champion(
     game: Game, name: str = "champion", seed: int | None = None, temperature: float | None = None
 ) -> NetworkAgent:
     """`champion:N`, or `champion`, which is the newest."""
-    in_order = _champions(game).generations
-    generations = {f"champion:{n}": files for n, files in enumerate(in_order, 1)}
-    generations["champion"] = in_order[-1]
+    if not game.champions:
+        raise AgentError(f"{game.title} has no champion, which `champion` and `search` need")
+    generations = {f"champion:{n}": it for n, it in enumerate(game.champions, 1)}
+    generations["champion"] = game.champions[-1]
     if name not in generations:
         raise AgentError(f"there is no {brief(name)}; {game.title} has {', '.join(generations)}")
-    paths = generations[name]
+    paths, specialist = generations[name]
     members = [Checkpoint.load(path, game).agent(name, seed, temperature) for path in paths]
-    return Specialists(members, seed) if len(members) > 1 else members[0]
+    return Specialists(members, specialist, seed) if specialist else members[0]
 
 
 class Specialists(NetworkAgent):
-    """Has a member for each kind of table that its game tells apart.
+    """Has a member for each kind of table that `specialist` tells apart.
 
     Its own network, temperature and epsilon are those of the member for the default table.
     """
 
     members: tuple[NetworkAgent, ...] = ()
 
-    def __init__(self, members: Sequence[NetworkAgent], seed: int | None = None) -> None:
-        game = members[0].game
-        usual = members[_specialist(game, game.options().settings(), False, len(members))]
+    def __init__(
+        self, members: Sequence[NetworkAgent], specialist: Specialist, seed: int | None = None
+    ) -> None:
+        game, self.roles = members[0].game, Roles(specialist, last=len(members) - 1)
+        usual = members[self.roles.at(game.options().settings(), False)]
         super().__init__(game, usual.name, usual.network, usual.temperature, seed, usual.epsilon)
         self.members = tuple(members)
 
@@ -58,23 +61,22 @@ class Specialists(NetworkAgent):
     def member_for(self, game: Game, tables: Sequence[Options]) -> NetworkAgent:
         """The one that knows most about these tables."""
         is_new = any(game.rules_beyond(self.game, table) for table in tables)
-        kinds = (_specialist(game, table.settings(), is_new, len(self.members)) for table in tables)
-        return self.members[max(kinds)]
+        return self.members[max(self.roles.at(table.settings(), is_new) for table in tables)]
 
     def shared_out(self, observations: Int8s, masks: Int8s) -> list[tuple[NetworkAgent, Any]]:
         """The members that these rows need, each with the index of its own."""
         game = self.version_of(observations, masks)
         if member := self._sole_member(game, observations):
             return [(member, slice(None))]
-        kinds = specialists_for(game, observations, len(self.members)).ravel()
+        kinds = self.roles.of_rows(game, observations).ravel()
         return [(self.members[kind], kinds == kind) for kind in np.unique(kinds)]
 
     def _sole_member(self, game: Game, observations: Int8s) -> NetworkAgent | None:
         """If all the rows are from one table, as they mostly are."""
-        columns = _telling_columns(game)
+        columns = _telling_columns(self.roles, game)
         tables = observations.take(columns, 1).tobytes()
         if tables and tables == (first := tables[: len(columns)]) * len(observations):
-            return self.members[_specialist_at(game, first, len(self.members))]
+            return self.members[_role_at(self.roles, game, first)]
         return None
 
     def check_table(self, table: Options) -> None:
@@ -97,38 +99,41 @@ class Specialists(NetworkAgent):
         return logits, values
 
 
-def specialists_for(game: Game, observations: Any, count: int) -> Any:
-    """A column that says which of `count` members plays each row, in operations that a graph can
-    hold too."""
-    _, columns, defaults = game.tail_rules
-    has_new_rule = False
-    if len(columns):
-        has_new_rule = (~(observations[:, columns] == defaults)).any(axis=1, keepdims=True)
-    return _specialist(game, _Columns(game, observations), has_new_rule, count)
+class Roles(NamedTuple):
+    """Which member plays where. The last has the rules that the game's first version lacks."""
+
+    specialist: Specialist
+    last: int
+
+    def at(self, table: Mapping[str, Any], has_new_rule: Any) -> Any:
+        kinds = self.specialist(table)
+        return kinds if has_new_rule is False else np.where(has_new_rule, self.last, kinds)
+
+    def of_rows(self, game: Game, observations: Any) -> Any:
+        """As a column, in operations that a graph can hold too."""
+        _, columns, defaults = game.tail_rules
+        has_new_rule = False
+        if len(columns):
+            has_new_rule = (~(observations[:, columns] == defaults)).any(axis=1, keepdims=True)
+        return self.at(_Columns(game, observations), has_new_rule)
 
 
 @cache
-def _telling_columns(game: Game) -> Int64s:
-    """All that `specialists_for` reads."""
+def _telling_columns(roles: Roles, game: Game) -> Int64s:
+    """All that `of_rows` reads."""
     table = _Columns(game, np.zeros((1, game.layout.size), np.int8))
-    _champions(game).specialist(table)
+    roles.specialist(table)
     return np.array(
         [*(getattr(table.starts, name) for name in table), *game.tail_rules[1]], np.int64
     )
 
 
 @lru_cache(maxsize=4_096)
-def _specialist_at(game: Game, table: bytes, count: int) -> int:
+def _role_at(roles: Roles, game: Game, table: bytes) -> int:
     """For those columns. Working it out takes several times as long as a decision."""
     observations = np.zeros((1, game.layout.size), np.int8)
-    observations[0, _telling_columns(game)] = np.frombuffer(table, np.int8)
-    return specialists_for(game, observations, count).item()
-
-
-def _specialist(game: Game, table: Mapping[str, Any], has_new_rule: Any, count: int) -> Any:
-    """The last plays under a rule that the first version lacks. Elsewhere the game says which."""
-    kinds = _champions(game).specialist(table)
-    return kinds if has_new_rule is False else np.where(has_new_rule, count - 1, kinds)
+    observations[0, _telling_columns(roles, game)] = np.frombuffer(table, np.int8)
+    return roles.of_rows(game, observations).item()
 
 
 class _Columns(dict[str, Any]):
@@ -139,9 +144,3 @@ class _Columns(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         return self.setdefault(name, self.observations[:, [getattr(self.starts, name)]])
-
-
-def _champions(game: Game) -> Champions:
-    if game.champions is None:
-        raise AgentError(f"{game.title} has no champion, which `champion` and `search` need")
-    return game.champions

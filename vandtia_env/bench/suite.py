@@ -153,7 +153,7 @@ def _missing(modules: Sequence[str]) -> tuple[str, ...]:
 
 
 def _lack(game: Game, part: str) -> str | None:
-    if part in ("network", "act") and game.champions is None:
+    if part in ("network", "act") and not game.champions:
         return "a champion"
     if part == "target" and game.learning_target is None:
         return "a learning_target"

@@ -165,12 +165,16 @@ class Shuffles(Protocol):
         """The events from that one on, and the position, with the record's cards in their place."""
 
 
-class Champions(NamedTuple):
-    """A game's shipped networks. A generation never changes, so that results can be repeated."""
+Specialist = Callable[[Mapping[str, Any]], Any]
+"""From a column for each setting of some tables, a column that says which network plays there. It
+must keep to operations that a graph can hold."""
 
-    generations: Sequence[Sequence[Path]]
-    """The oldest first. Each is one network for all tables, or several: the more general the later,
-    and last the one for the rules that the game's first version lacks."""
-    specialist: Callable[[Mapping[str, Any]], Any]
-    """From a column for each setting of some tables, a column that says which of the others plays
-    there. It must keep to operations that a graph can hold."""
+
+class Champion(NamedTuple):
+    """A generation of shipped networks. It never changes, so that results can be repeated."""
+
+    files: Sequence[Path]
+    """One network for all tables, or several: the more general the later, and last the one for the
+    rules that the game's first version lacks."""
+    specialist: Specialist | None = None
+    """If there are several: it chooses among all but the last."""

@@ -87,7 +87,7 @@ class Game:
     shuffles: contract.Shuffles | None = None
     """For a game that shuffles in play."""
     presenter: type[Presenter] = Presenter
-    champions: contract.Champions | None = None
+    champions: tuple[contract.Champion, ...] = ()
     configs: tuple[Path, ...] = ()
     """Its training configs, which go by their files' names. The default is named as the game is."""
     learning_target: float | None = None

@@ -134,7 +134,10 @@ def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
     from vandtia_env.graphs.policy import Player, perceptron, policy_graph
 
     players, versions = {}, []
-    for kind, member in enumerate(source.members if isinstance(source, Specialists) else [source]):
+    members, roles = (
+        (source.members, source.roles) if isinstance(source, Specialists) else ((source,), None)
+    )
+    for kind, member in enumerate(members):
         if member.game.version <= game.version:
             network = member.network
             if game is not member.game:
@@ -143,7 +146,7 @@ def _network_graph(source: NetworkAgent, game: Game) -> tuple[bytes, str]:
             versions.append(member.game)
     features, knows = source.network.features, max(versions, key=attrgetter("version"))
     sampling = {"temperature": source.temperature, "epsilon": source.epsilon}
-    model = policy_graph(game, features, 0, players, knows=knows.short_id, **sampling)
+    model = policy_graph(game, features, 0, players, roles, knows=knows.short_id, **sampling)
     holds = f"the same {len(players)} networks" if len(players) > 1 else "the same network"
     reads = "with the features expressed in the graph" if features else "on the observation"
     return model.SerializeToString(), f"{holds}, {reads}; nothing is distilled"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 
-from vandtia_env.agents.champions import specialists_for
+from vandtia_env.agents.champions import Roles
 from vandtia_env.agents.network import Network
 from vandtia_env.agents.onnx_agent import FORMAT_VERSION, METADATA_KEY, GraphMetadata, parts_of
 from vandtia_env.engine.game import Game
@@ -45,9 +45,14 @@ def trace_features(game: Game, observation: Array) -> tuple[Array, Array]:
 
 
 def policy_graph(
-    game: Game, features: bool, history: int, players: Mapping[int, Player], **details: Any
+    game: Game,
+    features: bool,
+    history: int,
+    players: Mapping[int, Player],
+    roles: Roles | None = None,
+    **details: Any,
 ) -> onnx.ModelProto:
-    """Of one player, or of several by `specialists_for`, of which each gets only its own rows.
+    """Of one player, or of several by their `roles`, of which each gets only its own rows.
 
     `details` go in its metadata.
     """
@@ -63,10 +68,10 @@ def policy_graph(
             logits = np.take_along_axis(logits, actions[rows], axis=1)
         return played_logits(logits, is_legal[rows], player.temperature, player.epsilon), value
 
-    if len(players) == 1:
+    if roles is None:
         logits, value = outputs(next(iter(players.values())), slice(None))
     else:
-        kinds = specialists_for(game, seen, max(players) + 1).reshape(-1)
+        kinds = roles.of_rows(game, seen).reshape(-1)
         logits, value = is_legal.astype(np.float32), seen[:, :1]  # Every row of these is replaced.
         for kind, player in players.items():
             its_logits, its_value = outputs(player, rows := np.equal(kinds, kind))

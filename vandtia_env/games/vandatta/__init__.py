@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from vandtia_env.engine.contract import Champions
+from vandtia_env.engine.contract import Champion
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import part
+from vandtia_env.games.shared.champions import files, two_or_many
 from vandtia_env.games.vandatta import (
     array_features,
     cards,
@@ -26,14 +27,19 @@ from vandtia_env.games.vandatta import (
 from vandtia_env.games.vandatta.bots import greedy, heuristic, hoarder, staller
 from vandtia_env.support.files import shipped
 
-_FILES = shipped("checkpoints")
-_SECOND = [_FILES / f"vandatta-2-{kind}.safetensors" for kind in ("two", "points", "many", "house")]
 
-
-def _specialist(table: Mapping[str, Any]) -> Any:
-    """Among three or more, the way to the fewest points is not the way to win most deals."""
+def _second(table: Mapping[str, Any]) -> Any:
+    """Generation 2 has a network for three or more who play for points."""
     return np.where(table["players"] > 2, np.where(table["points_reward"] > 0, 1, 2), 0)
 
+
+_CHAMPIONS = (
+    Champion(files("vandatta_v0")),
+    Champion(
+        files("vandatta-2-two", "vandatta-2-points", "vandatta-2-many", "vandatta-2-house"), _second
+    ),
+    Champion(files("vandatta-3-two", "vandatta-3-many", "vandatta-2-house"), two_or_many),
+)
 
 V0 = Game(
     name="vandatta",
@@ -55,7 +61,7 @@ V0 = Game(
     array_features=array_features.encode,
     shuffles=shuffles,
     presenter=presenter.VandattaPresenter,
-    champions=Champions([[_FILES / "vandatta_v0.safetensors"], _SECOND], _specialist),
+    champions=_CHAMPIONS,
     configs=tuple(sorted(shipped("configs").glob("vandatta*.toml"))),
     learning_target=0.37,
     scripted={"greedy": greedy, "heuristic": heuristic, "hoarder": hoarder, "staller": staller},

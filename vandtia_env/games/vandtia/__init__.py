@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from vandtia_env.engine.contract import Champions
+from vandtia_env.engine.contract import Champion
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.jit import part
+from vandtia_env.games.shared.champions import files, two_or_many
 from vandtia_env.games.vandtia import (
     array_features,
     cards,
@@ -27,14 +28,17 @@ from vandtia_env.games.vandtia import (
 from vandtia_env.games.vandtia.bots import greedy, heuristic, staller
 from vandtia_env.support.files import shipped
 
-_FILES = shipped("checkpoints")
-_SECOND = [_FILES / f"vandtia-2-{kind}.safetensors" for kind in ("two", "many", "house")]
 
-
-def _specialist(table: Mapping[str, Any]) -> Any:
-    """Two who may pick up freely play more as many do."""
+def _second(table: Mapping[str, Any]) -> Any:
+    """In generation 2, only the network for many has learned to pick up freely."""
     return np.where((table["players"] > 2) | (table["free_pickup"] > 0), 1, 0)
 
+
+_CHAMPIONS = (
+    Champion(files("vandtia_v0")),
+    Champion(files("vandtia-2-two", "vandtia-2-many", "vandtia-2-house"), _second),
+    Champion(files("vandtia-3-two", "vandtia-3-many", "vandtia-2-house"), two_or_many),
+)
 
 V0 = Game(
     name="vandtia",
@@ -57,7 +61,7 @@ V0 = Game(
     features=features,
     array_features=array_features.encode,
     presenter=presenter.VandtiaPresenter,
-    champions=Champions([[_FILES / "vandtia_v0.safetensors"], _SECOND], _specialist),
+    champions=_CHAMPIONS,
     configs=tuple(sorted(shipped("configs").glob("vandtia*.toml"))),
     learning_target=0.65,
     scripted={"greedy": greedy, "heuristic": heuristic, "staller": staller},
