@@ -82,10 +82,15 @@ def test_a_temperature_that_is_assigned_holds_at_every_table_of_that_copy(module
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("generation", [2, 3])
-def test_each_generation_beats_the_last_with_two_players(game, generation):
-    agents = f"champion:{generation}", f"champion:{generation - 1}"
-    result = evaluate(*agents, game=game, players=2, max_moves=1_000, games=2_000, seed=7)
+def test_the_second_generation_beats_the_first_with_two_players(game):
+    result = evaluate("champion:2", "champion:1", game=game, players=2, games=2_000, seed=7)
+    assert result.ci95[0] > 0.5
+
+
+@pytest.mark.slow
+def test_the_third_generation_outscores_the_second_with_two_players(game):
+    table = {"players": 2, "max_moves": 1_000}
+    result = evaluate("champion:3", "champion:2", game=game, games=2_000, seed=7, **table)
     assert result.reward_ci95[0] > 0
 
 

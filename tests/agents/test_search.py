@@ -68,14 +68,13 @@ def test_it_beats_its_guide():
 
 @pytest.mark.slow
 def test_it_plays_whole_games_alike_on_any_number_of_workers(game):
-    table = BUSY_TABLES[game]
+    table, name = BUSY_TABLES[game], "search:30:champion:2"  # The next guide holds some draws.
     one, many = (
-        evaluate("search:30", game=game, games=5 * table["players"], workers=workers, **table)
+        evaluate(name, game=game, games=5 * table["players"], workers=workers, **table)
         for workers in (1, 3)
     )
     assert one == many
-    assert one.agent == "search:30"
-    assert one.truncated <= 1  # The last two players can hold a draw.
+    assert (one.agent, one.truncated) == (name, 0)
 
 
 def test_its_moves_are_legal_and_repeat(module):
