@@ -6,10 +6,11 @@ import runpy
 from collections import Counter
 from dataclasses import replace
 
+import onnxruntime
 import pytest
 from training_scripts import FOLDER, intervals, learns
 
-from vandtia_env import regret
+from vandtia_env import evaluate, regret, vandatta_v0
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +39,24 @@ def test_a_round_of_expert_iteration_leaves_a_guide_for_the_next(tmp_path, capsy
     main(out=tmp_path / "first", **small)
     main(guide=str(tmp_path / "first"), out=tmp_path / "second", **small)
     assert f"against {tmp_path / 'first'}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_a_corrected_champion_starts_strong_and_reads_the_history_unless_blind(tmp_path, blind):
+    config = tmp_path / "stage.toml"
+    config.write_text('game = "vandatta"\nplayers = 2\n[ppo]\ngames = 16\nrollout = 16\n')
+    runpy.run_path(str(FOLDER / "try_history.py"))["main"](str(config), tmp_path / "a", blind, 500)
+    assert evaluate(tmp_path / "a", game="vandatta", players=2, games=100, seed=0).win_rate > 0.8
+
+    games = vandatta_v0.batch(64, seed=0, players=2, history=48)
+    games.reset()
+    for _ in range(9):
+        now = games.step(games.sample())
+    graph = onnxruntime.InferenceSession(tmp_path / "a" / "agent.onnx")
+    seen = {it.name: getattr(now, it.name).astype("float32") for it in graph.get_inputs()}
+    (real,) = graph.run(["value"], seen)
+    (blank,) = graph.run(["value"], seen | {"history": 0 * seen["history"]})
+    assert (real == blank).all() == blind
 
 
 def test_a_learned_belief_imagines_better_hands_than_none(capsys):

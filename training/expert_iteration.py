@@ -1,6 +1,6 @@
 """One round of expert iteration: search teaches the network that guides it. Needs `train`.
 
-python training/expert_iteration.py --guide champion:1 --out runs/taught
+python training/expert_iteration.py --out runs/taught
 
 For a further round, give that folder as `--guide`.
 """
@@ -12,14 +12,14 @@ import typer
 
 from vandtia_env import collect, evaluate, imitate, load_agent
 
-TEMPERATURES = 0.5, 0.2
-"""The champion's own, and a lower one. A pupil cannot tell apart all that search can, so it spreads
+TEMPERATURES = 1, 0.5, 0.2
+"""The champion's own, and lower ones. A pupil cannot tell apart all that search can, so it spreads
 its probability over more moves than either teacher or guide, and plays best when it is cold."""
 
 
 def main(
     game: str = "vandtia",
-    guide: str = "champion:1",
+    guide: str = "champion",
     budget: int = 200,
     lessons: int = 2_000,
     epochs: int = 4,
