@@ -82,4 +82,4 @@ def test_the_champion_beats_the_stallers_that_it_has_not_met(capsys):
     script["main"]("champion", games=200, seed=7)
     wins = re.findall(r": ([\d.]+)%", capsys.readouterr().out)
     assert len(wins) == len(script["STALLERS"])
-    assert min(map(float, wins)) > 70
+    assert min(map(float, wins)) > 85

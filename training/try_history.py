@@ -1,7 +1,7 @@
 """Does the history help the two-player champion? Needs the `train` extra.
 
-python training/try_history.py vandatta-champion-3-two-sixth runs/history-1 --seed 1
-python training/try_history.py vandatta-champion-3-two-sixth runs/blind-1 --seed 1 --blind
+python training/try_history.py vandatta-champion-3-two-tenth runs/history-1 --seed 1
+python training/try_history.py vandatta-champion-3-two-tenth runs/blind-1 --seed 1 --blind
 
 The champion's network stays as it is, and a second one learns to correct it, against the opponents
 of the config. That one also reads the history, unless it is blind. Compare several runs of each.
@@ -50,7 +50,7 @@ class Corrected(nn.Module):
 
 
 def main(
-    config: str, out: Path, blind: bool = False, steps: int = 10_000_000, seed: int = 0
+    config: str, out: Path, blind: bool = False, steps: int = 5_000_000, seed: int = 0
 ) -> None:
     stage = load_config(config).replace(init=None, steps=steps, seed=seed)
     champion: Any = load_agent("champion", game=stage.game)

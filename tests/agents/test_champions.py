@@ -95,6 +95,13 @@ def test_the_third_generation_outscores_the_second_with_two_players(game):
 
 
 @pytest.mark.slow
+def test_the_third_generation_beats_the_first_as_often_as_the_second_does(game):
+    table = {"game": game, "players": 2, "max_moves": 1_000, "games": 4_000, "seed": 7}
+    third, second = (evaluate(f"champion:{n}", "champion:1", **table) for n in (3, 2))
+    assert third.ci95[1] > second.win_rate
+
+
+@pytest.mark.slow
 def test_the_third_generation_gives_away_less_in_endgames():
     assert regret("champion:3").regret < 0.6 * regret("champion:2").regret
 
