@@ -54,8 +54,8 @@ def main(
 ) -> None:
     stage = load_config(config).replace(init=None, steps=steps, seed=seed)
     champion: Any = load_agent("champion", game=stage.game)
-    two_players = champion.members[0].network
-    model = partial(Corrected, champion=two_players, blind=blind)
+    member = champion.member_for(champion.game, stage.tables())
+    model = partial(Corrected, champion=member.network, blind=blind)
     print(train(stage.replace(evaluation={"games": 20, "final_games": 20}), out, model=model))
 
 
