@@ -77,6 +77,12 @@ def test_the_champion_beats_the_scripted_players(game, players, against, games):
 
 
 @pytest.mark.slow
+def test_the_second_champion_finishes_its_games_against_itself(game):
+    result = evaluate("champion:2", "champion:2", game=game, players=2, games=3_000)
+    assert result.truncated < 0.005 * result.games
+
+
+@pytest.mark.slow
 def test_the_champion_finishes_its_games_against_itself(game):
     """It holds a draw where it can, which is often if the rules let it hoard."""
     rules = {"free_draw": False} if game == "vandatta" else {}
