@@ -1,7 +1,14 @@
 """The server of the browser table, asked without a browser."""
 
+from contextlib import contextmanager
+from threading import Event
+from types import SimpleNamespace
+from unittest import mock
+
 from vandtia_env import load_agent, vandtia_v0
+from vandtia_env.play import review_jobs
 from vandtia_env.play.lobby import GameStore, Lobby
+from vandtia_env.play.review import review
 from vandtia_env.play.server import create_app
 
 
@@ -39,3 +46,25 @@ def play(client, path, steps=10_000):
             break
         state = go_on(client, path, state, picks=True)
     return state
+
+
+@contextmanager
+def held_reviews():
+    """Each review stops after a decision, until it `may_go_on`. Their `seats` are noted."""
+    held = SimpleNamespace(seats=[], has_begun=Event(), may_go_on=Event())
+
+    def held_review(replay, seat, on_progress):
+        def hold(done, total):
+            on_progress(done, total)
+            if done:
+                held.has_begun.set()
+                held.may_go_on.wait()
+
+        held.seats.append(seat)
+        return review(replay, seat, on_progress=hold)
+
+    with mock.patch.object(review_jobs, "review", held_review):
+        try:
+            yield held
+        finally:
+            held.may_go_on.set()

@@ -43,6 +43,7 @@ CUT_DOWN = {
     "examples/train_kuhn.py": "--steps 500",
     "training/train_sb3.py": "--steps 500 --games 4",
     "training/calibrate_compare.py": "--trials 2 --games 4 --runs 6 --steps 1",
+    "training/calibrate_review.py": "--positions 3",
     "training/make_endgames.py": "--each 2",
     "training/try_history.py": "--steps 500",
     "training/unmet_stallers.py": "--games 2",

@@ -25,6 +25,8 @@ QUIET = [
 DESKTOP = {"width": 1280, "height": 760}
 ASKED_OR_ENDED = "#ask-hint, #status.ended"
 PATIENCE = 90_000  # Milliseconds; the engine may have to be compiled.
+    __import__("os").environ.get("PAT", 90_000)
+)  # Milliseconds; the engine may have to be compiled.
 
 expect.set_options(timeout=PATIENCE)
 
@@ -50,16 +52,28 @@ def deal_position(lobby, game, position, opponent="greedy", **rules):
         return lobby.open(Order(game=game, opponents=opponents, rules=rules, seat=0))
 
 
+def play_out(lobby, game, opponents, **rules):
+    """The key of a game that has ended, in which the person made the first move on offer."""
+    key = lobby.open(Order(game=game, opponents=opponents, rules=rules, seat=0))
+    with lobby.moving(key) as opened:
+        while not (sitting := opened.sitting).is_over:
+            if sitting.is_persons_turn:
+                sitting.play(sitting.legal_moves()[0])
+            else:
+                sitting.let_opponent_play()
+    return key
+
+
 class Server:
     """It can be stopped, and started again on its port."""
 
-    def __init__(self, lobby):
-        self.port = 0
+    def __init__(self, lobby, host=None):
+        self.port, self.host = 0, host
         self.start(lobby)
         self.address = f"http://127.0.0.1:{self.port}/"
 
     def start(self, lobby):
-        self.lobby, self._server = lobby, listen(lobby, self.port)
+        self.lobby, (self._server, [self.link]) = lobby, listen(lobby, self.port, self.host)
         self.port = self._server.port
         self._thread = threading.Thread(target=self._server.serve_forever, args=[0.02])
         self._thread.start()
@@ -85,7 +99,7 @@ def page_of(browser, server, **settings):
         context.on("page", watch)
         page = context.new_page()
         try:
-            page.goto(server.address)
+            page.goto(server.link)
             page.wait_for_selector("#setup[open]")
             yield page
         finally:

@@ -173,7 +173,7 @@ def test_cards_owed_are_shown_offered_and_told():
     position = hands("4S 5S", "2S 6C 7C", pile="9S", stock="KH KD KC", turn=1)
     watched = Watched("vandatta", position, draw_two_card=2).play("play 2S")
     scene = watched.spectator.scene(0)
-    assert "  owed   2 cards\n" in as_text(scene)
+    assert "  owed   You: 2 cards\n" in as_text(scene)
     assert Narrator(scene, "sv").offer("draw") == "Dra 2 kort"
     assert watched.play("draw").told() == "You drew K♥ K♦."
     assert watched.told(viewer=1) == "You drew 2 cards."

@@ -69,7 +69,7 @@ def test_every_agent_advises(module):
     legal = {module.MOVES[action] for action in np.flatnonzero(question.mask)}
     for name in builtin_names(module.GAME):
         agent = load_agent(name, game=module.GAME, seed=0)
-        advice = advise(agent, question.observations, question.mask)
+        advice = advise(agent, question.options, question.observations, question.mask)
         assert {move for move, _ in advice.moves} == legal
         assert sum(share for _, share in advice.moves) == pytest.approx(1, abs=0.01)
 
@@ -138,7 +138,10 @@ def test_a_rule_or_a_key_of_a_later_version_chooses_it(module, rules):
         assert question.game is module.GAME
         assert np.array_equal(question.observations, [env.last()[0]["observation"]])
     advice = advise(
-        load_agent("heuristic", game=question.game), question.observations, question.mask
+        load_agent("heuristic", game=question.game),
+        question.options,
+        question.observations,
+        question.mask,
     )
     assert len(advice.moves) == question.mask.sum()
 
@@ -198,7 +201,9 @@ class Diary:
 
 def test_an_agent_with_memory_advises_on_a_position_with_no_past():
     diary, question = Diary(), Question(AT_A_REAL_TABLE, None, {})
-    advice = advise(load_agent(diary, game="vandtia"), question.observations, question.mask)
+    advice = advise(
+        load_agent(diary, game="vandtia"), question.options, question.observations, question.mask
+    )
     assert advice.moves[0] == ("play 7x1", 1)
     assert all(not seen["history"].any() for seen in diary.asked)
     assert sorted(diary.forgotten) == sorted({seen["episode"] for seen in diary.asked})

@@ -156,7 +156,7 @@ def test_it_is_trained_measured_replayed_and_played_from_the_command_line(
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]
-            with page_of(browser, SimpleNamespace(address=address)) as page:
+            with page_of(browser, SimpleNamespace(address=address, link=address)) as page:
                 play_in_browser(page)
         finally:
             server.terminate()

@@ -22,7 +22,8 @@ def test_a_restart_of_the_server_is_noticed_and_the_game_goes_on(page, server, t
     before, at = cards(page), step(page)
     server.stop()
     expect(page.locator("#problem")).to_contain_text("The table does not answer")
-    page.locator("#actions [data-move]").first.click()
+    with page.expect_event("requestfailed", lambda sent: "/moves" in sent.url):
+        page.locator("#actions [data-move]").first.click()
 
     server.start(new_lobby(tmp_path / "state"))
     expect(page.locator("#problem")).to_be_hidden()

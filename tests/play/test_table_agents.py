@@ -118,7 +118,7 @@ def test_the_game_is_that_of_the_file(serve):
 @pytest.mark.slow
 def test_where_an_agent_cannot_see_a_rule_another_plays_and_advises(serve):
     menu = serve("--rule", "low_card=7").get("/api/menu").json
-    assert menu["games"][0]["opponents"] == ["champion"]
+    assert menu["games"][0]["opponents"] == ["greedy"]
     client = serve("--against", "champion:1", "--adviser", "champion:1")
     order = {"game": "vandtia", "opponents": ["champion:1"], "rules": {"low_card": "7"}}
     unable = client.post("/api/tables", json=order).json["unable"]

@@ -55,7 +55,7 @@ def test_keyboard_hint_reload_and_swedish(page):
     page.select_option("#pace", "500", force=True)
     deal(page, "Vändåtta", 2)
     page.keyboard.press("h")
-    expect(page.locator("#hint")).to_contain_text(re.compile(r"champion.*\d+%.*Expected reward"))
+    expect(page.locator("#hint")).to_contain_text(re.compile(r"champion.*\d+%.*of winning"))
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("[data-move=draw]")).to_be_focused()
@@ -63,8 +63,8 @@ def test_keyboard_hint_reload_and_swedish(page):
     expect(page.locator("#told")).to_contain_text("You drew")
     page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#own button").first).to_be_focused()
-    page.keyboard.press("Enter")
+    expect(page.locator("#own .slot").first).to_be_focused()
+    page.locator("#own button").first.press("Enter")
     wait_for_turn_after(page, 1)
 
     table = page.locator("#felt").aria_snapshot()
@@ -164,21 +164,3 @@ def test_a_replay_stops_at_the_count_of_each_deal(page, lobby, tmp_path):
     page.click("#forward")
     expect(page.locator("#log li").first).to_contain_text("Deal 2 begins")
     expect(page.locator("#log li").nth(1)).to_contain_text("went out")
-
-
-def test_a_review_leads_to_the_moment_of_a_mistake_and_back(page, lobby):
-    """The ten burns the pile, and then the king wins. The king first loses."""
-    seats = [{"hand": "10 K"}, {"hand": "A"}]
-    visit(page, deal_position(lobby, "vandtia", {"seats": seats, "pile": "9"}))
-    page.click('#own button:has([data-card^="K"])')
-    page.click("#open-review")
-    expect(page.locator("#review")).to_contain_text("This is an estimate")
-    expect(page.locator("#review li")).to_contain_text(re.compile("Move 1.*Play K.*Play 10"))
-    expect(page.locator("#review svg circle")).to_have_count(1)
-
-    page.get_by_role("button", name="Show").click()
-    expect(page.locator("#told")).to_contain_text("champion prefers “Play 10”")
-    expect(page.locator("#count")).to_have_text("0 / 2")
-    assert cards(page, "#others") == ["?"]
-    page.click("#leave-replay")
-    expect(page.locator("#status")).to_have_text("greedy won")

@@ -104,9 +104,10 @@ def test_a_move_undoes_no_change_of_language(page):
 def test_a_replay_is_seen_from_the_last_seat_chosen(page):
     page.set_input_files("#record-file", RECORD)
     page.wait_for_selector("#viewer")
-    with late_answer(page, "replays", lambda: page.select_option("#viewer", "")):
+    with late_answer(page, "replays", lambda: page.select_option("#viewer", "2")):
         page.select_option("#viewer", "1")
     assert page.locator('#own .down [data-card="?"]').count() == 3
+    assert page.get_attribute("#own .seat", "data-seat") == "1"
 
 
 def test_the_form_does_not_open_over_a_game_that_has_come_back(page):
@@ -115,3 +116,15 @@ def test_the_form_does_not_open_over_a_game_that_has_come_back(page):
         page.go_forward()
         page.wait_for_selector("#ask-hint")
     assert not page.is_visible("#setup")
+
+
+@pytest.mark.parametrize(
+    ("path", "sign"), [("games", "Dealing"), ("replays", "Reading the record")]
+)
+def test_a_slow_answer_is_waited_for_with_a_sign_of_work(page, path, sign):
+    def act():
+        page.click("#deal") if path == "games" else page.set_input_files("#record-file", RECORD)
+
+    with late_answer(page, path, act):
+        expect(page.get_by_text(sign)).to_be_visible()
+    expect(page.locator("#busy")).to_be_hidden()

@@ -2,6 +2,7 @@
 
 import pytest
 from pages import deal_position, page_of, visit
+from playwright.sync_api import expect
 
 from vandtia_env import vandatta_v0
 
@@ -9,6 +10,7 @@ pytestmark = pytest.mark.slow
 
 SIZES = [(320, 568), (360, 640), (375, 667), (390, 720), (768, 1024), (1280, 720), (1920, 1080)]
 SIZES += [(height, width) for width, height in SIZES[:5]]
+WITH_BARS = [*SIZES, (375, 553)]  # The last is what a browser's own bars leave of 375 by 667.
 TIGHTEST = [(360, 640), (640, 360), (1280, 720)]
 RANKS = ["3", "4", "5", "6", "7", "8", "9", "J", "Q", "K", "A", "2", "10"]
 
@@ -27,12 +29,18 @@ OUT_OF_REACH = """async () => {
             && [box.top, box.top + (box.height - SIDE) / 2]
                 .some((top) => takesTouches(control, left, top));
     };
-    const controls = [...document.querySelectorAll(":is(#felt, header) :is(button, a, select)")];
+    const controls = [
+        ...document.querySelectorAll(":is(#felt, header, #review) :is(button, a, select)")];
     const faults = controls.filter((control) => control.checkVisibility() && !isInReach(control));
-    const scrolling = [document.documentElement, felt, ...(isTiny ? [] : [others])]
+    const scrolling = [document.documentElement, felt, told, hint, ...(isTiny ? [] : [others])]
         .filter((box) => box.scrollHeight > box.clientHeight + 1
             || box.scrollWidth > box.clientWidth + 1);
-    return [...faults, ...scrolling].map((element) => element.id || element.outerHTML);
+    const own = document.querySelector("#own .seat").getBoundingClientRect();
+    const overlapping = [...document.querySelectorAll(".heap, #hint")].filter((element) => {
+        const { left, right, top, bottom } = element.getBoundingClientRect();
+        return left < own.right && right > own.left && top < own.bottom && bottom > own.top;
+    });
+    return [...faults, ...scrolling, ...overlapping].map((it) => it.id || it.outerHTML);
 }"""
 
 
@@ -73,7 +81,7 @@ def crowded_games(lobby, players):
     yield deal_position(lobby, "vandatta", vandatta(players), decks=2, deals=12), "8"
 
 
-def faults_by_size(page, sizes=SIZES):
+def faults_by_size(page, sizes):
     faults = {}
     for width, height in sizes:
         page.set_viewport_size({"width": width, "height": height})
@@ -108,5 +116,42 @@ def test_so_can_those_of_a_count_a_hint_an_ended_game_and_a_replay(phone, lobby)
         phone.wait_for_selector("#hint .row")
         for control in ["#own button", *controls]:
             phone.wait_for_selector(control)
-            assert faults_by_size(phone) == {}, control
+            assert faults_by_size(phone, WITH_BARS) == {}, control
             phone.tap(control)
+
+
+def test_a_named_suit_and_a_long_hint_are_whole(phone, lobby):
+    seats = [{"hand": "8S 8H 2H 3H JH QH AH"}, *({"hand": f"{r}C {r}D {r}S"} for r in "234567K")]
+    for players in (2, 8):
+        position = {"seats": seats[:players], "pile": "9C 10C JC 8C", "suit": "H"}
+        visit(phone, deal_position(lobby, "vandatta", position, eight_on_eight=True))
+        phone.tap("#ask-hint")
+        expect(phone.locator("#hint .row")).to_have_count(8)
+        expect(phone.locator("#hint .row").last).to_contain_text("6 andra drag")
+        assert faults_by_size(phone, WITH_BARS) == {}, players
+
+
+def test_the_table_shows_all_again_as_soon_as_there_is_room(phone, lobby):
+    """A long note may crowd the opponents out. It must not leave them so."""
+    key, _ = next(crowded_games(lobby, 8))
+    phone.set_viewport_size({"width": 375, "height": 667})
+    visit(phone, key)
+    layouts = phone.evaluate(
+        """async () => {
+            const { explain } = await import("/static/view.js");
+            const after = (lines) => (explain("word ".repeat(9 * lines)), felt.className);
+            const fresh = () => (dispatchEvent(new Event("resize")), felt.className);
+            return [...Array(20).keys()].map((lines) => [(after(40), after(lines)), fresh()]);
+        }"""
+    )
+    assert len({layout for _, layout in layouts}) > 2
+    assert [after for after, _ in layouts] == [fresh for _, fresh in layouts]
+
+
+def test_a_review_leaves_room_for_its_replay(phone, lobby):
+    seats = [{"hand": "10 K"}, {"hand": "A", "known": "A"}]
+    visit(phone, deal_position(lobby, "vandtia", {"seats": seats, "pile": "9"}))
+    phone.tap('#own button:has([data-card^="K"])')
+    phone.tap("#open-review")
+    phone.wait_for_selector("#review a")
+    assert faults_by_size(phone, WITH_BARS) == {}

@@ -190,5 +190,7 @@ def test_it_listens_on_loopback_and_names_a_port_that_is_taken(lobby):
         port = taken.getsockname()[1]
         with pytest.raises(OptionError, match=f"port {port}: address already in use"):
             listen(lobby, port)
-    with listen(lobby, 0) as server:
+    server, links = listen(lobby, 0)
+    with server:
+        assert links == [f"http://127.0.0.1:{server.port}/"]
         assert server.socket.getsockname()[0] == "127.0.0.1"

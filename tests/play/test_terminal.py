@@ -25,7 +25,7 @@ def test_a_whole_game_in_the_terminal(vandtia, module, game, tmp_path):
     replay = Replay(Record.load(next((tmp_path / "mina spel").iterdir())))
     assert (replay.agents, replay.result.ending) == (["you", "greedy"], "finished")
     assert f": {['You', 'greedy'][replay.result.winners[0]]} won" in text
-    for part in ("Expected reward", "'nonsense' is not a move", "not legal now", "greedy played"):
+    for part in ("chance of winning", "'nonsense' is not a move", "not legal now", "greedy played"):
         assert part in text
     assert "greedy  hand ? ? ?" in text
 

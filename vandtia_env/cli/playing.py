@@ -19,7 +19,7 @@ def play(
         flag(
             "AGENT",
             f"{flags.AGENT_HELP} Takes the other seats; or repeat it, for each seat after yours.  "
-            "[default: champion]",
+            "[default: greedy]",
         ),
     ] = None,
     game: flags.GameName = None,
@@ -32,6 +32,10 @@ def play(
     records: Annotated[Path | None, flag("DIR", "Save each game here.")] = None,
     terminal: Annotated[bool, switch("--terminal", "Play in the terminal.")] = False,
     port: Annotated[int | None, flag("N", "[default: 8710, or any that is free]")] = None,
+    host: Annotated[
+        str | None,
+        flag("ADDRESS", "Let phones in, by a link with a secret. 0.0.0.0 is every network."),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Play against agents, in the browser or the terminal.
@@ -48,7 +52,7 @@ def play(
     from vandtia_env.support.files import check_writable, make_folder
 
     if not terminal:
-        require("play", "flask", "filelock")
+        require("play", "flask", "filelock", "psutil", "segno")
     against = against or []
     made_for = (found.short_id for found in map(game_of, [*against, adviser]) if found)
     if players is None and len(against) > 1:
@@ -67,7 +71,7 @@ def play(
         from vandtia_env.play.server import serve
 
         lobby = Lobby(chosen, options, opponents, seat, seed, language, advising, records)
-        serve(lobby, port, browser)
+        serve(lobby, port, host, browser)
         return
     roster = Roster(chosen, opponents, advising)
     try:
@@ -95,6 +99,7 @@ def replay(
 
     In a terminal, Enter shows the next move, 'a' all the rest, and 'q' quits.
     """
+    from vandtia_env.cli.progress import progress_bar
     from vandtia_env.display.text import show
     from vandtia_env.display.words import find_language
     from vandtia_env.engine.game import find_game
@@ -128,7 +133,9 @@ def replay(
             raise OptionError(
                 "no seat of this record is yours, so say whose game to review: --seat N"
             )
-        show(reviews.review_as_text(replay, reviews.review(replay, seat), language))
+        with progress_bar("Reviewing") as report:
+            found = reviews.review(replay, seat, on_progress=lambda k, n: report(k / n, ""))
+        show(reviews.review_as_text(replay, found, language))
         return
     moments = (spectator.scenes(viewer) for spectator in islice(watch(replay), first, last + 1))
     if gif is None:
@@ -174,7 +181,7 @@ def advise(
     agent = agent or strongest(question.game, question.options).name
     adviser = load_agent(agent, game=question.game, seed=seed or 0)
     adviser.check_table(question.options)
-    advice = advise(adviser, question.observations, question.mask)
+    advice = advise(adviser, question.options, question.observations, question.mask)
 
     if adviser.history or adviser.remembers:
         question.doubts.append("A position has no past, so the agent is told of no earlier moves.")
@@ -187,4 +194,4 @@ def advise(
         print(json.dumps(about | advice._asdict() | {"moves": moves}))
     else:
         show(f"{question.game.title}: {on_one_line(advice.agent)} advises seat {question.seat}")
-        show(advice_as_text(advice))
+        show(advice_as_text(advice, question.options))

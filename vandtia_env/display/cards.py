@@ -9,7 +9,7 @@ from math import cos, pi, sin
 
 from PIL import Image, ImageDraw, ImageFont
 
-from vandtia_env.display.words import SYMBOLS
+from vandtia_env.display.words import SYMBOLS, rank_name
 from vandtia_env.engine.positions import JOKER, RANKS, SUITS, UNSEEN, rank_of
 
 Points = list[tuple[float, float]]
@@ -151,24 +151,26 @@ class _Layer:
 
 
 @lru_cache(maxsize=1024)
-def card_image(card: str, width: int) -> Image.Image:
+def card_image(card: str, width: int, language: str = "en") -> Image.Image:
     """A card such as `10H`, `X` or `?`, with transparent corners."""
-    return _drawing(card).resize((width, round(width * HEIGHT / WIDTH)), Image.Resampling.LANCZOS)
+    drawing = _drawing(card, rank_name(rank_of(card), language))
+    return drawing.resize((width, round(width * HEIGHT / WIDTH)), Image.Resampling.LANCZOS)
 
 
-def card_sheet(width: int) -> Image.Image:
+def card_sheet(width: int, language: str = "en") -> Image.Image:
     """All cards: a row for each suit and a column for each rank, then the joker and the back."""
     rows = [[rank + suit for rank in RANKS[:-1]] + [JOKER, UNSEEN] for suit in SUITS]
     height = card_image(UNSEEN, width).height
     sheet = Image.new("RGB", (width * len(rows[0]), height * len(rows)), PAPER)
     for y, row in enumerate(rows):
         for x, card in enumerate(row):
-            sheet.paste(card_image(card, width), (x * width, y * height), card_image(card, width))
+            face = card_image(card, width, language)
+            sheet.paste(face, (x * width, y * height), face)
     return sheet
 
 
 @cache
-def _drawing(card: str) -> Image.Image:
+def _drawing(card: str, index: str) -> Image.Image:
     whole, half = _Layer(), _Layer()
     whole.box(0, 0, 8, PAPER, _EDGE)
     if card == UNSEEN:
@@ -176,14 +178,14 @@ def _drawing(card: str) -> Image.Image:
     elif card == JOKER:
         _joker(whole, half)
     else:
-        _face(whole, half, rank_of(card), card[-1])
+        _face(whole, half, rank_of(card), card[-1], index)
     whole.add_both_ways(half)
     return whole.image.reduce(2)
 
 
-def _face(whole: _Layer, half: _Layer, rank: str, suit: str) -> None:
+def _face(whole: _Layer, half: _Layer, rank: str, suit: str, index: str) -> None:
     colour = RED if suit in "DH" else INK
-    half.word(rank, colour, 14, 15.5, 27, widest=23)
+    half.word(index, colour, 14, 15.5, 27, widest=23)
     half.sign(suit, colour, 14, 39.5, 15)
     if rank == "A":
         whole.sign(suit, colour, _MIDDLE, 70, 44)

@@ -172,6 +172,7 @@ class _Painter:
         if scene.owed:
             self.write(f"+{scene.owed}", x + 31, y + 36, 40, GOLD, 80, align=0.5)
             self.write(self.says.word("owed"), x + 31, y + 86, 16, _FAINT, 80, align=0.5)
+            self.write(self.says.who(scene.debtor), x + 31, y + 14, 16, GOLD, 80, align=0.5)
         if scene.to_beat and scene.to_beat != scene.pile[-1]:
             label = f"{self.says.word('to beat')} {self.says.cards([scene.to_beat])}"
             self.write(label, x + 30, y + 12, 18, GOLD, 90, align=0.5)
@@ -189,7 +190,7 @@ class _Painter:
 
     def card(self, card: str, x: float, y: float, width: int, is_face_down: bool = False) -> None:
         """A card that lies face down, but that this viewer may see, is shown in shade."""
-        face, corner = card_image(card, width), (round(x), round(y))
+        face, corner = card_image(card, width, self.says.language), (round(x), round(y))
         shade = face.getchannel("A").point(lambda alpha: alpha // 3)
         self.image.paste("black", (corner[0] - 1, corner[1] + 2), shade)
         self.image.paste(face, corner, face)

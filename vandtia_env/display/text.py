@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 
-from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols
+from vandtia_env.display.words import SYMBOLS, Narrator, with_symbols, written
 from vandtia_env.engine.positions import SUITS, UNSEEN
 from vandtia_env.engine.presenter import Scene
 
@@ -22,18 +23,19 @@ def cards_as_text(scene: Scene, language: str = "en") -> str:
     title = f"{says.heading()}: {says.status()}"
     if scene.view:
         return f"{title}\n{scene.view}"
+    cards, debt = partial(_cards, language=language), f"{says.who(scene.debtor)}: "
     middle = {
-        "stock": _cards(scene.stock),
+        "stock": cards(scene.stock),
         "burned": says.count(scene.burned) if scene.burned else "",
-        "pile": _cards(scene.pile) or "-",
+        "pile": cards(scene.pile) or "-",
         "suit": with_symbols(scene.suit),
-        "to beat": "" if scene.pile[-1:] == [scene.to_beat] else with_symbols(scene.to_beat),
-        "owed": says.count(scene.owed) if scene.owed else "",
+        "to beat": "" if scene.pile[-1:] == [scene.to_beat] else cards([scene.to_beat]),
+        "owed": debt + says.count(scene.owed) if scene.owed else "",
     }
     rows = [(f"  {says.word(zone)}", text) for zone, text in middle.items() if text]
     for number, seat in enumerate(scene.seats):
         zones = {"hand": seat.hand, "up": seat.up, "down": seat.down}
-        parts = [f"{says.word(zone)} {_cards(cards)}" for zone, cards in zones.items() if cards]
+        parts = [f"{says.word(zone)} {cards(held)}" for zone, held in zones.items() if held]
         marker = ">" if number == scene.turn else " "
         rows.append((f"{marker} {says.who(number)}", " | ".join(parts + says.remarks(number))))
     width = max(len(label) for label, _ in rows)
@@ -59,10 +61,10 @@ def scores_as_text(scene: Scene, language: str = "en") -> str:
     )
 
 
-def _cards(cards: list[str]) -> str:
+def _cards(cards: list[str], language: str) -> str:
     if (unseen := cards.count(UNSEEN)) > _MAX_QUESTION_MARKS:
         cards = [f"{UNSEEN}x{unseen}", *(card for card in cards if card != UNSEEN)]
-    return with_symbols(" ".join(cards))
+    return written(" ".join(cards), language)
 
 
 def show(text: str) -> None:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import JOKER, SUITS, UNSEEN, rank_of
 from vandtia_env.engine.presenter import Offer, Scene, ShownEvent
 from vandtia_env.errors import OptionError, unknown
@@ -19,6 +20,7 @@ MAX_LETTERS = 28
 _CONTEXT = 6
 """The letters that are kept after the place where two long names differ."""
 _AS_SYMBOLS = str.maketrans(SUITS, SYMBOLS)
+_LETTERED_RANK = re.compile(r"\b[JQA]\b")
 _BUILT_IN = re.compile(r"^(random|greedy|heuristic|champion|search)(?=(:\d+)?( \d)?$)")
 
 
@@ -52,7 +54,7 @@ class Narrator:
         scene = self.scene
         deal = self.word("deal of", number=scene.deal, deals=scene.deals)
         parts = [deal] * (scene.deals > 1) + [self.word("reversed")] * scene.reversed
-        return ", ".join([scene.game.title, *parts])
+        return ", ".join([title_of(scene.game, scene.variant, self.language), *parts])
 
     def status(self) -> str:
         """Whose turn it is, or how the game ended."""
@@ -62,9 +64,17 @@ class Narrator:
         if scene.phase == "showdown":
             return self.word("showdown")
         if scene.turn is None:
-            return self.word(scene.ending, who=", ".join(map(self.who, scene.winners)))
+            key = self.presenter.outcome(scene) if scene.ending == "finished" else scene.ending
+            total = self.points(min(seat.score or 0 for seat in scene.seats))
+            who, last = self._listed(scene.winners), self._listed(scene.losers)
+            return self.word(key, who=who, last=last, points=total)
         key = "your turn" if scene.turn == scene.person else "on turn"
         return self.word(key, who=self.who(scene.turn))
+
+    def _listed(self, seats: list[int]) -> str:
+        """The person comes first, and so begins the sentence."""
+        names = [self.who(seat) for seat in sorted(seats, key=lambda it: it != self.scene.person)]
+        return self.word("and").join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
     def remarks(self, number: int) -> list[str]:
         """What there is to say of a seat, beside its name and its cards."""
@@ -72,6 +82,7 @@ class Narrator:
         place = "last place" if seat.place == len(scene.seats) else "place"
         remarks = [self.word(place, number=seat.place)] if seat.place else []
         remarks += [seat.call] if seat.call else []
+        remarks += [self.word(seat.manner)] if seat.manner else []
         if scene.is_counted and scene.scores and scene.deals > 1:
             points = self.points(scene.scores[-1][number])
             remarks.append(self.word("added", points=points, total=seat.score))
@@ -114,7 +125,8 @@ class Narrator:
 
     def signs(self) -> dict[str, str]:
         keys = [] if self.scene.turn is None else self.scene.signs
-        return {key: self._about_the_table(f"sign {key}") for key in keys}
+        debtor = self.who(self.scene.debtor, "you")
+        return {key: self._about_the_table(f"sign {key}", who=debtor) for key in keys}
 
     def _about_the_table(self, key: str, **parts: object) -> str:
         scene = self.scene
@@ -137,7 +149,8 @@ class Narrator:
         )
 
     def cards(self, cards: Sequence[str]) -> str:
-        return " ".join(self.word("joker") if c == JOKER else with_symbols(c) for c in cards)
+        named = (self.word("joker") if card == JOKER else card for card in cards)
+        return written(" ".join(named), self.language)
 
 
 @cache
@@ -170,6 +183,10 @@ def phrase(key: str, language: str, **parts: object) -> str:
     return words_of((), language)["phrases"][key].format(**parts)
 
 
+def title_of(game: Game, variant: str, language: str) -> str:
+    return words_of(game.presenter.words, language)["page"]["presets"].get(variant, game.title)
+
+
 def agent_name(name: str, language: str) -> str:
     """A built-in agent's name in this language. Any other stays as it is."""
     return _BUILT_IN.sub(lambda built_in: phrase(built_in[0], language), name)
@@ -185,6 +202,15 @@ def find_language(name: str) -> str:
 def with_symbols(cards: str) -> str:
     """`10H` as `10♥`."""
     return cards.translate(_AS_SYMBOLS)
+
+
+def written(cards: str, language: str) -> str:
+    """`QH` as `Q♥`, or in Swedish as `D♥`."""
+    return _LETTERED_RANK.sub(lambda rank: rank_name(rank[0], language), with_symbols(cards))
+
+
+def rank_name(rank: str, language: str) -> str:
+    return words_of((), language)["page"]["values"].get(rank, rank)
 
 
 def on_one_line(name: str) -> str:

@@ -45,6 +45,8 @@ class SeatScene:
     """What it has called out, if that still holds."""
     place: int = 0
     """1 for the first seat out, and 0 for one that is still in."""
+    manner: str = ""
+    """The presenter's `manner_of` its agent, while that shows."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ class Scene:
     """What the last move did."""
     view: str = ""
     """Text that is shown in place of cards."""
+    variant: str = ""
+    losers: list[int] = field(default_factory=list)
+    """Those who came last, in a game that is played until it is known."""
     phase: str = ""
     """The position's: `over` at the end, and `showdown` between two deals."""
     goes_on: bool = False
@@ -87,6 +92,8 @@ class Scene:
     suit: str = ""
     reversed: bool = False
     owed: int = 0
+    debtor: int | None = None
+    """Who must draw the cards that are owed, or pass them on."""
     signs: list[str] = field(default_factory=list)
     """What the next player must mind, as the keys that follow `sign` in the words."""
 
@@ -164,6 +171,16 @@ class Presenter:
 
     def seen(self, position: Position, viewer: int | None) -> Position:
         return position if viewer is None else self.game.notation.hide(position, viewer)
+
+    @classmethod
+    def outcome(cls, scene: Scene) -> str:
+        """The key of the sentence for a game that has finished."""
+        return {0: "no winner", 1: "won"}.get(len(scene.winners), "shared")
+
+    @classmethod
+    def manner_of(cls, agent: str, options: Any) -> str:
+        """A key of `manners` in the page's words, for an agent whose play may look like a fault."""
+        return ""
 
     @classmethod
     def offer(cls, scene: Scene, move: str) -> Offer:

@@ -119,6 +119,20 @@ class Options(Schema):
         return "reward"
 
     @property
+    def variant(self) -> str:
+        """The preset whose rules all hold, if there is one. People know the game by its name."""
+        return ""
+
+    @property
+    def counts_places(self) -> bool:
+        """Whether the reward falls evenly from 1 for the first place to -1 for the last."""
+        return False
+
+    def rules_for_winning(self) -> dict[str, Any]:
+        """At a table that pays points: what to change for one that pays for winning."""
+        return {}
+
+    @property
     def max_reward(self) -> float:
         """No seat's rewards for a game add up to more than this, or to less than minus this."""
         return 1.0

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandtia_env.agents.base import Agent, ScriptedAgent, Turns, new_episodes
-from vandtia_env.display.words import phrase
 from vandtia_env.engine.history import WIDTH
+from vandtia_env.engine.state import Options
 from vandtia_env.envs.records import retrace
+from vandtia_env.play.chances import outlook
 from vandtia_env.runner.single import SingleGame
 from vandtia_env.support.arrays import Int8s, Int16s
 
@@ -21,10 +22,12 @@ class Advice(NamedTuple):
     moves: list[tuple[str, float]]
     """Every legal move with its probability, the likeliest first."""
     value: float | None
-    """The reward that the agent expects, if it estimates one."""
+    """The reward that the agent expects, if it estimates one. It is within what the table pays."""
 
 
-def advise(agent: Agent, observations: Int8s, mask: Int8s, history: Int16s | None = None) -> Advice:
+def advise(
+    agent: Agent, options: Options, observations: Int8s, mask: Int8s, history: Int16s | None = None
+) -> Advice:
     """The agent's view, averaged over observations that are equally likely and share one mask.
 
     An agent that has no `assess` is asked to choose many times.
@@ -39,7 +42,8 @@ def advise(agent: Agent, observations: Int8s, mask: Int8s, history: Int16s | Non
         return _ranked(agent, turns, np.bincount(chosen, minlength=len(mask)) / count)
     seen = {"observation": rows, "action_mask": turns.masks, "history": turns.history}
     probabilities, values = agent.assess(seen)
-    return _ranked(agent, turns, probabilities.mean(axis=0), float(np.mean(values)))
+    value = float(np.clip(np.mean(values), *options.reward_range))
+    return _ranked(agent, turns, probabilities.mean(axis=0), value)
 
 
 def hint(adviser: Agent, playing: SingleGame) -> Advice:
@@ -48,7 +52,7 @@ def hint(adviser: Agent, playing: SingleGame) -> Advice:
     seat, length = playing.turn, adviser.history
     if not adviser.remembers:
         history = playing.history_array(seat, length) if length else None
-        return advise(adviser, playing.observation[None], playing.mask, history)
+        return advise(adviser, playing.options, playing.observation[None], playing.mask, history)
 
     episode = new_episodes(1)
     try:
@@ -69,9 +73,11 @@ def _ranked(agent: Agent, turns: Turns, shares: NDArray[Any], value: float = np.
     return Advice(agent.name, moves, round(value, 4) if np.isfinite(value) else None)
 
 
-def advice_as_text(advice: Advice, language: str = "en", label: Callable[[str], str] = str) -> str:
+def advice_as_text(
+    advice: Advice, options: Options, language: str = "en", label: Callable[[str], str] = str
+) -> str:
     moves = [(label(move), share) for move, share in advice.moves]
     width = max(len(move) for move, _ in moves)
     lines = [f"  {move:{width}}  {share:6.1%}" for move, share in moves]
-    estimate = [] if advice.value is None else [phrase("expected", language, value=advice.value)]
+    estimate = [] if advice.value is None else [outlook(advice.value, options, language)]
     return "\n".join(lines + estimate)

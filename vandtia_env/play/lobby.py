@@ -59,6 +59,10 @@ class StoredGame(Schema):
     picked: dict[int, list[str]] = {}
     """By a move's index, the very cards that the person took for it."""
 
+    def table(self) -> tuple[Game, Options]:
+        game = find_game(self.game)
+        return game, game.parse_options(self.rules | {"players": len(self.opponents) + 1})
+
 
 class Listed(NamedTuple):
     played: float
@@ -288,8 +292,7 @@ class Lobby:
 
     def _resume(self, stored: StoredGame) -> Sitting:
         with refusing("damagedGame"):
-            game = find_game(stored.game)
-            options = game.parse_options(stored.rules | {"players": len(stored.opponents) + 1})
+            game, options = stored.table()
             opponents = [self.roster(game).seat(name, options) for name in stored.opponents]
             sitting = Sitting(game, options, opponents, stored.seat, stored.seed)
             sitting.catch_up(stored.moves, stored.picked)

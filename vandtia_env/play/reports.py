@@ -1,10 +1,10 @@
 """What the page is told. It gets cards only from scenes, which hide what a seat has not seen."""
 
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from vandtia_env.display.words import Narrator, agent_name, labels, words_of
+from vandtia_env.display.words import Narrator, agent_name, labels, title_of, words_of
 from vandtia_env.engine.game import Game, find_game
 from vandtia_env.engine.presenter import Offer, Scene
 from vandtia_env.engine.state import Options
@@ -12,14 +12,13 @@ from vandtia_env.envs.rendering import Spectator
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import InputError
 from vandtia_env.play.advice import Advice
+from vandtia_env.play.chances import outlook
 from vandtia_env.play.lobby import Lobby, OpenGame, Order
 from vandtia_env.play.refusals import Refusal
 from vandtia_env.play.review import can_review
-from vandtia_env.play.roster import all_rules, form_of, house_rules, strongest
+from vandtia_env.play.roster import all_rules, form_of, house_rules, load_named, strongest
 from vandtia_env.play.sitting import Sitting, watch
 from vandtia_env.support.extras import built_in
-
-MAX_LOG_LINES = 200
 
 Report = dict[str, Any]
 
@@ -40,8 +39,10 @@ def table_report(lobby: Lobby, order: Order) -> Report:
         game, options = lobby.table_for(order)
     except Refusal as refusal:
         return {"error": str(refusal), "cause": refusal.cause}
-    unable = lobby.roster(game).unable(options)
-    return {"unable": unable, "strongest": strongest(game, options).name}
+    roster = lobby.roster(game)
+    manners = {name: game.presenter.manner_of(name, options) for name in roster.agents}
+    stand_in = strongest(game, options).name
+    return {"unable": roster.unable(options), "strongest": stand_in, "manners": manners}
 
 
 def unfinished_report(lobby: Lobby, language: str) -> Report:
@@ -50,8 +51,9 @@ def unfinished_report(lobby: Lobby, language: str) -> Report:
         if not stored.is_over:
             with suppress(InputError):
                 opponents = _labels(list(dict.fromkeys(stored.opponents)), language)
-                title = find_game(stored.game).title
-                facts = {"title": title, "players": len(stored.opponents) + 1, "played": played}
+                game, options = stored.table()
+                title = title_of(game, options.variant, language)
+                facts = {"title": title, "players": options.players, "played": played}
                 games.append({"key": key, "opponents": opponents} | facts)
     return {"games": games}
 
@@ -60,7 +62,7 @@ def game_report(opened: OpenGame, language: str) -> Report:
     sitting = opened.sitting
     scene, spectator, legal = sitting.scene(), sitting.spectator, sitting.legal_moves()
     says = Narrator(scene, language)
-    entries = spectator.presenter.log[-MAX_LOG_LINES:]
+    entries = spectator.presenter.log
     offers = {name: says.presenter.offer(scene, name) for name in legal}
     advice = legal and says.presenter.advice(scene, any(offer.held for offer in offers.values()))
     return _table_report(sitting.game, sitting.options, language) | {
@@ -76,13 +78,15 @@ def game_report(opened: OpenGame, language: str) -> Report:
 
 def hint_report(sitting: Sitting, advice: Advice, wanted: str | None, language: str) -> Report:
     """`wanted` is the adviser that gives the hints wherever it can."""
-    says = Narrator(sitting.scene(), language)
+    says, value = Narrator(sitting.scene(), language), advice.value
     return {
         "step": sitting.step,
         "agent": advice.agent,
         "label": agent_name(advice.agent, language),
         "instead_of": agent_name(wanted, language) if wanted and wanted != advice.agent else None,
-        "value": advice.value,
+        "manner": says.presenter.manner_of(advice.agent, sitting.options),
+        "value": value,
+        "outlook": None if value is None else outlook(value, sitting.options, language),
         "moves": [{"label": says.offer(name), "share": share} for name, share in advice.moves],
     }
 
@@ -107,6 +111,7 @@ def _about(game: Game, language: str) -> Report:
 def _table_report(game: Game, options: Options, language: str) -> Report:
     return _about(game, language) | {
         "game": game.name,
+        "variant": options.variant,
         "rules": all_rules(game, options),
         "changed": house_rules(game, options),
     }
@@ -120,7 +125,7 @@ def _moment_report(spectator: Spectator, viewer: int | None, language: str) -> R
 def _scene_report(scene: Scene, language: str) -> Report:
     says = Narrator(scene, language)
     seats = [
-        asdict(seat) | {"name": says.who(number), "remarks": says.remarks(number)}
+        vars(seat) | {"name": says.who(number), "remarks": says.remarks(number)}
         for number, seat in enumerate(scene.seats)
     ]
     flights = says.presenter.flights
@@ -158,7 +163,7 @@ def _menu_entry(lobby: Lobby, game: Game, language: str) -> Report:
         options, opponents = lobby.options, lobby.opponents
     else:
         options = game.parse_options({})
-        opponents = [strongest(game, options)]
+        opponents = load_named([], game, options)
     names = list(lobby.roster(game).agents)
     return _about(game, language) | {
         **form_of(game, options),

@@ -3,218 +3,188 @@
 All is judged from that seat's observations, so no hidden card and no later luck counts.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vandtia_env.agents.base import Agent
-from vandtia_env.agents.loading import load_agent
-from vandtia_env.display.words import Narrator, agent_name, on_one_line, phrase
-from vandtia_env.engine.determinization import determinize_all
+from vandtia_env.agents.champions import load_champion
+from vandtia_env.agents.search.critic import MOVES_FOR_SOLVING, Critic, Criticism
+from vandtia_env.display.words import Narrator, phrase
 from vandtia_env.engine.game import Game
-from vandtia_env.engine.kernels import SKIP_FORCED
-from vandtia_env.engine.rng import Purpose, new_rng
+from vandtia_env.engine.positions import rank_of
+from vandtia_env.engine.presenter import Scene
 from vandtia_env.engine.state import Options
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.errors import AgentError, RecordError
-from vandtia_env.play.advice import advise
+from vandtia_env.errors import RecordError
+from vandtia_env.play.chances import calibrated, chance_of, kind_of, rated, stake_of
 from vandtia_env.play.sitting import watch
-from vandtia_env.runner.many import ManyGames
-from vandtia_env.support.arrays import Actions, Int8s, Structs
+from vandtia_env.support.arrays import Int8s
 from vandtia_env.support.schema import whole_number
 
-Chances = NDArray[np.float64]
-
-PLAYER = "heuristic"
-"""It plays every seat: it is quick, and it knows every rule."""
 MAX_MISTAKES = 3
+MAX_DECISIONS = 500
 
-_GAMES_AT_ONCE = 4_096
-_MOVES_A_SEAT, _MAX_MOVES_A_SEAT = 40, 400
-"""In a deal: about how many a play-out takes, and after how many it is stopped."""
-_BUDGET = 2_000_000
-"""About how many moves are played out, first for the chances and then again for the suspects."""
-_DECISIONS, _DEALS, _DEALS_AGAIN = (8, 200), (24, 400), (48, 2_000)
-"""The least and the most of each, whatever the budget."""
-_SUSPECTS = 8
 _MIN_COST, _CLEARLY = 0.02, 2.5
 """A mistake costs at least this much chance, and this many standard errors."""
 _BAR = 40
 
 
-class PlayOuts:
-    """The chance is that of winning or, where only the loser counts, of not coming last."""
-
-    def __init__(self, game: Game, options: Options, seat: int) -> None:
-        seats = options.players * options.deal_count
-        self.length = _MOVES_A_SEAT * seats
-        self.is_about_last = options.aim == "not_last"
-        self._game, self._seat = game, seat
-        self._table = options.model_copy(update={"max_moves": _MAX_MOVES_A_SEAT * seats})
-        self._player = load_agent(PLAYER, game=game, seed=0)
-        self._rng = new_rng(0, Purpose.DETERMINIZATION)
-
-    def compare(self, observations: Int8s, made: Actions, other: Actions, deals: int) -> Chances:
-        """The outcomes of two moves for each observation, in the same `deals` of the unseen cards.
-
-        The result is moves by observations by deals.
-        """
-        rows = np.arange(len(observations)).repeat(deals)
-        outcomes = np.empty((2, len(rows)))
-        for first in range(0, len(rows), _GAMES_AT_ONCE):
-            part = slice(first, first + _GAMES_AT_ONCE)
-            states = determinize_all(self._game, self._table, observations[rows[part]], self._rng)
-            ours, theirs = made[rows[part]], other[rows[part]]
-            outcomes[:, part] = self._play_out(states, ours)
-            if (differ := ours != theirs).any():
-                outcomes[1, part][differ] = self._play_out(states[differ], theirs[differ])
-        return outcomes.reshape(2, len(observations), deals)
-
-    def outcome(self, winners: NDArray[np.uint8], rewards: NDArray[np.float32]) -> Chances:
-        """Of games that have ended. Joint winners share, and so does everybody if nobody won."""
-        players = self._table.players
-        if self.is_about_last:
-            return ((rewards[:, self._seat] + 1.0) * (players - 1) / players).astype(np.float64)
-        has_won = np.unpackbits(winners[:, None], axis=1, count=players, bitorder="little")
-        has_won[winners == 0] = 1
-        return has_won[:, self._seat] / has_won.sum(axis=1)
-
-    def _play_out(self, states: Structs, moves: Actions) -> Chances:
-        games = ManyGames(self._game, [self._table], np.zeros(len(states), np.uint64))
-        games.take_up(states)
-        games.step(games.rows, moves, SKIP_FORCED)
-        seating = np.zeros((len(states), self._table.players), np.int64)
-        games.let_agents_play([self._player], seating, games.rows, SKIP_FORCED)
-        return self.outcome(games.arrays.winners, games.arrays.rewards)
-
-
-class Mistake(NamedTuple):
+class Decision(NamedTuple):
     number: int
     """Of the move, counted from 1."""
-    made: str
-    advised: str
-    cost: float
-    """How much higher the chance is after the advised move."""
-
-
-class Review(NamedTuple):
-    adviser: str
-    seat: int
-    chances: list[tuple[int, float]]
-    """By the number of a move, the chance once it is chosen. For a game's last, the result."""
-    mistakes: list[Mistake]
-    """The costliest first."""
-    is_about_last: bool
-    """Whether the chance is that of not coming last, since only the loser counts."""
-    judged: int
-    decisions: int
-    """The seat's turns with a choice. Of a very long game, only `judged` are examined."""
-
-
-class _Decision(NamedTuple):
-    number: int
     observation: Int8s
     mask: Int8s
     made: int
 
 
+class Mistake(NamedTuple):
+    number: int
+    made: str
+    advised: str
+    cost: float
+    """How much higher the chance is after the advised move, with good play from there on."""
+
+
+class Review(NamedTuple):
+    seat: int
+    stake: str
+    """What the chances are of: `win`, `not_last`, `place` or `reward`."""
+    chances: list[tuple[int, float]]
+    """By the number of a move, the chance once it is chosen. For a game's last, the result."""
+    mistakes: list[Mistake]
+    """The costliest first."""
+    solved: list[int]
+    """The moves whose chances and costs are exact."""
+    judged: int
+    decisions: int
+    """The seat's turns with a choice. Of a very long game, only `judged` are examined."""
+
+
+class Reviewer:
+    """Judges each decision by itself, so the same one always gets the same verdict."""
+
+    def __init__(self, game: Game, options: Options) -> None:
+        self.game, self.options = game, options
+        self._critic = Critic(game, load_champion(game))
+
+    def judge(self, decision: Decision, solving: int = MOVES_FOR_SOLVING) -> Criticism:
+        return self._critic.reseeded(decision.number).judge(*decision[1:], solving)
+
+    def sides(self, decision: Decision, agents: Sequence[str]) -> tuple[str, list[str]]:
+        """As they are rated: the mover, and the others that are still in."""
+        seen, names = self.game.layout.decode(decision.observation), rated(agents)
+        own, *others = (names[(seen["seat"] + k) % len(names)] for k in range(len(names)))
+        seats = zip(others, seen["seats"][1:], strict=False)
+        return own, [name for name, seat in seats if not seat.get("place")]
+
+    def chance(self, decision: Decision, found: Criticism, agents: Sequence[str]) -> float:
+        chance, kind = chance_of(found.value, self.options), kind_of(self.game, self.options)
+        return calibrated(chance, kind, *self.sides(decision, agents)) if found.noise else chance
+
+    def cost(self, found: Criticism) -> float:
+        """0 unless the move is a mistake."""
+        least, most = self.options.reward_range
+        cost = min(found.loss / (most - least), 1.0)
+        return cost if cost >= _MIN_COST and found.loss >= _CLEARLY * found.noise else 0.0
+
+
 def can_review(game: Game) -> bool:
-    return game.determinization is not None and PLAYER in game.scripted
+    return bool(game.determinization and game.champions)
 
 
 def check_reviewable(game: Game) -> None:
     if not can_review(game):
-        lacking = f"a determinization, and a scripted player named {PLAYER}"
+        lacking = "a determinization, and a champion to guide the search"
         raise RecordError(f"a game of {game.title} cannot be reviewed: that takes {lacking}")
 
 
-def review(replay: Replay, seat: int, adviser: Agent | None = None) -> Review:
-    """The same for the same record. In place of an adviser that needs a past or cannot see the
-    rules, it is the champion, or else `heuristic`."""
-    game, options = replay.game, replay.options
-    seat = whole_number("seat", seat, 0, options.players - 1)
-    check_reviewable(game)
-    adviser, play_outs = _adviser(replay, adviser), PlayOuts(game, options, seat)
-    affordable = _BUDGET // play_outs.length
+def review(
+    replay: Replay, seat: int, *, on_progress: Callable[[int, int], object] = lambda *_: None
+) -> Review:
+    """The same for the same record. `on_progress` gets the decisions done, and their total."""
+    seat = whole_number("seat", seat, 0, replay.options.players - 1)
+    check_reviewable(replay.game)
+    replay = _played_to_win(replay)
+    reviewer, names = Reviewer(replay.game, replay.options), replay.game.moves
     decisions = list(_decisions(replay, seat))
-    stride = -(-len(decisions) // int(np.clip(affordable // _DEALS[0], *_DECISIONS)))
-    judged = decisions[:: max(stride, 1)]
+    judged = decisions[::-1][:: -(-len(decisions) // MAX_DECISIONS) or 1][::-1]
 
-    chances, mistakes = {}, []
-    if judged:
-        seen, made = np.array([d.observation for d in judged]), np.array([d.made for d in judged])
-        best = [advise(adviser, d.observation[None], d.mask).moves[0][0] for d in judged]
-        advised = np.array([game.moves.index(move) for move in best])
-        deals = int(np.clip(affordable // len(judged), *_DEALS))
-        ours, theirs = play_outs.compare(seen, made, advised, deals).mean(axis=2)
-        chances = {d.number: round(float(p), 3) for d, p in zip(judged, ours, strict=True)}
+    chances, mistakes, solved = {}, [], []
+    verdicts: dict[tuple[bytes, int], Criticism] = {}  # An endgame may go round in circles.
+    for done, decision in enumerate(judged):
+        on_progress(done, len(judged))
+        number, seen, _, made = decision
+        key = np.delete(seen, replay.game.layout.traces).tobytes(), made
+        found = verdicts[key] = verdicts.get(key) or reviewer.judge(decision)
+        chances[number] = round(reviewer.chance(decision, found, replay.agents), 3)
+        solved += [number] * (not found.noise)
+        if cost := reviewer.cost(found):
+            mistakes.append(Mistake(number, names[made], names[found.best], round(cost, 3)))
 
-        # The largest of many noisy costs are partly luck, so they are measured again in new deals.
-        suspects = [k for k in np.argsort(ours - theirs) if made[k] != advised[k]][:_SUSPECTS]
-        deals = int(np.clip(affordable // (2 * _SUSPECTS), *_DEALS_AGAIN))
-        again = play_outs.compare(seen[suspects], made[suspects], advised[suspects], deals)
-        for k, costs in zip(suspects, again[1] - again[0], strict=True):
-            if _is_clear(costs):
-                names = game.moves[made[k]], game.moves[advised[k]]
-                mistakes.append(Mistake(judged[k].number, *names, round(float(costs.mean()), 3)))
-
-    if replay.result.ending == "finished":
-        winners = np.array([sum(1 << winner for winner in replay.result.winners or ())], np.uint8)
-        result = play_outs.outcome(winners, np.array([replay.result.rewards], np.float32))
-        chances[len(replay.moves)] = round(float(result[0]), 3)
+    if replay.result.ending == "finished" and replay.result.rewards:
+        chances[len(replay.moves)] = round(
+            chance_of(replay.result.rewards[seat], replay.options), 3
+        )
     mistakes = sorted(mistakes, key=lambda mistake: -mistake.cost)[:MAX_MISTAKES]
-    is_about_last, counts = play_outs.is_about_last, (len(judged), len(decisions))
-    return Review(adviser.name, seat, [*chances.items()], mistakes, is_about_last, *counts)
+    counts = len(judged), len(decisions)
+    return Review(seat, stake_of(replay.options), [*chances.items()], mistakes, solved, *counts)
 
 
-def _adviser(replay: Replay, wanted: Agent | None) -> Agent:
-    for spec in filter(None, [wanted, "champion"]):
-        with suppress(AgentError):
-            agent = load_agent(spec, game=replay.game, seed=0)
-            agent.check_table(replay.options)
-            if not (agent.history or agent.remembers):
-                return agent
-    return load_agent(PLAYER, game=replay.game, seed=0)
+def _played_to_win(replay: Replay) -> Replay:
+    """Points are no chance, so a game for points is reviewed as one for the lowest total."""
+    if not (rules := replay.options.rules_for_winning()):
+        return replay
+    changes = {"rules": replay.options.model_dump(exclude={"players"}) | rules, "result": None}
+    return Replay(replay.record.model_copy(update=changes))
 
 
-def _decisions(replay: Replay, seat: int) -> Iterator[_Decision]:
+def _decisions(replay: Replay, seat: int) -> Iterator[Decision]:
     games = (playing for playing, _ in replay.steps())
     for number, (move, playing) in enumerate(zip(replay.moves, games, strict=False), 1):
         if playing.turn == seat and np.count_nonzero(playing.mask) > 1:
-            yield _Decision(number, *playing.observe(seat), replay.game.moves.index(move))
-
-
-def _is_clear(costs: Chances) -> bool:
-    return bool(costs.mean() >= max(_MIN_COST, _CLEARLY * costs.std() / np.sqrt(len(costs))))
+            yield Decision(number, *playing.observe(seat), replay.game.moves.index(move))
 
 
 def review_in_words(replay: Replay, found: Review, language: str) -> dict[str, Any]:
     """As the page is told it. Each move is worded as it was offered at its moment."""
-    mistakes = {mistake.number: mistake._asdict() for mistake in found.mistakes}
-    for number, spectator in enumerate(watch(replay), 1):
-        if mistake := mistakes.get(number):
-            offer = Narrator(spectator.scene(found.seat), language).offer
-            mistake.update(made=offer(mistake["made"]), advised=offer(mistake["advised"]))
-    says = Narrator(spectator.scene(found.seat), language)
-    title = "review last" if found.is_about_last else "review"
+    wanted = {0, *(m.number - before for m in found.mistakes for before in (0, 1))}
+    moments = enumerate(islice(watch(replay), max(wanted) + 1))
+    scenes = {number: seen.scenes(found.seat) for number, seen in moments if number in wanted}
+    mistakes = []
+    for mistake in found.mistakes:
+        says = Narrator(scenes[mistake.number - 1][-1], language)
+        moved = [card for event in scenes[mistake.number][0].events for card in event.cards]
+        moves = {"made": mistake.made, "advised": mistake.advised}
+        marks = {key: _meant_by(says.scene, move, moved) for key, move in moves.items()}
+        labels = {key: says.offer(move) for key, move in moves.items()}
+        facts = {"marks": marks, "is_exact": mistake.number in found.solved}
+        mistakes.append(mistake._asdict() | labels | facts)
+    says = Narrator(scenes[0][-1], language)
     return {
         "seat": found.seat,
-        "title": says.word(title, who=says.who(found.seat)),
-        "adviser": agent_name(on_one_line(found.adviser), language),
+        "title": says.word(f"review {found.stake}", who=says.who(found.seat)),
+        "adviser": says.word("search"),
         "caveat": " ".join([phrase("estimate", language), *_sampled(found, language)]),
         "chances": found.chances,
-        "mistakes": list(mistakes.values()),
+        "mistakes": mistakes,
     }
+
+
+def _meant_by(scene: Scene, move: str, preferred: list[str]) -> dict[str, list[int]]:
+    """By zone, the indices of the cards that a move takes. A heap counts as one card."""
+    offer, seat = scene.game.presenter.offer(scene, move), scene.seats[scene.turn or 0]
+    zone, cards = ("hand", seat.hand) if seat.hand else ("up", seat.up)
+    fitting = [index for index, card in enumerate(cards) if offer.card in (card, rank_of(card))]
+    fitting.sort(key=lambda index: cards[index] not in preferred)
+    return {zone: fitting[: offer.copies]} | ({offer.place: [0]} if offer.place else {})
 
 
 def review_as_text(replay: Replay, found: Review, language: str = "en") -> str:
     """A bar for each chance, the costliest moves, and what kind of estimate it is."""
-    told = review_in_words(replay, found, language)
-    word = partial(phrase, language=language, adviser=told["adviser"])
+    told, word = review_in_words(replay, found, language), partial(phrase, language=language)
     marked = {mistake.number for mistake in found.mistakes}
     lines = [told["title"], f"{word('move column'):>6}"]
     for number, chance in found.chances:
@@ -222,7 +192,8 @@ def review_as_text(replay: Replay, found: Review, language: str = "en") -> str:
         lines.append(f"{number:6}  {bar} {chance:4.0%}" + "  <" * (number in marked))
     lines += ["", word("costliest" if found.mistakes else "no mistakes")]
     for mistake in told["mistakes"]:
-        lines.append("  " + word("mistake", **mistake | {"cost": round(100 * mistake["cost"])}))
+        key = "exact mistake" if mistake["is_exact"] else "mistake"
+        lines.append("  " + word(key, **mistake | {"cost": round(100 * mistake["cost"])}))
     return "\n".join([*lines, *_sampled(found, language), "", word("estimate")])
 
 

@@ -136,8 +136,7 @@ def name_of(spec: Agent | str | None) -> str | None:
 
 def load_named(specs: Sequence[str], game: Game, options: Options) -> list[Agent]:
     """The opponents that the command line names. The page tells them apart by their names."""
-    if not specs:
-        return [strongest(game, options)] * (options.players - 1)
+    specs = specs or [game.yardstick]
     loaded = {spec: seated(spec, game, options) for spec in dict.fromkeys(specs)}
     names = [agent.name for agent in loaded.values()]
     for spec, agent in loaded.items():

@@ -1,14 +1,17 @@
-"""The web server of the browser table. It answers its own page on this machine, and no other."""
+"""The web server of the browser table. `access.py` says whom it answers."""
 
+import hashlib
 import logging
 import mimetypes
 import os
 import re
 import socket
+import sys
 import threading
 import time
 import webbrowser
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
@@ -23,27 +26,23 @@ from vandtia_env.display.cards import card_sheet
 from vandtia_env.display.words import find_language
 from vandtia_env.envs.records import FORMAT_VERSION, Record
 from vandtia_env.envs.replaying import Replay
-from vandtia_env.errors import InputError, OptionError, RecordError
-from vandtia_env.play import advice, reports
+from vandtia_env.errors import InputError, OptionError, RecordError, brief
+from vandtia_env.play import access, advice, reports
 from vandtia_env.play.lobby import Lobby, Order
 from vandtia_env.play.refusals import Refusal, blaming, refusing
-from vandtia_env.play.review import check_reviewable, review, review_in_words
+from vandtia_env.play.review import check_reviewable, review_in_words
+from vandtia_env.play.review_jobs import ReviewJob, ReviewJobs
 from vandtia_env.play.roster import name_of
 from vandtia_env.play.sitting import Sitting
 from vandtia_env.support.files import parse_json
 from vandtia_env.support.schema import Schema, Whole, refuse_newer, whole_number
 
-HOST, USUAL_PORT = "127.0.0.1", 8710
+USUAL_PORT = 8710
 MAX_REQUEST_BYTES = 2**20
 MAX_REPLAY_MOVES = 20_000
 
-_SECONDS_A_SKIP = 1.0
+_SECONDS_A_SKIP, _SECONDS_A_POLL = 1.0, 0.25
 _CARD_WIDTH = 200
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
 
 Body = TypeVar("Body", bound=Schema)
 api = Blueprint("api", __name__, url_prefix="/api")
@@ -138,7 +137,7 @@ def record(key: str) -> Response:
         if not sitting.is_over:
             message = "a record shows every card, so it comes when the game is over"
             raise Refusal("notOver", message, 409)
-        download = {"Content-Disposition": f"attachment; filename={sitting.game.name}.json"}
+        download = {"Content-Disposition": f"attachment; filename={sitting.file_stem()}.json"}
         return Response(sitting.record().to_json(), headers=download, mimetype="application/json")
 
 
@@ -149,16 +148,20 @@ def replay() -> reports.Report:
 
 
 @api.post("/reviews")
-def judge() -> reports.Report:
-    """The body is a record, as for a replay."""
+def judge() -> tuple[reports.Report, int]:
+    """The body is a record. With `poll`, a review that is not ready tells its progress."""
+
+    def start() -> ReviewJob:
+        checked, seat = _replay()
+        check_reviewable(checked.game)
+        return ReviewJob(checked, seat or 0)
+
     language = _language()
-    checked, seat = _replay()
-    check_reviewable(checked.game)
-    with _lobby() as lobby:
-        adviser = lobby.roster(checked.game).adviser_at(checked.options)
-        with blaming(adviser.name):
-            found = review(checked, seat or 0, adviser)
-    return review_in_words(checked, found, language)
+    key = hashlib.sha256(_content("record")).digest(), request.args.get("seat") or "0"
+    job: ReviewJob = current_app.config["REVIEWS"].find(key, start)
+    if not wait([job.result], _SECONDS_A_POLL if "poll" in request.args else None).done:
+        return {"done": job.done, "total": job.total}, 202
+    return review_in_words(job.replay, job.result.result(), language), 200
 
 
 def _let_opponents_play(sitting: Sitting, seconds: float) -> None:
@@ -204,7 +207,7 @@ def _replay() -> tuple[Replay, int | None]:
         raise Refusal("wrongRecord", str(fault)) from None
 
 
-def _json(source: str) -> Any:
+def _content(source: str) -> bytes:
     if not request.is_json:  # A form on another site cannot send this type.
         abort(415, "the body must be of the type application/json")
     # Werkzeug cuts a body of no stated length at the limit without a word, so it gets a byte more.
@@ -212,8 +215,12 @@ def _json(source: str) -> Any:
     if (request.content_length or len(request.get_data())) > MAX_REQUEST_BYTES:
         message = f"the {source} is larger than the limit of {MAX_REQUEST_BYTES // 2**20} MiB"
         raise Refusal("tooLarge", message, 413)
+    return request.get_data()
+
+
+def _json(source: str) -> Any:
     try:
-        return parse_json(request.get_data().decode("utf-8-sig"), InputError, source)
+        return parse_json(_content(source).decode("utf-8-sig"), InputError, source)
     except UnicodeDecodeError:
         raise InputError(f"the {source} is not in UTF-8") from None
 
@@ -222,55 +229,71 @@ def _body(schema: type[Body]) -> Body:
     return schema.parse(_json("request"), InputError)
 
 
-def create_app(lobby: Lobby) -> Flask:
+def create_app(lobby: Lobby, secret: str | None = None) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # The registry of Windows may say otherwise.
     app = Flask(__name__)
-    app.config.update(LOBBY=lobby, LOCK=threading.Lock(), TRUSTED_HOSTS=[HOST, "localhost"])
+    app.config.update(LOBBY=lobby, LOCK=threading.Lock(), REVIEWS=ReviewJobs())
+    access.guard(app, secret)
     app.register_blueprint(api)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
-    app.add_url_rule("/cards.png", "cards", lambda: Response(_cards(), mimetype="image/png"))
-
-    @app.before_request
-    def refuse_other_sites() -> None:
-        if request.origin not in (None, f"http://{request.host}"):
-            abort(403, "requests from other sites are refused")
-
-    @app.after_request
-    def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        return response
-
+    app.add_url_rule(
+        "/cards.png", "cards", lambda: Response(_cards(_language()), mimetype="image/png")
+    )
     app.register_error_handler(Refusal, lambda r: ({"error": str(r), "cause": r.cause}, r.status))
     app.register_error_handler(InputError, lambda mistake: ({"error": str(mistake)}, 400))
     app.register_error_handler(HTTPException, lambda e: ({"error": e.description}, e.code))
     return app
 
 
-def listen(lobby: Lobby, port: int | None) -> BaseWSGIServer:
-    """A server, ready for `serve_forever`. Without `port` it takes the usual one, or any other."""
+def listen(
+    lobby: Lobby, port: int | None, host: str | None = None
+) -> tuple[BaseWSGIServer, list[str]]:
+    """A server, ready for `serve_forever`, and the links to it. With a `host` they hold a secret.
+
+    Without `port` it takes the usual one, or any other.
+    """
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
-    for attempt in (USUAL_PORT, 0) if port is None else (whole_number("port", port, 0, 65_535),):
+    ports = (USUAL_PORT, 0) if port is None else (whole_number("port", port, 0, 65_535),)
+    family, address = _address_of(access.LOOPBACK if host is None else host)
+    secret = None if host is None else access.new_secret()
+    for attempt in ports:
         try:
-            with socket.create_server((HOST, attempt)) as listener:
-                app = create_app(lobby)
-                return make_server(HOST, attempt, app, threaded=True, fd=listener.fileno())
+            with socket.create_server((address, attempt), family=family) as listener:
+                app = create_app(lobby, secret)
+                server = make_server(address, attempt, app, threaded=True, fd=listener.fileno())
+                return server, access.links(address, server.port, secret)
         except OSError as fault:
             cause = os.strerror(fault.errno or 0).lower()
-    raise OptionError(f"cannot serve on port {port}: {cause}")
+    place = address if port is None else f"{address}, port {port}"
+    raise OptionError(f"cannot serve on {place}: {cause}")
 
 
-def serve(lobby: Lobby, port: int | None, opens_browser: bool) -> None:
-    server = listen(lobby, port)
-    address = f"http://{HOST}:{server.port}/"
-    print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
+def _address_of(host: str) -> tuple[socket.AddressFamily, str]:
+    try:
+        family, *_, address = min(socket.getaddrinfo(host.strip().strip("[]"), None))
+    except (OSError, ValueError):
+        wanted = "an address of this machine, or 0.0.0.0 for them all"
+        raise OptionError(f"--host takes {wanted}, not {brief(host)}") from None
+    return family, str(address[0])
+
+
+def serve(lobby: Lobby, port: int | None, host: str | None, opens_browser: bool) -> None:
+    server, (link, *others) = listen(lobby, port, host)
+    print(
+        f"The table is at {link} (Ctrl-C closes it)", *(f"and at {it}" for it in others), sep="\n"
+    )
+    if host is not None:
+        access.print_qr_code(link)
+        print("Whoever has the link can play and discard your games. It is not encrypted.")
+    sys.stdout.flush()
     if opens_browser:  # A browser in the terminal would not return before it is closed.
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     server.serve_forever()
     lobby.close()
 
 
 @cache
-def _cards() -> bytes:
+def _cards(language: str) -> bytes:
     file = BytesIO()
-    card_sheet(_CARD_WIDTH).save(file, "PNG", compress_level=1)
+    card_sheet(_CARD_WIDTH, language).save(file, "PNG", compress_level=1)
     return file.getvalue()

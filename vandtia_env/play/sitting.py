@@ -112,9 +112,12 @@ class Sitting:
     def record(self) -> Record:
         return record_of(self.playing, self._names)
 
+    def file_stem(self) -> str:
+        return f"{self.game.name}-{datetime.now():%Y-%m-%d-%H%M%S}"
+
     def save_in(self, folder: Path) -> Path:
         """Write the record under a name that no file has yet."""
-        stem = f"{self.game.name}-{datetime.now():%Y-%m-%d-%H%M%S}"
+        stem = self.file_stem()
         paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in count(1))
         return save_new_file(paths, self.record().to_bytes(), RecordError)
 

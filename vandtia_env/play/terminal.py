@@ -100,7 +100,7 @@ class _Prompt:
     def _hint(self, adviser: Callable[[], Agent]) -> str:
         try:
             advice = hint(adviser(), self.sitting.playing)
-            return advice_as_text(advice, self.language, self.says.typed)
+            return advice_as_text(advice, self.sitting.options, self.language, self.says.typed)
         except Exception as fault:  # An adviser that fails must not end the game.
             if is_from_user_code(fault):
                 return own_traceback(fault)

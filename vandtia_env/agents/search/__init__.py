@@ -11,8 +11,8 @@ import numpy as np
 
 from vandtia_env.agents.base import Agent
 from vandtia_env.agents.network import NetworkAgent, softmax
-from vandtia_env.agents.search.guides import checked_guide, guide_for
-from vandtia_env.agents.search.race import new_race, revised, winners_value
+from vandtia_env.agents.search.guides import Guide, checked_guide, guide_for
+from vandtia_env.agents.search.race import Race, new_race, revised, value_of, winner_of
 from vandtia_env.agents.search.tree import Tree, tree_with_room
 from vandtia_env.agents.search.tuning import LEAST_LOGIT, MOVES_A_PASS, SHARE_FOR_SOLVING
 from vandtia_env.agents.search.walks import LEAST_WORK, WALKS, Effort, run_race
@@ -20,6 +20,7 @@ from vandtia_env.engine.contract import Weights
 from vandtia_env.engine.determinization import Determinizer, checked_weights
 from vandtia_env.engine.endgames import Solution, solution
 from vandtia_env.engine.game import Game
+from vandtia_env.engine.jit import Struct
 from vandtia_env.engine.state import Options
 from vandtia_env.errors import AgentError, OptionError, brief
 from vandtia_env.support.arrays import Actions, Floats, Int8s
@@ -36,6 +37,17 @@ _HASTE, _ROUNDING, _SAME_REWARD = 1e-9, 1e-13, 1e-5
 """The discount of a move in an exact endgame is 1 less the first."""
 
 Belief = Callable[[Int8s], Any]
+
+
+class Outset(NamedTuple):
+    """A decision, and what the guide makes of it before any search."""
+
+    root: Determinizer
+    guide: Guide
+    opinion: tuple[Floats, Floats]
+    logits: Floats
+    """Against its first choice, and minus infinity for a move that is not legal."""
+    value: float
 
 
 class _Thought(NamedTuple):
@@ -110,17 +122,10 @@ class SearchAgent(Agent):
     def _think(
         self, game: Game, seen: Int8s, mask: Int8s, least_worlds: int, is_real: bool
     ) -> _Thought:
-        mask = (mask != 0).view(np.int8)
-        root = Determinizer(game, {"observation": seen, "action_mask": mask})
-        guide = guide_for(self.guide, game, root.observation, mask)
-        opinion = guide(root.observation[None], mask[None])
-        logits, value = np.where(mask, opinion[0][0], -np.inf), float(opinion[1][0])
-        if not np.isfinite(highest := logits.max()):
-            raise AgentError(f"the guide of {self.name} gives logits that are not finite")
-        logits = np.where(mask, np.maximum(logits - highest, LEAST_LOGIT), -np.inf)
-
+        outset = self._outset(game, seen, mask)
+        root, logits, value = outset.root, outset.logits, outset.value
         work = (self.budget - 1) * MOVES_A_PASS
-        exact, spent = _solved(root, int(SHARE_FOR_SOLVING * work))
+        exact, spent = solved(root, min(int(SHARE_FOR_SOLVING * work), _MOST_MOVES_TO_SOLVE))
         if exact:
             value, least_worlds = max(exact.values()), 0
             # When ahead, only the quickest. Otherwise the tree picks where the other may err.
@@ -130,15 +135,31 @@ class SearchAgent(Agent):
         if work - spent >= LEAST_WORK and (count > 1 or least_worlds):
             moves = np.argsort(-logits, kind="stable")[:count]
             race = new_race(moves, logits[moves], WALKS)
-            effort = Effort(work - spent, self.budget, least_worlds, is_real)
-            # It is put back only when it is whole, and so no two threads ever share it.
-            tree = tree_with_room(self._trees.pop(game, None), self.budget, len(game.moves))
-            run_race(race, tree, root, opinion, guide, self._weights(root), effort, self.rng)
-            self._trees[game] = tree
+            self._run(race, outset, Effort(work - spent, self.budget, least_worlds, is_real))
             logits = revised(race, logits)
-            value = value if exact else winners_value(race, value)
+            value = value if exact else value_of(race, winner_of(race), value)
         least, most = root.options.reward_range
         return _Thought(logits, min(max(round(value, 6), least), most))
+
+    def _outset(self, game: Game, seen: Int8s, mask: Int8s) -> Outset:
+        mask = (mask != 0).view(np.int8)
+        root = Determinizer(game, {"observation": seen, "action_mask": mask})
+        guide = guide_for(self.guide, game, root.observation, mask)
+        opinion = guide(root.observation[None], mask[None])
+        logits = np.where(mask, opinion[0][0], -np.inf)
+        if not np.isfinite(highest := logits.max()):
+            raise AgentError(f"the guide of {self.name} gives logits that are not finite")
+        logits = np.where(mask, np.maximum(logits - highest, LEAST_LOGIT), -np.inf)
+        return Outset(root, guide, opinion, logits, float(opinion[1][0]))
+
+    def _run(self, race: Race, outset: Outset, effort: Effort) -> Struct:
+        """Returns the manner in which it searched."""
+        root, guide, opinion = outset.root, outset.guide, outset.opinion
+        # It is put back only when it is whole, and so no two threads ever share it.
+        tree = tree_with_room(self._trees.pop(root.game, None), self.budget, len(root.game.moves))
+        manner = run_race(race, tree, root, opinion, guide, self._weights(root), effort, self.rng)
+        self._trees[root.game] = tree
+        return manner
 
     def _weights(self, root: Determinizer) -> Weights | None:
         if self.belief is None:
@@ -151,9 +172,9 @@ class SearchAgent(Agent):
             raise AgentError(f"{who}: {fault}") from None
 
 
-def _solved(root: Determinizer, moves: int) -> Solution:
+def solved(root: Determinizer, moves: int) -> Solution:
     """With no values, unless it is an endgame that takes no more than that many moves to solve."""
-    endgames, state, moves = root.game.endgames, root.example[0], min(moves, _MOST_MOVES_TO_SOLVE)
+    endgames, state = root.game.endgames, root.example[0]
     if not endgames or root.options.players != 2 or endgames.obstacle(state):
         return Solution({}, 0)
     if endgames.likely_states(state) > moves:

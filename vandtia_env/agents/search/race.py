@@ -20,6 +20,7 @@ _RUNNER = struct(
     ("logit", np.float64),  # The guide's, less that of the first runner.
     ("lead", np.float64),  # Over the best, with all the evidence weighed, in logits.
     ("is_dropped", np.bool_),
+    ("is_kept", np.bool_),  # Whether it runs on, however far behind it is.
     ("weight", np.float64),  # These three are sums over the worlds that it ran in.
     ("squared_weight", np.float64),
     ("total", np.float64),
@@ -50,9 +51,22 @@ def revised(race: Race, logits: Floats) -> Floats:
     return logits
 
 
-def winners_value(race: Race, otherwise: float) -> float:
-    winner = race.runners[race.runners["lead"].argmax()]
-    return float(winner["total"] / winner["weight"]) if winner["weight"] else otherwise
+def winner_of(race: Race) -> int:
+    return int(race.runners["lead"].argmax())
+
+
+def value_of(race: Race, number: int, otherwise: float) -> float:
+    runner = race.runners[number]
+    return float(runner["total"] / runner["weight"]) if runner["weight"] else otherwise
+
+
+def gap_of(race: Race, manner: Struct) -> tuple[float, float]:
+    """How much more the first runner got than the second, if both were kept, and the standard error
+    of that: from the luck of the worlds, and from what the guide misjudges in all of them."""
+    first, gap = race.runners[0], value_of(race, 0, 0) - value_of(race, 1, 0)
+    worlds = first["weight"] ** 2 / first["squared_weight"]
+    spread = race.squared_gaps[0, 1] / first["weight"] - gap**2
+    return gap, float(np.sqrt(spread / worlds + manner["value_error"] ** 2))
 
 
 @inlined
@@ -87,7 +101,8 @@ def judge(race: Race, manner: Struct, budget: int, may_drop: bool) -> None:
         if not runner.is_dropped and one != best:
             lead, doubt = _lead(race, manner, budget, one, best)
             runner.lead = min(lead / manner.reward_a_logit, -_A_HAIR)
-            runner.is_dropped = may_drop and lead + manner.deviations * doubt < manner.indifference
+            is_behind = lead + manner.deviations * doubt < manner.indifference
+            runner.is_dropped = may_drop and is_behind and not runner.is_kept
     runners[best].lead = 0
 
 

@@ -108,8 +108,8 @@ def run_race(
     weights: Weights | None,
     effort: Effort,
     rng: Structs,
-) -> None:
-    """`opinion` is the guide's of the root, which has been paid for."""
+) -> Struct:
+    """`opinion` is the guide's of the root, which has been paid for. Returns the manner chosen."""
     game, search = root.game, np.zeros(1, _SEARCH)
     search["work_left"], search["budget"] = effort.work, effort.budget
     search["worst"], search["best"] = root.options.reward_range
@@ -134,6 +134,7 @@ def run_race(
         _typed[kind] = specialized(_kernel(game), *parts, *opinion)
     while waiting := _typed[kind](*parts, *opinion):
         opinion = guide(desk.observations[:waiting], desk.masks[:waiting])
+    return MANNERS[search["manner"][0]]
 
 
 _typed: dict[tuple[Game, bool], Callable[..., int]] = {}
@@ -213,7 +214,8 @@ def _begin(
         root.was_played = True
     _copy_mood(root, search)
     for runner in race.runners:
-        runner.is_dropped = -runner.logit > MANNERS[search.manner].reach * np.log(search.budget)
+        reach = MANNERS[search.manner].reach * np.log(search.budget)
+        runner.is_dropped = -runner.logit > reach and not runner.is_kept
 
 
 @inlined

@@ -37,6 +37,9 @@ class VandattaOptions(Options):
     def aim(self) -> Aim:
         return "win" if self.reward == "win" else "reward"
 
+    def rules_for_winning(self) -> dict[str, Any]:
+        return {} if self.reward == "win" else {"reward": "win"}
+
     @property
     def max_reward(self) -> float:
         if self.reward == "win":

@@ -8,12 +8,13 @@ from vandtia_env.engine.contract import Move
 from vandtia_env.engine.events import CARDS_PRIVATE, Event
 from vandtia_env.engine.game import Game
 from vandtia_env.engine.positions import Position, rank_of
-from vandtia_env.engine.presenter import Offer, Scene, ShownEvent
+from vandtia_env.engine.presenter import Offer, Scene, SeatScene, ShownEvent
 from vandtia_env.games.shared import presenter as shared
 
 from .options import VandattaOptions
 
 _STARTING_ACE = ShownEvent("starting ace")
+_HOARDERS, _A_HOARD = ("champion", "search"), 12
 
 
 class VandattaPresenter(shared.PilePresenter):
@@ -21,7 +22,7 @@ class VandattaPresenter(shared.PilePresenter):
     emblem = "8S"
     flights = shared.FLIGHTS
     spellings = shared.SPELLINGS | {
-        r"^(KEEP QUIET|SAG INGET)$": "DONE",
+        r"^(KEEP QUIET|SAG INGET)(:? DRAW? 3)?$": "DONE",
         r"^(DRAW|DRA)( (A|ETT|\d+) (CARDS?|KORT))?$": "DRAW",
         r"^PASSA$": "PASS",
         r" SOM ": " AS ",
@@ -92,6 +93,8 @@ class VandattaPresenter(shared.PilePresenter):
         view, is_counted = self.seen(whole, bare.viewer), whole["phase"] in ("over", "showdown")
         scene = shared.laid_out(bare, view | {"seats": whole["seats"]} if is_counted else view)
         owed = 0 if is_counted else view.get("owed", 0)
+        has_played = view["phase"] != "play"  # The turn is about to pass, and the debt with it.
+        debtor = (whole["turn"] + has_played * (-1 if scene.reversed else 1)) % len(scene.seats)
         return replace(
             scene,
             goes_on=view["phase"] == "more",
@@ -100,12 +103,24 @@ class VandattaPresenter(shared.PilePresenter):
             scores=self._scores,
             suit=view.get("suit", ""),
             owed=owed,
+            debtor=debtor if owed else None,
             signs=scene.signs + ["owed"] * bool(owed),
-            seats=[
-                replace(seat, score=s["score"], call="lappen!" if s["lappen"] and s["hand"] else "")
-                for seat, s in zip(scene.seats, whole["seats"], strict=True)
-            ],
+            seats=list(map(self._seat, scene.seats, whole["seats"])),
         )
+
+    def _seat(self, seat: SeatScene, written: Position) -> SeatScene:
+        call = "lappen!" if written["lappen"] and written["hand"] else ""
+        manner = self.manner_of(seat.name, self.options) if len(seat.hand) > _A_HOARD else ""
+        return replace(seat, score=written["score"], call=call, manner=manner)
+
+    @classmethod
+    def outcome(cls, scene: Scene) -> str:
+        return super().outcome(scene) + " match" * (scene.deals > 1)
+
+    @classmethod
+    def manner_of(cls, agent: str, options: VandattaOptions) -> str:
+        pays = options.players <= 3 and options.settings()["free_draw"]
+        return "hoards" if pays and agent.partition(":")[0] in _HOARDERS else ""
 
     @classmethod
     def offer(cls, scene: Scene, move: str) -> Offer:

@@ -35,6 +35,10 @@ class VandtiaOptions(Options):
     def aim(self) -> Aim:
         return "reward" if self.play_to_last else "win"
 
+    @property
+    def counts_places(self) -> bool:
+        return self.aim == "reward"
+
     def settings(self) -> dict[str, Any]:
         rules = _DEFAULTS | vars(self)
         return (
@@ -70,6 +74,10 @@ class VandtiaOptionsV1(VandtiaOptions):
     @property
     def aim(self) -> Aim:
         return "not_last" if self.reward == "loser" else super().aim
+
+    @property
+    def variant(self) -> str:
+        return next((name for name, it in PRESETS.items() if it.items() <= vars(self).items()), "")
 
     @model_validator(mode="before")
     @classmethod

@@ -88,7 +88,24 @@ class VandtiaPresenter(shared.PilePresenter):
             for n, (seat, s) in enumerate(zip(scene.seats, view["seats"], strict=True))
         ]
         burned, signs = len(view["gone"].split()), scene.signs + signs
-        return replace(scene, to_beat=to_beat, glass=glass, burned=burned, signs=signs, seats=seats)
+        return replace(
+            scene,
+            variant=self.options.variant,
+            losers=[number for number in range(len(seats)) if last and number not in places],
+            to_beat=to_beat,
+            glass=glass,
+            burned=burned,
+            signs=signs,
+            seats=seats,
+        )
+
+    @classmethod
+    def outcome(cls, scene: Scene) -> str:
+        if not 0 < len(scene.losers) < len(scene.seats):
+            return super().outcome(scene)
+        if scene.rules.get("reward") != "loser":
+            return "first and last"
+        return "lost together" if len(scene.losers) > 1 else scene.variant or "lost"
 
     @classmethod
     def offer(cls, scene: Scene, move: str) -> Offer:
@@ -97,7 +114,7 @@ class VandtiaPresenter(shared.PilePresenter):
             target = ((scene.turn or 0) + steps) % len(scene.seats)
             return offer._replace(label="stack" if steps else "stack own", target=target)
         if offer.label == "pickup" and offer.card:
-            return Offer("pickup with", offer.card)
+            return Offer("pickup with", offer.card, place="pile")
         return offer._replace(place=_PLACES.get(move, ""))
 
     @classmethod

@@ -1,6 +1,9 @@
 // Requests to the server, and its refusals in the page's language.
 
+import { whileBusy } from "./busy.js";
 import { language, say, word } from "./words.js";
+
+const UNNOTICED = /\/step$|^reviews$/; // A heartbeat, and what shows its own progress.
 
 export class Refusal extends Error {
   /** `cause` has a `kind`, and the parts of that kind's sentence. */
@@ -8,6 +11,8 @@ export class Refusal extends Error {
     const sentences = word("refusals");
     super(say(sentences[cause.kind] ?? sentences.fault, cause), { cause });
     this.kind = cause.kind;
+    /** Whether the same request may well succeed in a while. */
+    this.isPassing = ["noServer", "noSecret"].includes(cause.kind);
   }
 }
 
@@ -18,7 +23,8 @@ export function ask(path, body, query = {}) {
     headers: { "Content-Type": "application/json" },
     body: typeof body === "string" ? body : JSON.stringify(body),
   };
-  return request(path, query, post || {});
+  const answer = request(path, query, post || {});
+  return UNNOTICED.test(path) ? answer : whileBusy(path, answer);
 }
 
 export const remove = (path) => request(path, {}, { method: "DELETE" });

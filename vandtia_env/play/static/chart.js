@@ -1,9 +1,9 @@
-// The chart of winning chances.
+// The chart of a review.
 
+import { make } from "./dom.js";
 import { percent, word } from "./words.js";
 
-const [WIDTH, HEIGHT] = [400, 170];
-const [LEFT, RIGHT, TOP, BOTTOM] = [42, 388, 10, 146];
+const SNAP = 14; // Pixels.
 
 function shape(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -12,36 +12,27 @@ function shape(tag, attributes, ...children) {
   return element;
 }
 
-/** `chances` are pairs of a move and a chance. `marks` are moves, and a click `show`s a move. */
-export function chartElement(chances, marks, show) {
-  const last = Math.max(chances.at(-1)?.[0] ?? 0, 1);
-  const x = (move) => LEFT + ((RIGHT - LEFT) * move) / last;
-  const y = (chance) => BOTTOM - (BOTTOM - TOP) * chance;
-  const nearest = (move) =>
-    chances.reduce((a, b) => (Math.abs(b[0] - move) < Math.abs(a[0] - move) ? b : a));
-  const grid = [0, 0.5, 1].flatMap((level) => [
-    shape("line", { x1: LEFT, x2: RIGHT, y1: y(level), y2: y(level) }),
-    shape("text", { x: LEFT - 5, y: y(level) + 4, "text-anchor": "end" }, percent(level)),
-  ]);
-  const axis = [
-    [0, "0"],
-    [last / 2, word("move")],
-    [last, String(last)],
-  ].map(([move, text]) =>
-    shape("text", { x: x(move), y: HEIGHT - 7, "text-anchor": "middle" }, text),
-  );
-  const points = chances.map(([move, chance]) => `${x(move)},${y(chance)}`).join(" ");
-  const dots = marks.map(nearest).map(([move, chance], index) => {
-    const number = shape("text", { y: 4, "text-anchor": "middle" }, String(index + 1));
-    const transform = `translate(${x(move)} ${y(chance)})`;
-    return shape("g", { transform }, shape("circle", { r: 8 }), number);
-  });
-  const settings = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": word("chart") };
-  const chart = shape("svg", settings, ...grid, ...axis, shape("polyline", { points }), ...dots);
-  chart.onclick = ({ clientX }) => {
-    const box = chart.getBoundingClientRect();
-    const across = (((clientX - box.x) * WIDTH) / box.width - LEFT) / (RIGHT - LEFT);
-    if (chances.length) show(nearest(across * last)[0]);
+/**
+ * `points` and the numbered `markers` are pairs of a move and a chance, up to the `last` move.
+ * A click `show`s a move. The line for the present one stands at the chart's `--now`.
+ */
+export function chartElement(points, markers, last, show) {
+  const line = points.map(([move, chance]) => `${move / last},${1 - chance}`).join(" ");
+  const frame = { viewBox: "0 0 1 1", preserveAspectRatio: "none" };
+  const placed = (className, [move, chance], text) =>
+    make("span", { className, "--x": move / last, "--y": chance }, text);
+  const onclick = ({ clientX, currentTarget }) => {
+    const box = currentTarget.getBoundingClientRect();
+    const pointed = (last * (clientX - box.x)) / box.width;
+    const distance = (move) => (Math.abs(move - pointed) * box.width) / last;
+    const [nearest] = markers.map(([move]) => move).sort((a, b) => distance(a) - distance(b));
+    show(distance(nearest) < SNAP ? nearest : Math.round(pointed));
   };
-  return chart;
+  return make(
+    "div",
+    { id: "chart", role: "img", "aria-label": word("chart"), onclick },
+    shape("svg", frame, shape("path", { d: "M0 .5H1" }), shape("polyline", { points: line })),
+    [0, 0.5, 1].map((chance) => placed("level", [0, chance], percent(chance))),
+    markers.map((point, index) => placed("marker", point, String(index + 1))),
+  );
 }

@@ -1,6 +1,6 @@
 // The person's turn: which cards and buttons there are to click, and the cards that are lifted.
 
-import { isRed, symbolOf } from "./cards.js";
+import { isRed, rankOf, symbolOf } from "./cards.js";
 import { once, repeatedly } from "./clicks.js";
 import { button, classes } from "./dom.js";
 import { explain } from "./view.js";
@@ -9,6 +9,8 @@ import { word } from "./words.js";
 export class Choosing {
   /** The indices of the cards that the person has lifted. */
   #lifted = [];
+  /** The place that was clicked, if its move takes one of the person's cards along. */
+  #asking = null;
 
   /** `play(choice, cards)` makes a move, and `redraw()` shows a change that is none yet. */
   constructor({ scene, choices, barred, advice }, { play, redraw }) {
@@ -16,27 +18,29 @@ export class Choosing {
   }
 
   putBack() {
-    this.#lifted = [];
+    [this.#lifted, this.#asking] = [[], null];
     this.redraw();
   }
 
   advice() {
     const [first] = this.#liftedChoices();
+    if (this.#asking) return word("advice").along;
     if (!first) return this.firstAdvice;
     return word("advice")[first.suit ? "suit" : first.target ? "target" : "set"];
   }
 
   control(zone, index) {
-    const plain = this.choices.find(({ place }) => place === zone);
-    if (plain) return { title: plain.label, onclick: this.#making(plain) };
-    if (zone === this.choices[0].zone && this.#choicesWith(index).length)
+    if (zone !== this.choices[0].zone) return this.#placeControl(zone) ?? this.#barred(zone, index);
+    const card = this.#card(index);
+    const along = this.choices.find((it) => it.place === this.#asking && it.card === rankOf(card));
+    if (this.#asking) return { title: along.label, onclick: this.#making(along, [card]) };
+    if (this.#choicesWith(index).length)
       return {
         id: `card-${index}`,
         "aria-pressed": this.#lifted.includes(index),
         onclick: once(() => this.#click(index)),
       };
-    const reason = this.barred[zone]?.[index];
-    return reason ? { isBarred: true, title: reason, onclick: () => explain(reason) } : null;
+    return this.#barred(zone, index);
   }
 
   buttons() {
@@ -48,7 +52,7 @@ export class Choosing {
     return offered.map((choice) => {
       const { move, label, suit, copies, target } = choice;
       const isPrimary = cards.length
-        ? copies === cards.length && !suit
+        ? choice === this.#liftedPlay()
         : !this.#hasCards() && !this.scene.view && choice === usual;
       const brief = target || (cards.length && copies !== cards.length ? `×${copies}` : label);
       return button(
@@ -61,6 +65,27 @@ export class Choosing {
         },
       );
     });
+  }
+
+  /** The stock, the pile or a face-down card. None makes its own move while cards are lifted. */
+  #placeControl(zone) {
+    const cards = this.#lifted.map((index) => this.#card(index));
+    const play = zone === "pile" && this.#liftedPlay();
+    const [first, second] = this.choices.filter(({ place }) => place === zone);
+    if (play) return { title: play.label, onclick: this.#making(play, cards) };
+    if (!first) return null;
+    if (cards.length) return { title: word("lifted"), onclick: () => explain(word("lifted")) };
+    if (!second) return { title: first.label, onclick: this.#making(first) };
+    const ask = () => {
+      this.#asking = this.#asking ? null : zone;
+      this.redraw();
+    };
+    return { "aria-pressed": this.#asking === zone, onclick: once(ask) };
+  }
+
+  #barred(zone, index) {
+    const reason = this.barred[zone]?.[index];
+    return reason ? { isBarred: true, title: reason, onclick: () => explain(reason) } : null;
   }
 
   #making(choice, cards = []) {
@@ -81,6 +106,13 @@ export class Choosing {
 
   #liftedChoices() {
     return this.#lifted.length ? this.#choicesWith(this.#lifted[0]) : [];
+  }
+
+  /** The move that lays just the lifted cards on the pile, if nothing is left to choose. */
+  #liftedPlay() {
+    const isWhole = ({ copies, suit, target }) =>
+      copies === this.#lifted.length && !suit && !target;
+    return this.#liftedChoices().find(isWhole);
   }
 
   /** A card that can go only one way goes at once. Any other is lifted, or put back. */

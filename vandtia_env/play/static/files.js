@@ -23,5 +23,6 @@ export async function textOf(file) {
 export function download(record) {
   const lines = Object.entries(record).map(([key, part]) => `  "${key}": ${JSON.stringify(part)}`);
   const file = new Blob([`{\n${lines.join(",\n")}\n}\n`], { type: "application/json" });
-  make("a", { href: URL.createObjectURL(file), download: `${record.game}.json` }).click();
+  const now = new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", ""); // Year first.
+  make("a", { href: URL.createObjectURL(file), download: `${record.game}-${now}.json` }).click();
 }

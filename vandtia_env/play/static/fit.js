@@ -7,7 +7,7 @@ const STEPS = [
   ...[1, 0.9, 0.8, 0.7, 0.6].map((scale) => ({ layout: "", scale })),
   ...[1, 0.9, 0.8, 0.7].map((scale) => ({ layout: "compact", scale })),
   ...[0.85, 0.7, 0.55].map((scale) => ({ layout: "compact tight", scale })),
-  { layout: "compact tight scrolling", scale: 0.55 },
+  ...["bare", "bare scrolling"].map((more) => ({ layout: `compact tight ${more}`, scale: 0.55 })),
 ];
 const NARROWEST_SEAT = { compact: 80, hand: 110, tableau: 165 };
 
@@ -16,8 +16,9 @@ let taken = 0;
 
 export function fit() {
   const index = STEPS.findIndex((step) => fitsAt(step) || step === STEPS.at(-1));
-  // One step is not worth the cards changing their size back and forth.
-  if (index !== taken - 1 || !fitsAt(STEPS[taken])) fitsAt(STEPS[(taken = index)]);
+  // One step is not worth the cards changing their size back and forth, unless it shows more.
+  const mayStay = index === taken - 1 && STEPS[index].layout === STEPS[taken].layout;
+  if (!mayStay || !fitsAt(STEPS[taken])) fitsAt(STEPS[(taken = index)]);
 }
 
 function fitsAt({ layout, scale }) {

@@ -6,6 +6,7 @@ import { once } from "./clicks.js";
 import { button, byId, fill, make } from "./dom.js";
 import { download } from "./files.js";
 import { fit } from "./fit.js";
+import { focusOnTable, moveFocus } from "./focus.js";
 import { Link } from "./link.js";
 import { animate, pace } from "./motion.js";
 import { drawHint, drawLog } from "./panel.js";
@@ -13,7 +14,6 @@ import { showProblem, showRefusal } from "./problem.js";
 import { drawScene, drawStatus } from "./view.js";
 import { say, word } from "./words.js";
 
-const CONTROLS = "#own button, #actions > *";
 const WAIT_FOR_OTHER_TAB = 4000; // Milliseconds.
 
 export class Game {
@@ -23,8 +23,6 @@ export class Game {
   #isClosed = false;
   #isSkipping = false;
   #repeatsAsked = 0;
-  /** The step of the last showdown that the person has left behind. */
-  #passed = null;
   #dismissed = new Set();
 
   /** `offers` has what can be done when the game is over: `again`, `replay` and `review`. */
@@ -42,8 +40,10 @@ export class Game {
     return this.state;
   }
 
+  /** Unless the person has left it behind, which a reload must not undo. */
   get #showdown() {
-    return this.#passed === this.state.step ? null : this.state.showdown;
+    const isPassed = sessionStorage[`passed ${this.key}`] === String(this.state.step);
+    return isPassed ? null : this.state.showdown;
   }
 
   load() {
@@ -59,7 +59,7 @@ export class Game {
     this.#choosing = isAsked ? new Choosing(this.state, actions) : null;
     drawHint(null);
     drawLog(this.#showdown ? log.slice(0, -1) : log); // The last line is of the new deal.
-    this.#draw();
+    this.#draw(true);
     this.#warnOfUnsaved();
     this.#link.watch();
     clearTimeout(this.#timer);
@@ -74,14 +74,16 @@ export class Game {
     clearTimeout(this.#timer);
   }
 
-  onKey(event) {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    const controls = [...document.querySelectorAll(CONTROLS)];
-    if (step && controls.length) {
-      const now = controls.indexOf(document.activeElement);
-      controls.at(now < 0 ? Math.min(step, 0) : (now + step) % controls.length).focus();
-    } else if (event.key === "Escape") this.#choosing?.putBack();
-    else if (event.key.toLowerCase() === "h" && this.#choosing) this.#hint();
+  /** Whether the key is one of the game's. */
+  onKey({ key }) {
+    const act = {
+      arrowleft: () => moveFocus(-1),
+      arrowright: () => moveFocus(1),
+      escape: () => this.#choosing?.putBack(),
+      h: () => this.#choosing && this.#hint(),
+    }[key.toLowerCase()];
+    act?.();
+    return Boolean(act);
   }
 
   #changed(before, isOurs) {
@@ -105,7 +107,7 @@ export class Game {
     const isWanted = () => state === this.state && !this.#isClosed;
     try {
       const hint = await ask(`${this.#link.path}/hint`);
-      if (isWanted() && hint.step === state.step) drawHint(hint);
+      if (isWanted() && hint.step === state.step) drawHint(hint, state.words);
     } catch (refusal) {
       if (isWanted()) showRefusal(refusal);
     }
@@ -119,16 +121,16 @@ export class Game {
     }
   }
 
-  #draw() {
+  #draw(isAfresh = false) {
     const scene = this.#showdown ?? this.state.scene;
-    const focused = document.activeElement.id;
+    const { id, dataset } = document.activeElement;
     drawScene(scene, (zone, index) => this.#choosing?.control(zone, index));
     drawStatus(scene, this.#choosing?.advice());
     fill(byId("actions"), this.#buttons());
     byId("felt").dataset.step = this.state.step;
     fit();
-    if (document.activeElement === document.body && "keyboard" in document.body.dataset)
-      (byId(focused) ?? document.querySelector(CONTROLS))?.focus();
+    const repeats = this.state.choices.some((it) => it.repeats && it.move === dataset.move);
+    focusOnTable(repeats ? document.activeElement : !isAfresh && byId(id));
   }
 
   #buttons() {
@@ -156,7 +158,7 @@ export class Game {
   }
 
   #pass() {
-    this.#passed = this.state.step;
+    sessionStorage[`passed ${this.key}`] = this.state.step;
     this.show();
   }
 

@@ -9,9 +9,11 @@ export const titleOf = (game, name) => game.words.rules[name]?.title ?? name;
 
 /** A rule whose meaning is not told, or that has no choice, is set from the command line only. */
 export const offeredRules = (game) =>
-  game.rules.filter(({ name, choices }) => game.words.rules[name]?.meaning && choices?.length !== 1);
+  game.rules.filter(
+    ({ name, choices }) => game.words.rules[name]?.meaning && choices?.length !== 1,
+  );
 
-const valueOf = (game, value) => game.words.values[value ?? "none"] ?? value;
+export const valueOf = (game, value) => game.words.values[value ?? "none"] ?? value;
 
 /** A rule as it stands in a list of those that are in force. */
 export const described = (game, name, value) =>

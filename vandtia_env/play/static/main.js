@@ -1,9 +1,6 @@
-// The page as a whole: its address, which game or replay that puts on the table, and its language.
-//
-//   #KEY           a game
-//   #KEY/replay    its replay
-//   #/record       a record from a file, which the browser's history holds
+// The page as a whole: which game or replay its address puts on the table, and its language.
 
+import { addressOf, placeAt } from "./address.js";
 import { ask } from "./api.js";
 import { byId } from "./dom.js";
 import { textOf } from "./files.js";
@@ -11,7 +8,6 @@ import { Game } from "./game.js";
 import { openPanel } from "./panel.js";
 import { showProblem, showRefusal } from "./problem.js";
 import { Replay } from "./replay.js";
-import { openReview } from "./review.js";
 import { Setup } from "./setup.js";
 import { drawRulesInForce, openSheet } from "./sheet.js";
 import { clearTable } from "./view.js";
@@ -22,19 +18,17 @@ let currentKey = null;
 let latest;
 
 function viewAt(address, { record, key: cameFrom } = {}) {
-  const [, key, isReplay] = address.match(/^#([\w-]+)(\/replay)?$/) ?? [];
-  const backTo = (key) => key && (() => go(`#${key}`).catch(showRefusal));
-  const fetchRecord = () => ask(`games/${key}/record`);
-  if (address === "#/record" && record !== undefined)
-    return [new Replay(async () => record, backTo(cameFrom)), cameFrom];
-  if (isReplay) return [new Replay(fetchRecord, backTo(key)), key];
+  const place = placeAt(address);
+  const { key, view } = place;
+  const backTo = (key) => key && (() => visit(`#${key}`));
+  if (view && key) return [new Replay(place, () => ask(`games/${key}/record`), backTo(key)), key];
+  if (view && record !== undefined)
+    return [new Replay(place, async () => record, backTo(cameFrom)), cameFrom];
   if (!key) return [null, null];
-  const replay = () => go(`#${key}/replay`);
-  const jump = (moment) => replay().then((view) => view?.jump(moment));
   const game = new Game(key, {
     again: () => openSetup(),
-    replay: () => replay().catch(showRefusal),
-    review: () => openReview(fetchRecord, game.state.scene.person, jump),
+    replay: () => visit(addressOf({ key, view: "replay" })),
+    review: () => visit(addressOf({ key, view: "review", seat: game.state.scene.person })),
   });
   return [game, key];
 }
@@ -47,6 +41,7 @@ function putOnTable(view, key) {
   openPanel(false);
   for (const dialog of document.querySelectorAll(view ? "dialog" : "dialog:not(#setup)"))
     dialog.close();
+  if (view) byId("felt").focus(); // Or it would stay on the button that opened the form.
   drawRulesInForce(view?.table);
   view?.show();
 }
@@ -58,7 +53,7 @@ async function load(view) {
   return asked === language ? refusal : load(view);
 }
 
-/** Go to a new address, and give its view. If it is refused or overtaken, nothing changes. */
+/** Go to a new address. If it is refused or overtaken, nothing changes. */
 async function go(address, state = {}) {
   const asked = (latest = Symbol());
   const [view, key] = viewAt(address, state);
@@ -71,17 +66,22 @@ async function go(address, state = {}) {
     address,
   );
   putOnTable(view, key);
-  return view;
 }
+
+const visit = (address) =>
+  go(address).catch((refusal) => showRefusal(refusal, () => visit(address)));
 
 /** Show what the browser's own address names, and never another game in its place. */
 async function followAddress() {
   const asked = (latest = Symbol());
-  const [view, key] = viewAt(location.hash, history.state ?? {});
+  const state = history.state ?? {};
+  if (current instanceof Replay && current.follow(placeAt(location.hash), state)) return;
+  const [view, key] = viewAt(location.hash, state);
   const refusal = await load(view);
   if (asked !== latest) return;
   putOnTable(refusal ? null : view, refusal ? null : key);
-  if (!current) await openSetup(refusal?.message);
+  if (refusal?.isPassing) showRefusal(refusal, followAddress);
+  else if (!current) await openSetup(refusal?.message);
 }
 
 async function openSetup(problem) {
@@ -90,14 +90,17 @@ async function openSetup(problem) {
   if (view === current) setup.open({ problem, mayClose: view !== null });
 }
 
-async function switchLanguage() {
+function switchLanguage() {
   setLanguage((localStorage.language = sessionStorage.language = language === "en" ? "sv" : "en"));
-  showProblem();
   setup.refresh(currentKey);
-  const view = current;
+  reload(current);
+}
+
+async function reload(view) {
   const refusal = await load(view);
   if (view !== current) return;
-  if (refusal) return showRefusal(refusal);
+  if (refusal) return showRefusal(refusal, () => reload(view));
+  showProblem();
   drawRulesInForce(view?.table);
   view?.show();
 }
@@ -111,7 +114,7 @@ const menu = await ask("menu").catch((refusal) => {
 if (menu.language && !sessionStorage.language) setLanguage(menu.language);
 const setup = new Setup(menu, {
   openGame: (key) => go(`#${key}`),
-  openFile: async (file) => go("#/record", { record: await textOf(file), key: currentKey }),
+  openFile: async (file) => go("#/replay/0", { record: await textOf(file), key: currentKey }),
   discarded: (key) => key === currentKey && location.assign("#"),
 });
 
@@ -126,10 +129,9 @@ addEventListener("pointerdown", () => delete document.body.dataset.keyboard);
 addEventListener("keydown", (event) => {
   document.body.dataset.keyboard = "";
   if (event.repeat && event.key === "Enter") event.preventDefault(); // A held key makes one move.
-  const isTaken =
-    event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select");
+  const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog");
   if (event.key === "Escape") openPanel(false);
-  if (!isTaken) current?.onKey(event);
+  if (!isTaken && current?.onKey(event)) event.preventDefault(); // A field would take it too.
 });
 byId("setup").onclose = () => current || byId("setup").open || openSetup();
 

@@ -17,6 +17,7 @@ export function drawOpponents(game, wished, verdict) {
     const onchange = ({ target }) => {
       wished.opponents[index] = target.value;
       tellOfStandIn(game, wished, verdict);
+      tellOfManners(game, wished, verdict);
     };
     return make(
       "select",
@@ -26,6 +27,14 @@ export function drawOpponents(game, wished, verdict) {
   });
   byId("opponents").replaceChildren(...fields);
   tellOfStandIn(game, wished, verdict);
+  tellOfManners(game, wished, verdict);
+}
+
+/** Of a chosen agent, or else of the strongest, if it plays in a way that may look like a fault. */
+function tellOfManners({ labels, words }, wished, verdict) {
+  const { manners = {}, strongest } = verdict;
+  const name = [...seatedOpponents(wished, verdict), strongest].find((name) => manners[name]);
+  fill(byId("manners"), name && say(words.manners[manners[name]], { agent: labels[name] }));
 }
 
 function tellOfStandIn(game, { opponents }, { unable, strongest }) {

@@ -2,12 +2,23 @@
 // button, and the hint lies over the opponents.
 
 import { button, byId, coloured, fill, make } from "./dom.js";
-import { language, percent, say, word } from "./words.js";
+import { fit } from "./fit.js";
+import { percent, say, word } from "./words.js";
 
 const isSmall = matchMedia("(max-width: 860px), (max-height: 480px)"); // As in phone.css.
+const MAX_HINTED_MOVES = 8;
 
+let logged = [];
+
+/** The newest line is at the top. A long log is not made again for each move. */
 export function drawLog(lines) {
-  byId("log").replaceChildren(...lines.map((line) => make("li", {}, coloured(line))).reverse());
+  const differs = logged.findIndex((line, index) => line !== lines[index]);
+  const kept = differs < 0 ? logged.length : differs;
+  const added = document.createDocumentFragment();
+  for (const line of lines.slice(kept)) added.prepend(make("li", {}, coloured(line)));
+  for (let left = logged.length; left > kept; left--) byId("log").firstChild.remove();
+  byId("log").prepend(added);
+  logged = lines;
 }
 
 /** A row for each seat would grow sideways with the deals, so a seat is a column. */
@@ -37,38 +48,55 @@ export function drawScores(scene) {
 
 const numberCell = (number) => make("td", {}, String(number));
 
-export function drawHint(hint) {
+/** `words` are the game's. On a small screen the table makes room for the whole hint. */
+export function drawHint(hint, words) {
+  const changes = Boolean(hint) || !byId("hint").hidden;
   byId("hint").hidden = !hint;
-  if (!hint) return;
-  const rows = hint.moves.map(({ label, share }) =>
-    make(
-      "div",
-      { className: "row", "--share": `${100 * share}%` },
-      make("span", {}, coloured(label)),
-      make("b", {}, percent(share)),
-    ),
-  );
-  const digits = { signDisplay: "always", minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  const value = hint.value?.toLocaleString(language, digits);
-  fill(
-    byId("hint"),
-    make("h2", {}, say(word("hintFrom"), { agent: hint.label })),
-    button("×", () => drawHint(null), { "aria-label": word("close") }),
-    rows,
-    value && make("p", {}, `${word("outlook")} `, make("b", {}, value)),
-    value && make("small", {}, word("outlookScale")),
-    hint.instead_of && make("small", {}, say(word("standIn"), { agent: hint.instead_of })),
-  );
+  if (hint)
+    fill(
+      byId("hint"),
+      make("h2", {}, say(word("hintFrom"), { agent: hint.label })),
+      button("×", () => drawHint(null), { "aria-label": word("close") }),
+      likeliest(hint.moves).map(hintRow),
+      hint.outlook && make("p", {}, hint.outlook),
+      hint.manner && make("small", {}, say(words.manners[hint.manner], { agent: hint.label })),
+      hint.instead_of && make("small", {}, say(word("standIn"), { agent: hint.instead_of })),
+    );
+  if (changes) fit();
 }
+
+function likeliest(moves) {
+  if (moves.length <= MAX_HINTED_MOVES) return moves;
+  const rest = moves.slice(MAX_HINTED_MOVES - 1);
+  const label = say(word("otherMoves"), { count: rest.length });
+  const share = rest.reduce((sum, move) => sum + move.share, 0);
+  return [...moves.slice(0, MAX_HINTED_MOVES - 1), { label, share }];
+}
+
+const hintRow = ({ label, share }) =>
+  make(
+    "div",
+    { className: "row", "--share": `${100 * share}%` },
+    make("span", {}, coloured(label)),
+    make("b", {}, percent(share)),
+  );
 
 export function openPanel(isOpen) {
   byId("show-panel").ariaExpanded = byId("panel").classList.toggle("open", isOpen);
 }
 
-const placeHint = () => byId(isSmall.matches ? "felt" : "panel").prepend(byId("hint"));
+function placeHint() {
+  byId(isSmall.matches ? "felt" : "panel").prepend(byId("hint"));
+  fit();
+}
+
 isSmall.onchange = placeHint;
 placeHint();
 byId("show-panel").onclick = () => openPanel();
 byId("hide-panel").onclick = () => openPanel(false);
+// The open panel hides the table's controls, so it gives way when the keyboard comes to them.
+byId("felt").addEventListener("focusin", ({ target }) => {
+  if (target.matches("#felt :focus-visible")) openPanel(false);
+});
 byId("pace").value = localStorage.pace ?? byId("pace").value;
 byId("pace").onchange = ({ target }) => (localStorage.pace = target.value);

@@ -3,8 +3,13 @@
 import { button, byId, fill, make } from "./dom.js";
 import { word } from "./words.js";
 
+export const PAUSE_BEFORE_RETRY = 2000; // Milliseconds.
+
+let timer;
+
 /** Without a message, the notice goes. */
 export function showProblem(message, { retry, onclose } = {}) {
+  clearTimeout(timer);
   const close = () => {
     showProblem();
     onclose?.();
@@ -21,4 +26,8 @@ export function showProblem(message, { retry, onclose } = {}) {
   );
 }
 
-export const showRefusal = (refusal) => showProblem(refusal.message);
+/** While the server is away, `retry` is called by itself, unless another notice takes over. */
+export function showRefusal(refusal, retry) {
+  showProblem(refusal.message, { retry });
+  if (retry && refusal.isPassing) timer = setTimeout(retry, PAUSE_BEFORE_RETRY);
+}

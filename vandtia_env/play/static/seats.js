@@ -4,10 +4,12 @@ import { UNSEEN, cardElement } from "./cards.js";
 import { classes, make } from "./dom.js";
 import { word } from "./words.js";
 
-/** A button if `settings` makes it one, and else something that may tell why it is not. */
+/** A button if `settings` has its `onclick`. One that `isBarred` only tells why it is none. */
 export function clickable(className, settings, ...children) {
-  const { isBarred, ...rest } = settings ?? {};
-  return make(settings && !isBarred ? "button" : "span", { className, ...rest }, ...children);
+  const { isBarred, marks, ...rest } = settings ?? {};
+  const own = { className: classes(className, marks), ...rest };
+  if (isBarred) return make("span", { ...own, role: "button", tabIndex: 0 }, ...children);
+  return make(rest.onclick ? "button" : "span", own, ...children);
 }
 
 /** `control(zone, index)` gives the settings of a card that the viewer can click. */
@@ -16,7 +18,11 @@ export function seatElement(scene, number, control = () => null) {
   const fan = (zone) => fanElement(seat[zone], zone, control);
   const remark = (text, kind) => make("span", { className: classes("remark", kind) }, text);
   const isMarked = scene.turn === null ? scene.winners.includes(number) : scene.turn === number;
-  const className = classes("seat", isMarked && "marked", scene.turn === null && "open");
+  const className = classes(
+    "seat",
+    scene.losers.includes(number) ? "lost" : isMarked && "marked",
+    scene.turn === null && "open",
+  );
   return make(
     "section",
     { className, "data-seat": number },

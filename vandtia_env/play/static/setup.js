@@ -7,6 +7,7 @@ import { clashOf, offeredRules, ruleFields, wrongNumber } from "./house-rules.js
 import { drawOpponents, seatedOpponents } from "./opponents.js";
 import { openSheet } from "./sheet.js";
 import { drawUnfinished } from "./unfinished.js";
+import { setVariant, titleWith, variantOf } from "./variants.js";
 import { Wishes } from "./wishes.js";
 import { word } from "./words.js";
 
@@ -35,7 +36,7 @@ export class Setup {
       const { title, words, defaults } = this.game;
       const { rules } = this.wishes.table;
       const changed = Object.keys(rules).filter((rule) => rules[rule] !== defaults[rule]);
-      openSheet({ title, words, rules, changed });
+      openSheet({ title, words, rules, changed, variant: variantOf(this.game, rules) });
     };
     byId("open-record").onclick = () => byId("record-file").click();
     byId("record-file").onchange = ({ target }) => {
@@ -56,7 +57,8 @@ export class Setup {
     byId("close-setup").hidden = !mayClose;
     byId("setup").oncancel = (event) => mayClose || event.preventDefault();
     if (!byId("setup").open) byId("setup").showModal();
-    (byId("unfinished-games").querySelector("button") ?? byId("deal")).focus();
+    const first = byId("unfinished-games").querySelector("button") ?? byId("deal");
+    first.focus({ preventScroll: true });
   }
 
   /** The language may have changed, or the server have been started with other flags. */
@@ -123,19 +125,30 @@ export class Setup {
   }
 
   #draw() {
-    byId("games").replaceChildren(...this.menu.games.map((game) => this.#gameField(game)));
+    const fields = this.menu.games.flatMap((game) =>
+      ["", ...Object.keys(game.presets)].map((variant) => this.#gameField(game, variant)),
+    );
+    byId("games").replaceChildren(...fields);
     this.#drawGame();
   }
 
-  #gameField({ name, title, emblem, words }) {
+  /** A variant stands in the list as a game of its own. */
+  #gameField(game, variant) {
+    const { emblem = game.emblem, about = game.words.about } = game.words.variants?.[variant] ?? {};
     const onchange = () => {
-      this.wishes.game = name;
+      this.wishes.game = game.name;
+      setVariant(game, this.wishes.table.rules, variant);
       this.#verdict = { unable: {} };
       this.#drawGame();
     };
-    const checked = name === this.wishes.game;
-    const input = make("input", { type: "radio", name: "game", checked, onchange });
-    const text = make("span", {}, make("b", {}, title), make("small", {}, words.about));
+    const value = `${game.name} ${variant}`;
+    const input = make("input", { type: "radio", name: "game", value, onchange });
+    const text = make(
+      "span",
+      {},
+      make("b", {}, titleWith(game, variant)),
+      make("small", {}, about),
+    );
     return make("label", {}, input, cardElement(emblem), text);
   }
 
@@ -156,16 +169,18 @@ export class Setup {
     const { defaults, presets, words } = this.game;
     const { rules } = this.wishes.table;
     const offered = offeredRules(this.game).map(({ name }) => name);
-    const sets = { plain: {}, ...presets };
-    const valueIn = (set, rule) => sets[set][rule] ?? defaults[rule];
-    const isOn = (set) => offered.every((rule) => rules[rule] === valueIn(set, rule));
-    const chosen = Object.keys(sets).find(isOn) ?? "own";
+    const variant = variantOf(this.game, rules);
+    const isPlain = offered.every((rule) => rules[rule] === defaults[rule]);
+    const titleOf = (name) => words.presets[name] ?? name;
+    const chosen = variant || (isPlain ? "plain" : "own");
+    byId("order").elements.game.value = `${this.game.name} ${variant}`;
     byId("preset").replaceChildren(
-      ...Object.keys(sets).map((set) => option(set, words.presets[set] ?? set, chosen)),
+      ...["plain", ...Object.keys(presets)].map((it) => option(it, titleOf(it), chosen)),
       option("own", words.presets.own, chosen, { disabled: true }),
     );
     byId("preset").onchange = ({ target }) => {
-      for (const rule of offered) rules[rule] = valueIn(target.value, rule);
+      if (target.value === "plain") for (const rule of offered) rules[rule] = defaults[rule];
+      else setVariant(this.game, rules, target.value);
       byId("house-rules").replaceChildren(...ruleFields(this.game, rules));
     };
   }
