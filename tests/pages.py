@@ -25,8 +25,6 @@ QUIET = [
 DESKTOP = {"width": 1280, "height": 760}
 ASKED_OR_ENDED = "#ask-hint, #status.ended"
 PATIENCE = 90_000  # Milliseconds; the engine may have to be compiled.
-    __import__("os").environ.get("PAT", 90_000)
-)  # Milliseconds; the engine may have to be compiled.
 
 expect.set_options(timeout=PATIENCE)
 

@@ -36,7 +36,8 @@ class ReviewJob:
 
 
 class ReviewJobs:
-    """The one that was asked for longest ago makes way, and stops if it is not done."""
+    """The one that was asked for longest ago makes way, and stops if it is not done. One that
+    has failed is made again."""
 
     def __init__(self) -> None:
         self._jobs: dict[Hashable, ReviewJob] = {}
@@ -44,9 +45,8 @@ class ReviewJobs:
 
     def find(self, key: Hashable, start: Callable[[], ReviewJob]) -> ReviewJob:
         with self._lock:
-            job = self._jobs[key] = self._jobs.pop(key) if key in self._jobs else start()
-            if job.has_failed:  # It tells its fault once more, and is then tried again.
-                del self._jobs[key]
+            is_kept = key in self._jobs and not self._jobs[key].has_failed
+            job = self._jobs[key] = self._jobs.pop(key) if is_kept else start()
             for old in list(self._jobs)[:-MAX_REVIEWS]:
                 self._jobs.pop(old).is_wanted = False
         return job

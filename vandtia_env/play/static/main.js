@@ -74,9 +74,8 @@ const visit = (address) =>
 /** Show what the browser's own address names, and never another game in its place. */
 async function followAddress() {
   const asked = (latest = Symbol());
-  const state = history.state ?? {};
-  if (current instanceof Replay && current.follow(placeAt(location.hash), state)) return;
-  const [view, key] = viewAt(location.hash, state);
+  if (current instanceof Replay && current.follow()) return;
+  const [view, key] = viewAt(location.hash, history.state ?? {});
   const refusal = await load(view);
   if (asked !== latest) return;
   putOnTable(refusal ? null : view, refusal ? null : key);

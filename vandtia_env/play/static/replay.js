@@ -76,10 +76,10 @@ export class Replay {
     this.#stopAt((this.#moment = this.#momentOf(move, isCount)));
   }
 
-  /** Whether an address, with this state of the history, is in this record. If so, it goes there. */
-  follow(place, { record = this.record }) {
-    const isOurs = place.view && place.key === this.#place.key && record === this.record;
-    if (isOurs) this.#change(place);
+  /** Whether the browser's address is in this record. If so, the replay goes there. */
+  follow() {
+    const isOurs = this.#hasAddress();
+    if (isOurs) this.#change(placeAt(location.hash));
     return isOurs;
   }
 
@@ -170,8 +170,14 @@ export class Replay {
 
   /** The browser may already have gone on to an address whose view is on its way. */
   #noteAddress() {
-    const { key, view } = placeAt(location.hash);
-    if (!this.#isClosed && view && key === this.#place.key)
+    if (!this.#isClosed && this.#hasAddress())
       history.replaceState(this.#historyState, "", addressOf(this.#place));
+  }
+
+  /** An address that was typed has no state, and so means the file that is open. */
+  #hasAddress() {
+    const { key, view } = placeAt(location.hash);
+    const { record = this.record } = history.state ?? {};
+    return Boolean(view) && key === this.#place.key && record === this.record;
   }
 }
