@@ -121,13 +121,14 @@ def test_so_can_those_of_a_count_a_hint_an_ended_game_and_a_replay(phone, lobby)
 
 
 def test_a_named_suit_and_a_long_hint_are_whole(phone, lobby):
-    seats = [{"hand": "8S 8H 2H 3H JH QH AH"}, *({"hand": f"{r}C {r}D {r}S"} for r in "234567K")]
+    seats = [{"hand": "8S 8D 2D 3D JD QD AD"}, *({"hand": f"{r}C {r}H {r}S"} for r in "234567K")]
+    phone.locator("#setup .language").tap()  # English has the longest name of a suit.
     for players in (2, 8):
-        position = {"seats": seats[:players], "pile": "9C 10C JC 8C", "suit": "H"}
+        position = {"seats": seats[:players], "pile": "9C 10C JC 8C", "suit": "D"}
         visit(phone, deal_position(lobby, "vandatta", position, eight_on_eight=True))
         phone.tap("#ask-hint")
         expect(phone.locator("#hint .row")).to_have_count(8)
-        expect(phone.locator("#hint .row").last).to_contain_text("6 andra drag")
+        expect(phone.locator("#hint .row").last).to_contain_text("6 other moves")
         assert faults_by_size(phone, WITH_BARS) == {}, players
 
 
@@ -136,16 +137,17 @@ def test_the_table_shows_all_again_as_soon_as_there_is_room(phone, lobby):
     key, _ = next(crowded_games(lobby, 8))
     phone.set_viewport_size({"width": 375, "height": 667})
     visit(phone, key)
-    layouts = phone.evaluate(
+    shrinking, fresh = phone.evaluate(
         """async () => {
             const { explain } = await import("/static/view.js");
             const after = (lines) => (explain("word ".repeat(9 * lines)), felt.className);
             const fresh = () => (dispatchEvent(new Event("resize")), felt.className);
-            return [...Array(20).keys()].map((lines) => [(after(40), after(lines)), fresh()]);
+            const counts = [...Array(24).keys()].reverse();
+            return [counts.map(after), counts.map((lines) => (after(lines), fresh()))];
         }"""
     )
-    assert len({layout for _, layout in layouts}) > 2
-    assert [after for after, _ in layouts] == [fresh for _, fresh in layouts]
+    assert len(set(fresh)) > 2
+    assert shrinking == fresh
 
 
 def test_a_review_leaves_room_for_its_replay(phone, lobby):
