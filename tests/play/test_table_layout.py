@@ -133,20 +133,23 @@ def test_a_named_suit_and_a_long_hint_are_whole(phone, lobby):
 
 
 def test_the_table_shows_all_again_as_soon_as_there_is_room(phone, lobby):
-    """A long note may crowd the opponents out. It must not leave them so."""
-    key, _ = next(crowded_games(lobby, 8))
+    """What has crowded the opponents out gives its room back a little at a time."""
     phone.set_viewport_size({"width": 375, "height": 667})
-    visit(phone, key)
+    visit(phone, next(crowded_games(lobby, 8))[0])
     shrinking, fresh = phone.evaluate(
         """async () => {
-            const { explain } = await import("/static/view.js");
-            const after = (lines) => (explain("word ".repeat(9 * lines)), felt.className);
-            const fresh = () => (dispatchEvent(new Event("resize")), felt.className);
-            const counts = [...Array(24).keys()].reverse();
-            return [counts.map(after), counts.map((lines) => (after(lines), fresh()))];
+            const { fit } = await import("/static/fit.js");
+            const layoutAt = (height, refit) => {
+                told.style.height = `${height}px`;
+                refit();
+                return felt.className;
+            };
+            const heights = Array.from({ length: 80 }, (_, k) => 240 - 3 * k);
+            return [fit, () => dispatchEvent(new Event("resize"))]
+                .map((refit) => heights.map((height) => layoutAt(height, refit)));
         }"""
     )
-    assert len(set(fresh)) > 2
+    assert ("scrolling" in fresh[0], "scrolling" in fresh[-1]) == (True, False)
     assert shrinking == fresh
 
 
