@@ -34,9 +34,9 @@ def test_a_newcomer_meets_greedy_and_is_told_that_the_champion_hoards(page, lobb
 @pytest.mark.parametrize(
     ("game", "rules", "outlook"),
     [
-        ("vandtia", {}, r"Its own chance of winning: \d+%"),
-        ("vandtia", {"preset": "shithead"}, r"Its own chance of not coming last: \d+%"),
-        ("vandtia", {"play_to_last": True}, r"The place that it expects: [1-4]\.\d of 4"),
+        ("vandtia", {}, r"Its chance of winning, in your seat: \d+%"),
+        ("vandtia", {"preset": "shithead"}, r"Its chance of not coming last, in your seat: \d+%"),
+        ("vandtia", {"play_to_last": True}, r"Its expected place, in your seat: [1-4]\.\d of 4"),
         ("vandatta", {"reward": "points"}, r"Expected reward: [+-]\d\.\d\d"),
     ],
 )
@@ -57,7 +57,9 @@ def test_a_hint_promises_no_more_than_the_table_pays(page, lobby):
     with page.expect_response("**/hint?*") as hint:
         page.click("#ask-hint")
     assert hint.value.json()["value"] == 0.3333
-    expect(page.locator("#hint p")).to_have_text("Its own chance of not coming last: 100%")
+    expect(page.locator("#hint p")).to_have_text(
+        "Its chance of not coming last, in your seat: 100%"
+    )
 
 
 OUT_IN_TURN = {"seats": [{"hand": "5"}, {"hand": "6"}, {"hand": "3 4"}], "pile": "4"}
