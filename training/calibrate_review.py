@@ -4,6 +4,7 @@ python training/calibrate_review.py
 python training/calibrate_review.py --fit --seed 1
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice
 from typing import Any, NamedTuple
@@ -35,10 +36,7 @@ ANY = ["random", *EQUALS, "search:60"]
 SHARE_JUDGED = 0.02
 """Of the decisions. Those of one game share its result, so a few tell nearly as much as all."""
 PULL = 0.1
-HEADING = (
-    "# From training/calibrate_review.py --fit. For each kind of table and agent: the weight\n"
-    f"# of the search's log-odds, and then the lead over {', '.join(RATED)}.\n"
-)
+HEADING = "# From training/calibrate_review.py --fit: weights for `terms_of` in chances.py.\n"
 
 
 class Sample(NamedTuple):
@@ -87,9 +85,7 @@ def fitted(found: list[Sample]) -> str:
         if it.found.noise:
             terms = terms_of(chance_of(it.found.value, it.reviewer.options), rivals)
             rows[own].append([*terms, it.won])
-    lines = (
-        f"{name} = {regression(np.reshape(it, (-1, len(RATED) + 2)))}" for name, it in rows.items()
-    )
+    lines = (f"{name} = {regression(np.array(it))}" for name, it in rows.items())
     return "\n".join([f'["{kind_of(reviewer.game, reviewer.options)}"]', *lines, ""])
 
 
@@ -104,7 +100,7 @@ def regression(rows: Any) -> list[float]:
     return minimize(loss, unchanged).x.round(2).tolist()
 
 
-def row(label: str, found: list[Sample], fewest: int) -> str:
+def row(label: str, found: list[Sample], fewest: int = 0) -> str:
     """For each tenth, the points by which more were won than the review said, with a 95% margin."""
     said = np.array([it.reviewer.chance(it.decision, it.found, it.agents) for it in found])
     gaps = 100 * (np.array([it.won for it in found]) - said)
@@ -112,7 +108,7 @@ def row(label: str, found: list[Sample], fewest: int) -> str:
     cells = []
     for tenth in range(10):
         here, cell = np.minimum(10 * said, 9).astype(int) == tenth, ""
-        if here.sum() >= fewest:
+        if here.sum() > fewest:
             gap = gaps[here].mean()
             by_game = np.bincount(games[here], gaps[here] - gap)
             cell = f"{gap:+.1f} ± {1.96 * np.linalg.norm(by_game) / here.sum():.1f}"
@@ -123,20 +119,22 @@ def row(label: str, found: list[Sample], fewest: int) -> str:
 def false_alarms(found: list[Sample]) -> str:
     """Solved endgames are judged again by the search alone, as larger ones would be."""
     solved = [it for it in found if not it.found.noise]
-    is_called = np.array([it.reviewer.cost(it.reviewer.judge(it.decision, 0)) > 0 for it in solved])
-    is_best = np.array([it.found.loss < 1e-6 for it in solved])
-    return (
-        f"Without `solve`, it calls {np.sum(is_called & is_best):,} of {is_best.sum():,} best "
-        f"moves mistakes, and {np.sum(is_called > is_best):,} of {np.sum(is_best == 0):,} others."
+    calls = Counter(
+        (it.found.loss < 1e-6, it.reviewer.cost(it.reviewer.judge(it.decision, 0)) > 0)
+        for it in solved
     )
+    best, others = (
+        f"{calls[k, True]:,} of {calls[k, True] + calls[k, False]:,}" for k in (True, False)
+    )
+    return f"Without `solve`, it calls {best} best moves mistakes, and {others} others."
 
 
 def report(by_table: dict[str, list[Sample]]) -> None:
     for table, found in by_table.items():
         print(row(table, found, len(found) // 40))
     found = [it for table in by_table.values() for it in table]
-    print(row("All", found, 1))
-    print(row("Between equals", [it for it in found if len(set(it.agents)) == 1], 1))
+    print(row("All", found))
+    print(row("Between equals", [it for it in found if len(set(it.agents)) == 1]))
     print(false_alarms(found))
     for agent in ANY:
         called = [it.reviewer.cost(it.found) > 0 for it in found if it.agents[it.seat] == agent]

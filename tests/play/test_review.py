@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from vandtia_env.envs.records import Record
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.play import review as reviewing
 from vandtia_env.play import review_jobs
+from vandtia_env.play.chances import CALIBRATION, calibrated
 from vandtia_env.play.review import review, review_as_text
 
 pytestmark = pytest.mark.slow
@@ -131,6 +133,12 @@ def test_the_chances_come_true_on_fresh_games(fresh_games):
         here = (low <= said) & (said <= high)
         assert here.sum() > 60
         assert won[here].mean() == pytest.approx(said[here].mean(), abs=0.08)
+
+
+def test_a_better_position_gives_a_person_a_higher_chance():
+    for kind in tomllib.loads(CALIBRATION.read_text("utf-8")):
+        chances = [calibrated(p, kind, "heuristic", ["heuristic"]) for p in np.linspace(0, 1, 51)]
+        assert (chances == sorted(chances), chances[0] < 0.01, chances[-1] > 0.99) == (True,) * 3
 
 
 def test_a_loss_within_the_noise_is_no_mistake(fresh_games):

@@ -22,7 +22,7 @@ RATED = ("random", "greedy", "heuristic", "champion", "search")
 FOR_ANY_OTHER = "heuristic"
 """A table with any other player, such as a person, counts as one with this agent in every seat."""
 
-_LEAST_CHANCE = 1e-4
+_LEAST_CHANCE, _ALL_BUT_OVER = 1e-4, 0.003
 
 
 def stake_of(options: Options) -> Aim | Literal["place"]:
@@ -59,18 +59,21 @@ def rated(agents: Sequence[str]) -> list[str]:
 
 
 def terms_of(chance: float, rivals: Sequence[str]) -> NDArray[np.float64]:
-    """The search's log-odds, and each rated agent's share of the `rivals` that are still in.
+    """The search's log-odds, and the same near an even game alone. Then each rated agent's share of
+    the `rivals` that are still in, and whether one of those is `random`, which nearly always loses.
 
     The more decided a game is, the less it matters who they are.
     """
     chance = min(max(chance, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
-    shares = np.array([rivals.count(name) for name in RATED]) / len(rivals)
-    return np.array([np.log(chance / (1 - chance)), *4 * chance * (1 - chance) * shares])
+    log_odds, doubt = np.log(chance / (1 - chance)), np.sqrt(4 * chance * (1 - chance))
+    company = np.array([*(rivals.count(name) / len(rivals) for name in RATED), "random" in rivals])
+    return np.array([log_odds, log_odds * doubt**4, *doubt * company])
 
 
 def calibrated(chance: float, kind: str, own: str, rivals: Sequence[str]) -> float:
-    """A logistic regression for each kind of table and agent. Other kinds stay as they are."""
-    if kind not in _calibration():
+    """A logistic regression for each kind of table and agent. Other kinds stay as they are,
+    and so does a game that ends alike in all the deals that the search has tried."""
+    if kind not in _calibration() or min(chance, 1 - chance) < _ALL_BUT_OVER:
         return chance
     return float(1 / (1 + np.exp(-terms_of(chance, rivals) @ _calibration()[kind][own])))
 

@@ -13,7 +13,8 @@ from vandtia_env.support.arrays import Int8s
 MOVES_FOR_SOLVING = 2**22
 """Of the engine. They reach a little over a million states, as `solve` does by default."""
 
-_WORLDS_FOR_A_VALUE = 128
+_WORLDS_FOR_A_VALUE, _LEAST_SHARE = 128, 0.1
+"""Of the budget. Near the end, that buys thousands of worlds."""
 _WORTH_A_DUEL = 0.03
 """A smaller loss, in reward, could not stand out from the noise."""
 
@@ -61,4 +62,5 @@ class Critic(SearchAgent):
         return gap_of(race, self._run(race, outset, self._effort()))
 
     def _effort(self) -> Effort:
-        return Effort(self.budget * MOVES_A_PASS, self.budget, _WORLDS_FOR_A_VALUE, is_real=False)
+        work = self.budget * MOVES_A_PASS
+        return Effort(work, self.budget, _WORLDS_FOR_A_VALUE, False, int(_LEAST_SHARE * work))

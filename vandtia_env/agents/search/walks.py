@@ -47,6 +47,7 @@ _SEARCH = struct(
     ("worst", np.float64),  # The ends of the table's rewards.
     ("best", np.float64),
     ("least_worlds", np.int64),
+    ("work_to_spare", np.int64),  # The most that may be left when it stops.
     ("is_real", np.bool_),  # Whether the move will be made.
     ("has_begun", np.bool_),
     ("root", np.int64),
@@ -77,6 +78,7 @@ class Effort(NamedTuple):
     budget: int
     least_worlds: int
     is_real: bool
+    least_work: int = 0
 
 
 class _Desk(NamedTuple):
@@ -114,6 +116,7 @@ def run_race(
     search["work_left"], search["budget"] = effort.work, effort.budget
     search["worst"], search["best"] = root.options.reward_range
     search["least_worlds"], search["is_real"] = effort.least_worlds, effort.is_real
+    search["work_to_spare"] = effort.work - effort.least_work
     words = np.zeros(-(-game.layout.size // 8) + game.kernels.words, np.int64)
     desk = _Desk(
         search,
@@ -230,7 +233,10 @@ def _next_wave(parts: Determinization, desk: _Desk, race: Race, weights: Any) ->
     for runner in race.runners:
         running += not runner.is_dropped
     passes = (search.work_left - _MAX_FORCED) // MOVES_A_PASS // running  # For each runner.
-    if passes < 2 or (running == 1 and search.worlds >= search.least_worlds):
+    has_done_enough = (
+        search.worlds >= search.least_worlds and search.work_left <= search.work_to_spare
+    )
+    if passes < 2 or (running == 1 and has_done_enough):
         return False
 
     search.horizon = min(manner.horizon, passes)
