@@ -49,6 +49,9 @@ class Sample(NamedTuple):
     won: float
     """As the table pays: joint winners share, and so does everybody in a truncated game."""
 
+    def is_mistake(self, found: Criticism | None = None) -> bool:
+        return self.reviewer.cost(self.decision, found or self.found, self.agents) > 0
+
 
 def samples(table: str, seed: int) -> Iterator[Sample]:
     """Every other game has one agent in all seats. In the rest, each seat's is drawn."""
@@ -120,8 +123,7 @@ def false_alarms(found: list[Sample]) -> str:
     """Solved endgames are judged again by the search alone, as larger ones would be."""
     solved = [it for it in found if not it.found.noise]
     calls = Counter(
-        (it.found.loss < 1e-6, it.reviewer.cost(it.reviewer.judge(it.decision, 0)) > 0)
-        for it in solved
+        (it.found.loss < 1e-6, it.is_mistake(it.reviewer.judge(it.decision, 0))) for it in solved
     )
     best, others = (
         f"{calls[k, True]:,} of {calls[k, True] + calls[k, False]:,}" for k in (True, False)
@@ -137,7 +139,7 @@ def report(by_table: dict[str, list[Sample]]) -> None:
     print(row("Between equals", [it for it in found if len(set(it.agents)) == 1]))
     print(false_alarms(found))
     for agent in ANY:
-        called = [it.reviewer.cost(it.found) > 0 for it in found if it.agents[it.seat] == agent]
+        called = [it.is_mistake() for it in found if it.agents[it.seat] == agent]
         print(f"Mistakes of {agent}: {sum(called):,} in {len(called):,} decisions")
 
 

@@ -143,7 +143,7 @@ def test_a_better_position_gives_a_person_a_higher_chance():
 
 def test_a_loss_within_the_noise_is_no_mistake(fresh_games):
     losses = [it for it in fresh_games if it.found.loss > 0.05]
-    called = [it.found for it in losses if it.reviewer.cost(it.found)]
+    called = [it.found for it in losses if it.is_mistake()]
     assert 0 < len(called) < len(losses)
     assert all(found.loss >= 2.5 * found.noise for found in called)
 

@@ -6,6 +6,7 @@ All is judged from that seat's observations, so no hidden card and no later luck
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class Mistake(NamedTuple):
     made: str
     advised: str
     cost: float
-    """How much higher the chance is after the advised move, with good play from there on."""
+    """How much higher the chance is after the advised move."""
 
 
 class Review(NamedTuple):
@@ -84,10 +85,10 @@ class Reviewer:
         chance, kind = chance_of(found.value, self.options), kind_of(self.game, self.options)
         return calibrated(chance, kind, *self.sides(decision, agents)) if found.noise else chance
 
-    def cost(self, found: Criticism) -> float:
+    def cost(self, decision: Decision, found: Criticism, agents: Sequence[str]) -> float:
         """0 unless the move is a mistake."""
-        least, most = self.options.reward_range
-        cost = min(found.loss / (most - least), 1.0)
+        best = found._replace(value=found.value + found.loss)
+        cost = self.chance(decision, best, agents) - self.chance(decision, found, agents)
         return cost if cost >= _MIN_COST and found.loss >= _CLEARLY * found.noise else 0.0
 
 
@@ -110,7 +111,7 @@ def review(
     replay = _played_to_win(replay)
     reviewer, names = Reviewer(replay.game, replay.options), replay.game.moves
     decisions = list(_decisions(replay, seat))
-    judged = decisions[::-1][:: -(-len(decisions) // MAX_DECISIONS) or 1][::-1]
+    judged = decisions[:: ceil(len(decisions) / MAX_DECISIONS) or 1]
 
     chances, mistakes, solved = {}, [], []
     verdicts: dict[tuple[bytes, int], Criticism] = {}  # An endgame may go round in circles.
@@ -121,13 +122,12 @@ def review(
         found = verdicts[key] = verdicts.get(key) or reviewer.judge(decision)
         chances[number] = round(reviewer.chance(decision, found, replay.agents), 3)
         solved += [number] * (not found.noise)
-        if cost := reviewer.cost(found):
+        if cost := reviewer.cost(decision, found, replay.agents):
             mistakes.append(Mistake(number, names[made], names[found.best], round(cost, 3)))
 
     if replay.result.ending == "finished" and replay.result.rewards:
-        chances[len(replay.moves)] = round(
-            chance_of(replay.result.rewards[seat], replay.options), 3
-        )
+        result = chance_of(replay.result.rewards[seat], replay.options)
+        chances[len(replay.moves)] = round(result, 3)
     mistakes = sorted(mistakes, key=lambda mistake: -mistake.cost)[:MAX_MISTAKES]
     counts = len(judged), len(decisions)
     return Review(seat, stake_of(replay.options), [*chances.items()], mistakes, solved, *counts)
