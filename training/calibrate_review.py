@@ -143,7 +143,7 @@ def report(by_table: dict[str, list[Sample]]) -> None:
         print(f"Mistakes of {agent}: {sum(called):,} in {len(called):,} decisions")
 
 
-def main(positions: int = 20_000, seed: int = 2027, fit: bool = False) -> None:
+def main(positions: int = 20_000, seed: int = 2028, fit: bool = False) -> None:
     """`positions` is for each table. --fit writes the calibration; check it with another seed."""
     by_table = {table: list(islice(samples(table, seed), positions)) for table in TABLES}
     if fit:
