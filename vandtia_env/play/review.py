@@ -21,6 +21,7 @@ from vandtia_env.engine.state import Options
 from vandtia_env.envs.replaying import Replay
 from vandtia_env.errors import RecordError
 from vandtia_env.play.chances import calibrated, chance_of, kind_of, rated, stake_of
+from vandtia_env.play.roster import rules_of
 from vandtia_env.play.sitting import watch
 from vandtia_env.support.arrays import Int8s
 from vandtia_env.support.schema import whole_number
@@ -137,7 +138,7 @@ def _played_to_win(replay: Replay) -> Replay:
     """Points are no chance, so a game for points is reviewed as one for the lowest total."""
     if not (rules := replay.options.rules_for_winning()):
         return replay
-    changes = {"rules": replay.options.model_dump(exclude={"players"}) | rules, "result": None}
+    changes = {"rules": rules_of(replay.options) | rules, "result": None}
     return Replay(replay.record.model_copy(update=changes))
 
 
