@@ -68,7 +68,7 @@ export class Review {
     const chanceAfter = new Map(chances);
     this.#mistakes = mistakes.map((it) => {
       const after = chanceAfter.get(it.number);
-      return { ...it, at: it.number - 1, before: after + it.cost, after };
+      return { ...it, at: it.number - 1, before: Math.min(after + it.cost, 1), after };
     });
     this.#mistakes.sort((a, b) => a.at - b.at);
     const markers = this.#mistakes.map(({ at, before }) => [at, before]);
